@@ -53,6 +53,9 @@ typedef enum
   GB_OP_ALLOCATOR_NAME, /* of allocator `size` */
   GB_OP_MARK,           /* its name */
   GB_OP_NOTICE,         /* `size` is a GbNotice */
+  /* Since version 2. */
+  GB_OP_FORK,   /* process `size` is a copy of this one as it is now, and may log only much later */
+  GB_OP_REAPED, /* process `size` has ended by now: this one has waited for it */
   GB_N_OPS = 32
 } GbOp;
 
