@@ -10,7 +10,7 @@ build_packages=(
   gcc libc6-dev meson ninja-build pkgconf gettext
   libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev
   libzstd-dev libarchive-dev zlib1g-dev liblzma-dev libbz2-dev libdeflate-dev
-  libdw-dev libelf-dev libiberty-dev libtraceevent-dev libunwind8
+  libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev libunwind8
   'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   adwaita-icon-theme librsvg2-common fonts-dejavu-core
 )
