@@ -22,8 +22,8 @@
  */
 #pragma once
 
-#include "base/gb-output.h"
-#include "document/gb-view-options.h"
+#include "base/io/gb-output.h"
+#include "document/options/gb-view-options.h"
 
 typedef enum
 {

@@ -1,7 +1,7 @@
 /* gb-cmd-check.c: fails when a total is over its budget, and says which stacks to blame. */
 #include "cli/gb-cli.h"
 
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 

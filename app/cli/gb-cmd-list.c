@@ -1,7 +1,7 @@
 /* gb-cmd-list.c: lists the tables, or one table's columns and presets. */
 #include "cli/gb-cli.h"
 
-#include "document/gb-presets.h"
+#include "document/options/gb-presets.h"
 #include "export/gb-row-writer.h"
 
 static gboolean

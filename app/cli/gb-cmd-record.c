@@ -1,6 +1,6 @@
 /* gb-cmd-record.c: records a program.  Standard output is the program's, so all that is said here
  * goes to standard error. */
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 #include "base/gb-shell.h"
 #include "base/gb-units.h"
 #include "cli/gb-cli.h"

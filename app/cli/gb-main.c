@@ -4,8 +4,8 @@
  */
 #include "config.h"
 
-#include "base/gb-headroom.h"
 #include "base/gb-program.h"
+#include "base/io/gb-headroom.h"
 #include "cli/gb-cli-help.h"
 
 static const GbCommand *

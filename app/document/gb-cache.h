@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/gb-output.h"
+#include "base/io/gb-output.h"
 #include "store/gb-catalog.h"
 
 typedef struct GbCacheEntry GbCacheEntry;

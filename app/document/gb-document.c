@@ -7,7 +7,7 @@
 #include "document/gb-document.h"
 
 #include "document/gb-cache.h"
-#include "document/gb-symbolize.h"
+#include "document/symbolize/gb-symbolize.h"
 #include "import/capture/gb-capture-frames.h"
 #include "import/gb-importer.h"
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/gb-trace.h"
+#include "analysis/trace/gb-trace.h"
 #include "base/gb-progress.h"
 
 typedef struct GbDocument GbDocument;

@@ -1,7 +1,7 @@
 /* gb-take-snapshot.c: takes a resident set and imports it without leaving memory. */
 #include "document/gb-take-snapshot.h"
 
-#include "base/gb-output.h"
+#include "base/io/gb-output.h"
 #include "import/gb-importer.h"
 
 gboolean

@@ -1,7 +1,7 @@
 /* gb-axis.h: round numbers for axes, and their labels. */
 #pragma once
 
-#include "analysis/gb-view.h"
+#include "analysis/view/gb-view.h"
 
 /* The smallest round step that cuts @span into at most @max_steps parts: 1, 2 or 5 times a power
  * of ten, for bytes in the unit that suits it. */

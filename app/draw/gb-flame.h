@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/gb-pivot.h"
+#include "analysis/pivot/gb-pivot.h"
 #include "draw/gb-painter.h"
 
 typedef struct

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/gb-series.h"
+#include "analysis/series/gb-series.h"
 #include "draw/gb-painter.h"
 
 #define GB_PLOT_MAX_LINES 8   /* to ask of gb_series_new() */

@@ -5,7 +5,7 @@
  */
 #include "export/gb-export.h"
 
-#include "analysis/gb-pivot.h"
+#include "analysis/pivot/gb-pivot.h"
 #include "base/gb-units.h"
 #include "export/gb-row-writer.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* gb-importer.c: chooses the importer for a file, or says why there is none. */
 #include "import/gb-importer.h"
 
-#include "base/gb-headroom.h"
-#include "base/gb-lines.h"
 #include "base/gb-path.h"
+#include "base/io/gb-headroom.h"
+#include "base/io/gb-lines.h"
 
 extern const GbImporter gb_capture_importer;
 extern const GbImporter gb_etl_importer;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/gb-input.h"
+#include "base/io/gb-input.h"
 #include "store/gb-writer.h"
 
 typedef struct

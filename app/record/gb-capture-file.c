@@ -1,7 +1,7 @@
 /* gb-capture-file.c: appends chunks to a capture.  Each chunk is one write at the end. */
 #include "record/gb-capture-file.h"
 
-#include "base/gb-fd.h"
+#include "base/io/gb-fd.h"
 
 #include <errno.h>
 #include <fcntl.h>

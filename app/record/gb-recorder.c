@@ -5,8 +5,8 @@
  */
 #include "record/gb-recorder.h"
 
-#include "base/gb-output.h"
 #include "base/gb-shell.h"
+#include "base/io/gb-output.h"
 #include "record/gb-companion.h"
 #include "record/gb-drain.h"
 #include "record/gb-launch.h"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/gb-table.h"
+#include "analysis/schema/gb-table.h"
 
 #define GB_SQL_ROW_COUNT "_count_rows" /* the hidden column behind count(*) */
 

@@ -1,7 +1,7 @@
 /* gb-sql-schema.h: the views, lists and functions that a query can name. */
 #pragma once
 
-#include "analysis/gb-trace.h"
+#include "analysis/trace/gb-trace.h"
 #include "sql/gb-sql-tokens.h"
 
 #include <sqlite3.h>

@@ -5,8 +5,8 @@
  */
 #include "sql/gb-sql-tables.h"
 
-#include "analysis/gb-query.h"
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
+#include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "sql/gb-sql-layout.h"
 
@@ -203,7 +203,7 @@ equality_to_query (const GbColumn *column, sqlite3_value *value)
   if (text == NULL || *text == '\0' || !g_utf8_validate (text, sqlite3_value_bytes (value), NULL)
       || g_ascii_strtoull (text, NULL, 0) == G_MAXUINT64)
     return NULL;
-  quoted = gb_query_quote (text);
+  quoted = gb_expr_quote (text);
   return g_strdup_printf ("[%s]:%c%s", column->id, column->type == GB_TYPE_STACK ? '$' : '=',
                           quoted);
 }
@@ -252,7 +252,7 @@ make_view (Table *self, const char *plan, sqlite3_value **values)
         query = constraint_to_query (self->kind.source->trace, column->field.column, step.operation,
                                      *values++);
       if (query != NULL && column->role != GB_SQL_SUMMARY
-          && gb_query_check (view->table, query, NULL, NULL))
+          && gb_expr_check (view->table, query, NULL, NULL))
         gb_view_add_filter (view, query);
     }
   /* Unlike a total, a grouping has no row when the table has none, as SQL expects. */

@@ -1,7 +1,7 @@
 /* gb-sql-tables.h: the virtual tables through which SQLite reads the engine. */
 #pragma once
 
-#include "analysis/gb-view.h"
+#include "analysis/view/gb-view.h"
 
 #include <sqlite3.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/gb-view.h"
+#include "analysis/view/gb-view.h"
 
 #define GB_SQL_NO_POSITION G_MAXUINT
 

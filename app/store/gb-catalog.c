@@ -1,7 +1,7 @@
 /* gb-catalog.c: everything in a trace except its rows. */
 #include "store/gb-catalog.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "base/gb-units.h"
 
 GbCatalog *

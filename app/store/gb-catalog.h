@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/gb-strings.h"
+#include "base/containers/gb-strings.h"
 
 /* Rows are placed by tick, the ordinal of a change, so that equal times keep their order.
  * Tick 0 is time 0. */

@@ -37,7 +37,7 @@ typedef enum
   GB_CHUNK_OF_LEVELS, /* high, last: a layer's outstanding bytes in bins of 2^shift */
   GB_CHUNK_OF_STACKS, /* distance to the parent, location */
   GB_CHUNK_OF_KEYS,   /* process, thread, stack, traits */
-} GbChunkKind;
+} GbStoredChunkKind;
 
 /* The stored parts of a row. */
 typedef enum

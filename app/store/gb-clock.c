@@ -5,7 +5,7 @@
  */
 #include "store/gb-clock.h"
 
-#include "base/gb-sort.h"
+#include "base/containers/gb-sort.h"
 #include "store/gb-store-private.h"
 
 /* A position in the clock that only moves forward. */

@@ -5,7 +5,7 @@
  */
 #include "store/gb-encoder.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "base/gb-simd.h"
 #include "store/gb-codec.h"
 #include "store/gb-totals.h"
@@ -271,7 +271,7 @@ gb_encoder_check (GbEncoder *self, GError **error)
 
 /* Submits @records, from index 1, as chunks with a column for each of their 32-bit fields. */
 static void
-submit_records (GbEncoder *self, GbChunkKind kind, GArray *records)
+submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
 {
   guint n_fields = g_array_get_element_size (records) / sizeof (guint32);
   const guint32 *fields = (const guint32 *) records->data;

@@ -1,8 +1,8 @@
 /* gb-live-set.c: live blocks by address: all that is not done for each event. */
 #include "store/gb-live-set.h"
 
-#include "base/gb-memory.h"
-#include "base/gb-sort.h"
+#include "base/containers/gb-memory.h"
+#include "base/containers/gb-sort.h"
 
 void
 gb_live_set_grow (GbLiveSet *self)

@@ -5,7 +5,7 @@
  */
 #include "store/gb-schema.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "store/gb-store.h"
 
 #include <string.h>

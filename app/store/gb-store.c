@@ -1,8 +1,8 @@
 /* gb-store.c: opening, verifying and copying a .goldbar file. */
 #include "store/gb-store-private.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-memory.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-memory.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -124,7 +124,7 @@ index_chunks (GbStore *self, guint64 *n_records)
 }
 
 static void
-reserve_records (GbStore *self, GbChunkKind kind, GArray **records)
+reserve_records (GbStore *self, GbStoredChunkKind kind, GArray **records)
 {
   gsize n = 1;
 

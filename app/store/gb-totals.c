@@ -1,7 +1,7 @@
 /* gb-totals.c: a count and a size for each key and variant. */
 #include "store/gb-totals.h"
 
-#include "base/gb-memory.h"
+#include "base/containers/gb-memory.h"
 
 #include <string.h>
 

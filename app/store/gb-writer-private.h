@@ -1,8 +1,8 @@
 /* gb-writer-private.h: what the writer's three files share. */
 #pragma once
 
-#include "base/gb-intern.h"
-#include "base/gb-range-map.h"
+#include "base/containers/gb-intern.h"
+#include "base/containers/gb-range-map.h"
 #include "store/gb-ledger.h"
 #include "store/gb-live-set.h"
 

@@ -2,8 +2,8 @@
  *
  * Pairing is in gb-writer-blocks.c and gb-writer-ranges.c.
  */
-#include "base/gb-containers.h"
-#include "base/gb-memory.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-memory.h"
 #include "store/gb-writer-private.h"
 
 #include <string.h>

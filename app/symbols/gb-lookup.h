@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/containers/gb-strings.h"
 #include "base/gb-error.h"
-#include "base/gb-strings.h"
 
 /* Strings are ids in the lookup's pool, and 0 is unknown. */
 typedef struct

@@ -25,7 +25,7 @@ struct GbPdbFinder
   GPtrArray *places;    /* GbSymbolPlace */
   GHashTable *names;    /* in lower case, plain and packed */
   GHashTable *listings; /* a folder to a table of lower-case names to lists of real ones */
-  GPtrArray *members;   /* GbMember; NULL until the trace has been tried as an archive */
+  GPtrArray *members;   /* GbArchiveMember; NULL until the trace has been tried as an archive */
   GError *archive_error;
   GbHttp *http;
 };
@@ -297,13 +297,13 @@ try_archive (Hunt *hunt)
 
   if (finder->members == NULL)
     {
-      finder->members = g_ptr_array_new_with_free_func (gb_member_free);
+      finder->members = g_ptr_array_new_with_free_func (gb_archive_member_free);
       gb_unpack_members (finder->trace_path, finder->names, finder->members,
                          hunt->lookup->cancellable, &finder->archive_error);
     }
   for (guint i = 0; i < finder->members->len && !is_over (hunt); i++)
     {
-      const GbMember *member = finder->members->pdata[i];
+      const GbArchiveMember *member = finder->members->pdata[i];
       g_autofree char *lower = dup_lower (gb_base_name (member->path));
       g_autofree char *place = g_strdup_printf ("%s (%s)", finder->trace_path, member->path);
 

@@ -1,7 +1,7 @@
 /* gb-spool.c: a nameless temporary file that gathers a download or an unpacked member. */
 #include "symbols/gb-spool.h"
 
-#include "base/gb-fd.h"
+#include "base/io/gb-fd.h"
 #include "symbols/gb-files.h"
 
 #include <unistd.h>

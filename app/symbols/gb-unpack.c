@@ -147,7 +147,7 @@ gb_unpack_members (const char *path, GHashTable *names, GPtrArray *members,
   while ((status = archive_read_next_header (archive, &entry)) != ARCHIVE_EOF)
     {
       g_autofree char *wanted = NULL;
-      GbMember member;
+      GbArchiveMember member;
 
       if (!has_entry (status))
         return fail_in (archive, error);
@@ -167,9 +167,9 @@ gb_unpack_members (const char *path, GHashTable *names, GPtrArray *members,
 }
 
 void
-gb_member_free (gpointer member)
+gb_archive_member_free (gpointer member)
 {
-  GbMember *self = member;
+  GbArchiveMember *self = member;
 
   g_free (self->path);
   g_bytes_unref (self->bytes);

@@ -16,11 +16,11 @@ typedef struct
 {
   char *path;
   GBytes *bytes;
-} GbMember;
+} GbArchiveMember;
 
-/* Adds to @members, which frees with gb_member_free(), the files of the archive @path whose base
- * names, in lower case, are in the set @names.  FALSE if it is no archive (GB_ERROR_FORMAT) or
+/* Adds to @members, which frees with gb_archive_member_free(), the files of the archive @path whose
+ * base names, in lower case, are in the set @names.  FALSE if it is no archive (GB_ERROR_FORMAT) or
  * could not be read to its end. */
 gboolean gb_unpack_members (const char *path, GHashTable *names, GPtrArray *members,
                             GCancellable *cancellable, GError **error);
-void gb_member_free (gpointer member);
+void gb_archive_member_free (gpointer member);

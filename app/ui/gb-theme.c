@@ -5,7 +5,7 @@
  */
 #include "ui/gb-theme.h"
 
-#include "ui/gb-settings.h"
+#include "ui/gb-preferences.h"
 
 #define OLD_SETTING "gtk-application-prefer-dark-theme"
 #define NEW_SETTING "gtk-interface-color-scheme"
@@ -60,7 +60,7 @@ static void
 on_chosen (GSimpleAction *action, GVariant *state, gpointer data)
 {
   g_simple_action_set_state (action, state);
-  gb_settings_set_string ("theme", g_variant_get_string (state, NULL));
+  gb_preferences_set_string ("theme", g_variant_get_string (state, NULL));
   apply ();
 }
 
@@ -131,7 +131,7 @@ void
 gb_theme_install (GtkApplication *application)
 {
   GDBusConnection *bus = g_application_get_dbus_connection (G_APPLICATION (application));
-  g_autofree char *saved = gb_settings_dup_string ("theme");
+  g_autofree char *saved = gb_preferences_dup_string ("theme");
   gboolean is_chosen = g_strcmp0 (saved, "dark") == 0 || g_strcmp0 (saved, "light") == 0;
 
   choice = g_simple_action_new_stateful ("theme", G_VARIANT_TYPE_STRING,

@@ -3,8 +3,8 @@
  * Usage: queries STORE TABLE.  Prints a name and milliseconds on each line.  Each measure ends
  * with a page of rows as text, and is the median of several where it can be repeated.
  */
-#include "analysis/gb-pivot.h"
-#include "analysis/gb-series.h"
+#include "analysis/pivot/gb-pivot.h"
+#include "analysis/series/gb-series.h"
 
 #include <stdio.h>
 

@@ -15,13 +15,13 @@ MAY_INCLUDE = {
     "store": {"base"},
     "import": {"base", "store", "capture"},
     "analysis": {"base", "store"},
-    "profiles": ENGINE,
+    "settings": ENGINE,
     "sql": ENGINE,
     "export": ENGINE,
     "draw": ENGINE,
-    "document": ENGINE | {"import", "symbols", "profiles", "record", "capture"},
-    "cli": ENGINE | {"document", "profiles", "sql", "export", "draw", "record", "capture"},
-    "ui": ENGINE | {"document", "profiles", "sql", "export", "draw", "record", "capture"},
+    "document": ENGINE | {"import", "symbols", "settings", "record", "capture"},
+    "cli": ENGINE | {"document", "settings", "sql", "export", "draw", "record", "capture"},
+    "ui": ENGINE | {"document", "settings", "sql", "export", "draw", "record", "capture"},
 }
 OUTSIDE = {
     r"g[dst]k/": {"ui"},

@@ -1,8 +1,8 @@
 /* gb-fuzz-ask.c: questions for a store of unknown contents, and what must hold of the answers. */
 #include "fuzz/gb-fuzz.h"
 
-#include "analysis/gb-pivot.h"
-#include "analysis/gb-series.h"
+#include "analysis/pivot/gb-pivot.h"
+#include "analysis/series/gb-series.h"
 
 #define ROWS_READ 200
 

@@ -1,12 +1,12 @@
 /* gb-fuzz-settings.c: the targets for what is applied to a trace: queries and settings. */
 #include "fuzz/gb-fuzz.h"
 
-#include "analysis/gb-query.h"
-#include "analysis/gb-result.h"
-#include "document/gb-presets.h"
-#include "profiles/gb-profile.h"
-#include "profiles/gb-stack-tags.h"
-#include "profiles/gb-suppressions.h"
+#include "analysis/pivot/gb-result.h"
+#include "analysis/view/gb-expr.h"
+#include "document/options/gb-presets.h"
+#include "settings/gb-stack-tags.h"
+#include "settings/gb-suppressions.h"
+#include "settings/gb-wpa-profile.h"
 #include "sql/gb-sql.h"
 
 #define XPERF_EXAMPLE 1
@@ -42,7 +42,7 @@ gb_fuzz_query (GBytes *bytes)
   g_autoptr (GbTrace) trace = new_example (NULL);
   GError *error = NULL;
   guint position = 0;
-  gboolean sound = gb_query_check (gb_table_find ("heap", NULL), query, &position, &error);
+  gboolean sound = gb_expr_check (gb_table_find ("heap", NULL), query, &position, &error);
   gint64 inside, outside;
   GbRange range;
 
@@ -51,7 +51,7 @@ gb_fuzz_query (GBytes *bytes)
   gb_fuzz_check_outcome (gb_range_parse (&range, trace, query, &error), &error);
   if (!sound)
     return;
-  opposite = gb_query_any ((const char *const[]){ query, NULL }, TRUE);
+  opposite = gb_expr_any ((const char *const[]){ query, NULL }, TRUE);
   inside = count_rows (trace, query);
   outside = count_rows (trace, opposite);
   if (inside >= 0 && outside >= 0)
@@ -127,7 +127,7 @@ void
 gb_fuzz_profile (GBytes *bytes)
 {
   GError *error = NULL;
-  g_autoptr (GbProfile) profile = gb_profile_parse (bytes, "fuzz.wpaProfile", NULL, &error);
+  g_autoptr (GbWpaProfile) profile = gb_wpa_profile_parse (bytes, "fuzz.wpaProfile", NULL, &error);
 
   gb_fuzz_check_outcome (profile != NULL, &error);
   for (guint i = 0; profile != NULL && i < profile->views->len; i++)

@@ -77,7 +77,7 @@ gb_fuzz_unpack (GBytes *bytes)
 {
   g_autofree char *path = gb_fuzz_write_file ("archive", bytes);
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GPtrArray) members = g_ptr_array_new_with_free_func (gb_member_free);
+  g_autoptr (GPtrArray) members = g_ptr_array_new_with_free_func (gb_archive_member_free);
   GError *error = NULL;
   g_autoptr (GBytes) from_cabinet = gb_unpack_if_cabinet (bytes, NULL, &error);
   g_autoptr (GBytes) from_xz = NULL;
@@ -90,7 +90,7 @@ gb_fuzz_unpack (GBytes *bytes)
   gb_fuzz_check_outcome (gb_unpack_members (path, names, members, NULL, &error), &error);
   for (guint i = 0; i < members->len; i++)
     {
-      g_autofree char *name = g_utf8_strdown (((GbMember *) members->pdata[i])->path, -1);
+      g_autofree char *name = g_utf8_strdown (((GbArchiveMember *) members->pdata[i])->path, -1);
 
       g_assert_true (g_str_has_suffix (name, "game.pdb"));
     }

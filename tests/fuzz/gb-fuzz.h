@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/gb-view.h"
+#include "analysis/view/gb-view.h"
 
 /* The whole numbers that choose among questions are drawn from the input, so a finding repeats. */
 GRand *gb_fuzz_new_rand (GBytes *bytes);

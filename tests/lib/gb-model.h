@@ -1,7 +1,7 @@
 /* gb-model.h: an invented heap trace, as a store and as plain arrays to check answers against. */
 #pragma once
 
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 #include "store/gb-writer.h"
 
 #define GB_MODEL_NEVER G_MAXINT64

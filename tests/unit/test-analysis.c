@@ -2,8 +2,8 @@
  *
  * The large trace crosses chunks, groups of totals and every tier.
  */
-#include "analysis/gb-query.h"
-#include "analysis/gb-series.h"
+#include "analysis/series/gb-series.h"
+#include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
@@ -275,7 +275,7 @@ check_survivors (const GbModel *model, GbRange range)
 {
   g_autoptr (GbView) view = gb_test_view ("heap", "", "count");
   gint64 alive_at = gb_model_pick_range (model).to;
-  g_autofree char *query = gb_query_survivors (model->trace, range.from, range.to, alive_at);
+  g_autofree char *query = gb_expr_survivors (model->trace, range.from, range.to, alive_at);
   gint64 from = gb_model_find_ordinal (model, range.from),
          to = gb_model_find_ordinal (model, range.to);
   gint64 until = gb_model_find_ordinal (model, alive_at), count = 0;

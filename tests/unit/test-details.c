@@ -1,6 +1,6 @@
 /* test-details.c: the history of an address, and bytes by source line. */
 #include "../lib/gb-test.h"
-#include "analysis/gb-details.h"
+#include "analysis/report/gb-details.h"
 #include "store/gb-writer.h"
 
 #define N_REUSES 40
@@ -104,7 +104,7 @@ test_history_keeps_the_nearest (void)
       int first = MAX (size - GB_HISTORY_REACH, 1);
       int last = MIN (size + GB_HISTORY_REACH, N_REUSES);
 
-      g_assert_cmpuint (g_array_index (details->stack, GbFrame, 0).line, ==, 7);
+      g_assert_cmpuint (g_array_index (details->stack, GbFrameInfo, 0).line, ==, 7);
       g_assert_cmpuint (details->free_stack->len, ==, size < N_REUSES);
       g_assert_cmpuint (details->n_earlier, ==, first - 1);
       g_assert_cmpuint (details->n_later, ==, N_REUSES - last);

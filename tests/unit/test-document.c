@@ -1,8 +1,8 @@
 /* test-document.c: what a document keeps between openings, and its views as command lines. */
 #include "lib/gb-test.h"
 
-#include "document/gb-presets.h"
-#include "document/gb-view-options.h"
+#include "document/options/gb-presets.h"
+#include "document/options/gb-view-options.h"
 
 static const char dump[] =
     "BeginHeader\n"
@@ -39,7 +39,7 @@ assert_function (const char *path, const char *expected)
   g_autoptr (GArray) frames = gb_trace_list_frames (trace, 1);
 
   g_assert_cmpuint (frames->len, ==, 1);
-  g_assert_cmpstr (g_array_index (frames, GbFrame, 0).function, ==, expected);
+  g_assert_cmpstr (g_array_index (frames, GbFrameInfo, 0).function, ==, expected);
 }
 
 static void

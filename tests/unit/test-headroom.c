@@ -1,7 +1,7 @@
 /* test-headroom.c: how much memory the process may have. */
 #include "lib/gb-test.h"
 
-#include "base/gb-headroom.h"
+#include "base/io/gb-headroom.h"
 
 static void
 write_file (const char *name, const char *text)

@@ -1,5 +1,5 @@
 /* test-input.c: containers, cut streams, and text as lines. */
-#include "base/gb-lines.h"
+#include "base/io/gb-lines.h"
 #include "lib/gb-test.h"
 
 #include <archive.h>

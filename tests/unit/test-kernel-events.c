@@ -2,7 +2,7 @@
  *
  * This is how --system, CMA and loadable drivers are tested without tracing anything.
  */
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 #include "import/gb-importer.h"
 #include "lib/gb-test.h"
 #include "record/gb-capture-file.h"

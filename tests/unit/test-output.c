@@ -1,7 +1,7 @@
 /* test-output.c: files that appear whole or not at all. */
 #include "lib/gb-test.h"
 
-#include "base/gb-output.h"
+#include "base/io/gb-output.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

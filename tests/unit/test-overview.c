@@ -1,7 +1,7 @@
 /* test-overview.c: the overview's figures against the model, and its links against its figures. */
 #include "../lib/gb-model.h"
 #include "../lib/gb-test.h"
-#include "analysis/gb-overview.h"
+#include "analysis/report/gb-overview.h"
 
 #define entry_at(list, i) ((const GbOverviewEntry *) (list)->pdata[i])
 

@@ -2,7 +2,7 @@
  *
  * The figures for small.pdb are those of `llvm-pdbutil dump --summary --symbols -l`.
  */
-#include "document/gb-symbolize.h"
+#include "document/symbolize/gb-symbolize.h"
 #include "lib/gb-test.h"
 #include "store/gb-writer.h"
 #include "symbols/gb-files.h"

@@ -1,6 +1,6 @@
 /* test-pivot.c: stack trees, flips and row operations, against the model's own stacks. */
-#include "analysis/gb-pivot.h"
-#include "analysis/gb-query.h"
+#include "analysis/pivot/gb-pivot.h"
+#include "analysis/view/gb-expr.h"
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
 

@@ -1,7 +1,7 @@
 /* test-presets.c: built-in presets, and the user's files. */
 #include "lib/gb-test.h"
 
-#include "document/gb-presets.h"
+#include "document/options/gb-presets.h"
 
 #define HEAP gb_table_find ("heap", NULL)
 

@@ -1,5 +1,5 @@
 /* test-query.c: filters against the model, and the text that people type: queries and units. */
-#include "analysis/gb-query.h"
+#include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
@@ -132,7 +132,7 @@ test_mistakes_have_a_place (void)
       guint position = G_MAXUINT;
 
       g_assert_false (
-          gb_query_check (gb_table_find ("heap", NULL), cases[i].query, &position, &error));
+          gb_expr_check (gb_table_find ("heap", NULL), cases[i].query, &position, &error));
       g_assert_error (error, GB_ERROR, GB_ERROR_USAGE);
       g_assert_cmpuint (position, ==, cases[i].position);
     }

@@ -1,6 +1,6 @@
 /* test-resident.c: dividing pages among blocks, damaged snapshots, and the footprint's links. */
-#include "analysis/gb-footprint.h"
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
+#include "analysis/report/gb-footprint.h"
 #include "import/resident/gb-page-owners.h"
 #include "import/resident/gb-resident-reader.h"
 #include "lib/gb-test.h"

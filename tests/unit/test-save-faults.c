@@ -6,7 +6,7 @@
 #include "lib/gb-test.h"
 
 #include "document/gb-document.h"
-#include "document/gb-presets.h"
+#include "document/options/gb-presets.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

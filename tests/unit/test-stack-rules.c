@@ -1,7 +1,7 @@
 /* test-stack-rules.c: the patterns of stack tags and suppressions, on single frames. */
 #include "lib/gb-test.h"
-#include "profiles/gb-stack-tags.h"
-#include "profiles/gb-suppressions.h"
+#include "settings/gb-stack-tags.h"
+#include "settings/gb-suppressions.h"
 
 #include <fnmatch.h>
 
@@ -24,11 +24,11 @@ tags (const char *method, const char *function)
   g_autoptr (GbStackRules) rules = parse (
       gb_stack_tags_parse, "<Tag Name='t'><Entrypoint Module='*' Method='%s'/></Tag>", method);
 
-  return rules->match (rules, &(GbFrame){ .module = "game", .function = function }) != 0;
+  return rules->match (rules, &(GbFrameInfo){ .module = "game", .function = function }) != 0;
 }
 
 static gboolean
-suppresses (const char *pattern, GbFrame frame)
+suppresses (const char *pattern, GbFrameInfo frame)
 {
   g_autoptr (GbStackRules) rules = parse (gb_suppressions_parse, "leak:%s", pattern);
 
@@ -57,7 +57,7 @@ test_against_fnmatch (void)
       fill_randomly (text, 7, "aAb");
       anywhere = g_strconcat ("*", pattern, "*", NULL);
       g_assert_cmpint (tags (pattern, text), ==, fnmatch (pattern, text, FNM_CASEFOLD) == 0);
-      g_assert_cmpint (suppresses (pattern, (GbFrame){ .function = text }), ==,
+      g_assert_cmpint (suppresses (pattern, (GbFrameInfo){ .function = text }), ==,
                        fnmatch (anywhere, text, 0) == 0);
     }
 }
@@ -90,14 +90,14 @@ test_anchors (void)
     {
       const char *text = cases[i].text;
 
-      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrame){ .function = text }), ==,
+      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrameInfo){ .function = text }), ==,
                        cases[i].suppressed);
-      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrame){ .file = text }), ==,
+      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrameInfo){ .file = text }), ==,
                        cases[i].suppressed);
-      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrame){ .module_path = text }), ==,
+      g_assert_cmpint (suppresses (cases[i].pattern, (GbFrameInfo){ .module_path = text }), ==,
                        cases[i].suppressed);
     }
-  g_assert_false (suppresses ("*", (GbFrame){ 0 }));
+  g_assert_false (suppresses ("*", (GbFrameInfo){ 0 }));
 }
 
 int

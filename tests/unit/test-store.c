@@ -1,5 +1,5 @@
 /* test-store.c: the codec, and the writer's rules for pairing. */
-#include "analysis/gb-series.h"
+#include "analysis/series/gb-series.h"
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
 #include "store/gb-codec.h"

@@ -5,10 +5,10 @@
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
 
-#include "analysis/gb-pivot.h"
-#include "analysis/gb-series.h"
+#include "analysis/pivot/gb-pivot.h"
+#include "analysis/series/gb-series.h"
 #include "document/gb-document.h"
-#include "profiles/gb-suppressions.h"
+#include "settings/gb-suppressions.h"
 #include "sql/gb-sql.h"
 
 #include <glib/gstdio.h>

@@ -5,7 +5,7 @@
  */
 #include "export/dump/gb-dump-printer.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "base/gb-units.h"
 
 #define LINE_END "\r\n"
@@ -340,7 +340,7 @@ append_stack (GbDumpPrinter *self, const GbDumpRow *row)
       append_decimal (g_string_append_len (self->text, start->str, start->len), i + 1, 3);
       append_hex (g_string_append_len (self->text, ", ", 2), addresses[i]);
       append_text (g_string_append_len (self->text, ", ", 2),
-                   g_array_index (frames, GbFrame, frames->len - 1 - i).label, 0);
+                   g_array_index (frames, GbFrameInfo, frames->len - 1 - i).label, 0);
       g_string_append_len (self->text, LINE_END, 2);
     }
 }

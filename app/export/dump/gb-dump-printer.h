@@ -1,7 +1,7 @@
 /* gb-dump-printer.h: the header and the rows of a dump, as text. */
 #pragma once
 
-#include "analysis/gb-trace.h"
+#include "analysis/trace/gb-trace.h"
 
 #include <stdio.h>
 

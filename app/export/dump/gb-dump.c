@@ -6,7 +6,7 @@
  */
 #include "export/dump/gb-dump.h"
 
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 #include "export/dump/gb-dump-printer.h"
 
 /* Blocks without an address get one from their tick, far from any real one. */

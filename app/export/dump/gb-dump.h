@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/gb-trace.h"
+#include "analysis/trace/gb-trace.h"
 #include "base/gb-progress.h"
 
 #include <stdio.h>

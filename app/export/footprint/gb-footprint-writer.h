@@ -1,7 +1,7 @@
 /* gb-footprint-writer.h: the footprint report as text, JSON or a self-contained web page. */
 #pragma once
 
-#include "analysis/gb-footprint.h"
+#include "analysis/report/gb-footprint.h"
 
 typedef enum
 {

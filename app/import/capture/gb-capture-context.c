@@ -5,7 +5,7 @@
  */
 #include "import/capture/gb-capture-private.h"
 
-#include "base/gb-memory.h"
+#include "base/containers/gb-memory.h"
 
 static void
 clear_maps (GbCaptureProcess *process)

@@ -4,7 +4,7 @@
  * them by stamp, and a source is unpacked only while its time has come.  Times are rounded down to
  * the microsecond, which makes the store much smaller; the order of events is kept exactly.
  */
-#include "base/gb-heap.h"
+#include "base/containers/gb-heap.h"
 #include "import/capture/gb-capture-private.h"
 #include "import/gb-importer.h"
 

@@ -2,7 +2,7 @@
  * header whose check holds. */
 #include "import/capture/gb-capture-index.h"
 
-#include "base/gb-fd.h"
+#include "base/io/gb-fd.h"
 
 #include <unistd.h>
 #include <zstd.h>

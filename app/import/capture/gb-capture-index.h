@@ -1,7 +1,7 @@
 /* gb-capture-index.h: where the pieces of a capture are, and what time its stamps stand for. */
 #pragma once
 
-#include "base/gb-input.h"
+#include "base/io/gb-input.h"
 #include "capture/gb-capture.h"
 
 typedef enum

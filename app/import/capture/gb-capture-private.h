@@ -1,8 +1,8 @@
 /* gb-capture-private.h: the state of the capture importer, which its files share. */
 #pragma once
 
+#include "base/containers/gb-range-map.h"
 #include "base/gb-cursor.h"
-#include "base/gb-range-map.h"
 #include "capture/gb-capture-records.h"
 #include "import/capture/gb-capture-index.h"
 #include "import/gb-side-reader.h"

@@ -5,8 +5,8 @@
  */
 #include "import/etl/gb-etl-file.h"
 
-#include "base/gb-fd.h"
 #include "base/gb-units.h"
+#include "base/io/gb-fd.h"
 #include "import/etl/gb-etl-xca.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/gb-input.h"
+#include "base/io/gb-input.h"
 #include "import/etl/gb-etl-record.h"
 
 /* A file with fewer buffers than this is not worth a second thread. */

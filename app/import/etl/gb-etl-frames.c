@@ -7,8 +7,8 @@
  */
 #include "import/etl/gb-etl-frames.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 
 #include <xxhash.h>
 

@@ -6,8 +6,8 @@
  */
 #include "import/etl/gb-etl-heaps.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-range-map.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-range-map.h"
 
 /* The values of a range. */
 enum

@@ -6,7 +6,7 @@
  */
 #include "import/etl/gb-etl-merge.h"
 
-#include "base/gb-heap.h"
+#include "base/containers/gb-heap.h"
 
 #define OPEN_LIMIT_MB 768
 #define BATCH_SIZE (1 << 20)

@@ -5,7 +5,7 @@
  */
 #include "import/etl/gb-etl-past.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "base/gb-units.h"
 
 /* Page records further apart than this belong to different resident sets. */

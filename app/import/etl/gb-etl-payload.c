@@ -1,8 +1,8 @@
 /* gb-etl-payload.c: processes, threads, images and the strings in them. */
 #include "import/etl/gb-etl-payload.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 
 #include <xxhash.h>
 

@@ -6,8 +6,8 @@
  */
 #include "import/etl/gb-etl-replay.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 #include "store/gb-physical.h"
 
 #define SNAPSHOT_LIMIT 10000

@@ -1,7 +1,7 @@
 /* gb-etl-spool.c: full blocks go to a nameless file, which is made when first needed. */
 #include "import/etl/gb-etl-spool.h"
 
-#include "base/gb-fd.h"
+#include "base/io/gb-fd.h"
 
 #include <errno.h>
 #include <unistd.h>

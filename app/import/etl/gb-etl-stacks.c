@@ -6,9 +6,9 @@
  */
 #include "import/etl/gb-etl-stacks.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-heap.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-heap.h"
+#include "base/containers/gb-intern.h"
 #include "import/etl/gb-etl-spool.h"
 
 /* Far above anything real; they bound the memory and the searches of a hostile trace. */

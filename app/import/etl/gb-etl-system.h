@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/gb-range-map.h"
+#include "base/containers/gb-range-map.h"
 #include "import/etl/gb-etl-heaps.h"
 
 /* The values of a range of GbEtlProcess.images. */

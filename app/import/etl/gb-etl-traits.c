@@ -1,8 +1,8 @@
 /* gb-etl-traits.c: events take xperf's names where those are known, and otherwise Group/Opcode. */
 #include "import/etl/gb-etl-traits.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 #include "import/etl/gb-etl-payload.h"
 
 #define PROVIDER_LIMIT 65536

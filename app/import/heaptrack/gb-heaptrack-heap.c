@@ -7,9 +7,9 @@
  */
 #include "import/heaptrack/gb-heaptrack-heap.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-memory.h"
-#include "base/gb-sort.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-memory.h"
+#include "base/containers/gb-sort.h"
 
 #define RUN_LIMIT 0xffff
 #define RUN_START(run) ((run).ticks >> 16)

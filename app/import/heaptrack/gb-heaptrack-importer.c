@@ -3,10 +3,10 @@
  * Strings, addresses, stack nodes and kinds are numbered by their order in the file, so a damaged
  * line still takes its number.  Lines here end with LF, not NUL.
  */
-#include "base/gb-containers.h"
-#include "base/gb-lines.h"
-#include "base/gb-memory.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-memory.h"
 #include "base/gb-units.h"
+#include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
 #include "import/heaptrack/gb-heaptrack-heap.h"

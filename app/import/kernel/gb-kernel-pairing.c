@@ -4,7 +4,7 @@
  */
 #include "import/kernel/gb-kernel-pairing.h"
 
-#include "base/gb-range-map.h"
+#include "base/containers/gb-range-map.h"
 
 #define ZERO_SIZE_POINTER 0x10 /* what kmalloc (0) returns */
 #define SIZE_LIMIT (G_GUINT64_CONSTANT (1) << 44)

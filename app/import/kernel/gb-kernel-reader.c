@@ -1,7 +1,7 @@
 /* gb-kernel-reader.c: checks the entries of kernel side records and hands their events on. */
 #include "import/kernel/gb-kernel-reader.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "base/gb-cursor.h"
 #include "import/kernel/gb-kernel-pairing.h"
 

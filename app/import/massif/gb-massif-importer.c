@@ -4,8 +4,8 @@
  * that its children do not account for, so a snapshot's heap rows always add up to mem_heap_B.
  * Rows wait for the end of the file, where one dialect puts the unit of time.
  */
-#include "base/gb-lines.h"
 #include "base/gb-units.h"
+#include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
 

@@ -3,7 +3,7 @@
  * An event is written only when the next one starts, since its frames come in between.  Fields
  * differ from kernel to kernel and are found by their keys.
  */
-#include "base/gb-lines.h"
+#include "base/io/gb-lines.h"
 #include "import/gb-importer.h"
 #include "import/kernel/gb-kernel-pairing.h"
 #include "import/perf/gb-perf-stack.h"

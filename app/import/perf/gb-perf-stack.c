@@ -1,8 +1,8 @@
 /* gb-perf-stack.c: names perf's frames as a recording of Goldbar's own would. */
 #include "import/perf/gb-perf-stack.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 #include "base/gb-path.h"
 #include "import/kernel/gb-kernel-pairing.h"
 

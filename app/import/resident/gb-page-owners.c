@@ -4,8 +4,8 @@
  */
 #include "import/resident/gb-page-owners.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 
 #define LARGE_BLOCK_PAGES 16
 

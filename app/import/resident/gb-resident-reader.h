@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/gb-range-map.h"
+#include "base/containers/gb-range-map.h"
 #include "import/gb-side-reader.h"
 
 typedef struct GbResidentReader GbResidentReader;

@@ -2,7 +2,7 @@
  *
  * This file sorts lines into header lines, event rows, Stack rows and the rest.
  */
-#include "base/gb-lines.h"
+#include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
 #include "import/xperf/gb-xperf-window.h"

@@ -5,8 +5,8 @@
  */
 #include "import/xperf/gb-xperf-system.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-range-map.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-range-map.h"
 
 #define PAGE_MASK G_GUINT64_CONSTANT (4095)
 

@@ -1,8 +1,8 @@
 /* gb-code-file.c: reads .eh_frame with libdw, and keeps each answer. */
 #include "record/kernel/gb-code-file.h"
 
-#include "base/gb-containers.h"
-#include "base/gb-intern.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

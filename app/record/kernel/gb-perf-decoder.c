@@ -3,10 +3,10 @@
  */
 #include "record/kernel/gb-perf-decoder.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
+#include "base/containers/gb-strings.h"
 #include "base/gb-cursor.h"
-#include "base/gb-intern.h"
-#include "base/gb-strings.h"
 #include "record/kernel/gb-kallsyms.h"
 #include "record/kernel/gb-task-table.h"
 #include "record/snapshot/gb-pack.h"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/gb-range-map.h"
+#include "base/containers/gb-range-map.h"
 #include "record/kernel/gb-code-file.h"
 
 #define GB_USER_STACK_LIMIT 256

@@ -1,7 +1,7 @@
 /* gb-page-set.c: two sparse arrays, of bits and of sharers, in chunks found by hashing. */
 #include "record/snapshot/gb-page-set.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 
 #define CHUNK_SIZE 1024
 

@@ -1,7 +1,7 @@
 /* gb-smaps.h: a process's mappings, and what kind of memory each one is. */
 #pragma once
 
-#include "base/gb-strings.h"
+#include "base/containers/gb-strings.h"
 #include "capture/gb-resident-format.h"
 
 typedef struct

@@ -1,7 +1,7 @@
 /* gb-die-names.h: readable names of the functions that DWARF describes, each worked out once. */
 #pragma once
 
-#include "base/gb-strings.h"
+#include "base/containers/gb-strings.h"
 
 #include <elfutils/libdw.h>
 

@@ -6,7 +6,7 @@
  */
 #include "symbols/elf/gb-dwarf.h"
 
-#include "base/gb-containers.h"
+#include "base/containers/gb-containers.h"
 #include "symbols/elf/gb-die-names.h"
 
 #include <dwarf.h>

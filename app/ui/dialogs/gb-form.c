@@ -1,7 +1,7 @@
 /* gb-form.c: a dialog of labelled fields that may run a job. */
 #include "ui/dialogs/gb-form.h"
 
-#include "ui/gb-dialogs.h"
+#include "ui/dialogs/gb-dialogs.h"
 
 #include <unistd.h>
 
@@ -11,7 +11,7 @@
 static GtkWidget *
 new_text (const char *text, const char *css_class)
 {
-  GtkWidget *label = gb_part_new_paragraph (text, css_class);
+  GtkWidget *label = gb_widget_new_paragraph (text, css_class);
 
   gtk_label_set_max_width_chars (GTK_LABEL (label), TEXT_WIDTH);
   return label;
@@ -35,8 +35,8 @@ gb_form_new (GbWindow *window, gsize size, GDestroyNotify clear)
   self->mistake = new_text (NULL, "error");
   self->meter = GB_METER (gb_meter_new (GTK_ORIENTATION_VERTICAL));
   self->buttons = g_object_new (GTK_TYPE_BOX, "spacing", 8, "halign", GTK_ALIGN_END, NULL);
-  self->content = gb_part_new_box (GTK_ORIENTATION_VERTICAL, 14, "gb-dialog", self->fields,
-                                   self->mistake, self->meter, self->buttons, NULL);
+  self->content = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 14, "gb-dialog", self->fields,
+                                     self->mistake, self->meter, self->buttons, NULL);
   gtk_widget_set_visible (self->mistake, FALSE);
   gtk_widget_set_size_request (self->content, 600, -1);
   g_signal_connect_swapped (self->meter, "cancel", G_CALLBACK (destroy), self);
@@ -62,7 +62,7 @@ attach (GbForm *self, const char *label, GtkWidget *child, GtkWidget *target)
           /* GTK 4.8 would read out the label a second time, underscore and all. */
           gtk_accessible_reset_relation (GTK_ACCESSIBLE (target),
                                          GTK_ACCESSIBLE_RELATION_LABELLED_BY);
-          gb_part_set_name (target, gtk_label_get_text (GTK_LABEL (title)));
+          gb_widget_set_name (target, gtk_label_get_text (GTK_LABEL (title)));
         }
     }
   self->n_rows++;
@@ -130,7 +130,7 @@ gb_form_add_path (GbForm *self, const char *label, const char *placeholder, GbPa
   g_object_set_data (G_OBJECT (entry), KIND_KEY, GINT_TO_POINTER (kind));
   g_signal_connect_swapped (button, "clicked", G_CALLBACK (browse), entry);
   attach (self, label,
-          gb_part_new_box (GTK_ORIENTATION_HORIZONTAL, 0, "linked", entry, button, NULL), entry);
+          gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 0, "linked", entry, button, NULL), entry);
   return entry;
 }
 
@@ -162,7 +162,7 @@ gb_form_present (GbForm *self, const char *title, const char *verb, GCallback ac
 
   gtk_widget_add_css_class (accept, "suggested-action");
   self->dialog = gb_dialog_present (GTK_WIDGET (self->window), title,
-                                    gb_part_keep_natural_width (self->content));
+                                    gb_widget_keep_natural_width (self->content));
   gtk_window_set_resizable (self->dialog, FALSE);
   gtk_window_set_default_widget (self->dialog, accept);
   g_signal_connect_swapped (self->dialog, "unrealize", G_CALLBACK (on_closed), self);
@@ -171,7 +171,7 @@ gb_form_present (GbForm *self, const char *title, const char *verb, GCallback ac
 void
 gb_form_complain (GbForm *self, GtkWidget *field, const char *text)
 {
-  gb_part_set_text (self->mistake, text);
+  gb_widget_set_text (self->mistake, text);
   gtk_widget_set_visible (self->mistake, text != NULL);
   if (field != NULL)
     gtk_widget_grab_focus (field);

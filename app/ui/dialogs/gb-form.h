@@ -5,9 +5,9 @@
 #pragma once
 
 #include "document/gb-worker.h"
-#include "ui/gb-meter.h"
-#include "ui/gb-parts.h"
-#include "ui/gb-window.h"
+#include "ui/widgets/gb-meter.h"
+#include "ui/widgets/gb-widgets.h"
+#include "ui/window/gb-window.h"
 
 void gb_symbol_paths_dialog_show (GbWindow *window);
 void gb_record_dialog_show (GbWindow *window);

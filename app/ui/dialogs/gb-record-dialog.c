@@ -5,7 +5,7 @@
 #include "base/gb-units.h"
 #include "ui/dialogs/gb-form.h"
 #include "ui/dialogs/gb-record-job.h"
-#include "ui/gb-settings.h"
+#include "ui/gb-preferences.h"
 
 #define POLL_MS 150
 
@@ -72,7 +72,7 @@ get_text (GtkWidget *entry)
 static void
 take_figure (RecordDialog *self, Figure figure, char *text)
 {
-  gb_part_set_text (self->figures[figure], text);
+  gb_widget_set_text (self->figures[figure], text);
   g_free (text);
 }
 
@@ -83,15 +83,15 @@ show_status (RecordDialog *self, const GbRecordStatus *status)
   g_autofree char *trouble = g_strdup_printf (_ ("The capture could not be written: %s"),
                                               g_strerror (status->error_number));
 
-  gb_part_set_text (self->state, status->pid == 0 ? _ ("Starting…")
-                                 : status->ended  ? _ ("Recording has ended")
-                                 : status->paused ? _ ("Not recording")
-                                                  : _ ("Recording"));
-  gb_part_set_text (self->advice,
-                    status->error_number != 0 ? trouble
-                    : status->paused
-                        ? _ ("The program runs, but what it allocates now is left out.")
-                        : _ ("The trace opens when the program ends, or when you finish."));
+  gb_widget_set_text (self->state, status->pid == 0 ? _ ("Starting…")
+                                   : status->ended  ? _ ("Recording has ended")
+                                   : status->paused ? _ ("Not recording")
+                                                    : _ ("Recording"));
+  gb_widget_set_text (self->advice,
+                      status->error_number != 0 ? trouble
+                      : status->paused
+                          ? _ ("The program runs, but what it allocates now is left out.")
+                          : _ ("The trace opens when the program ends, or when you finish."));
   take_figure (self, ELAPSED, g_strdup_printf ("%u:%02u", seconds / 60, seconds % 60));
   take_figure (self, EVENTS, gb_format_count ((gint64) status->events));
   take_figure (self, PROCESSES, gb_format_count (status->processes));
@@ -112,8 +112,8 @@ show_saving (RecordDialog *self)
 
   if (self->progress == NULL)
     {
-      gb_part_set_text (self->state, _ ("Saving the trace"));
-      gb_part_set_text (self->advice, _ ("If you cancel, the raw capture is saved instead."));
+      gb_widget_set_text (self->state, _ ("Saving the trace"));
+      gb_widget_set_text (self->advice, _ ("If you cancel, the raw capture is saved instead."));
       gtk_widget_set_visible (self->controls, FALSE);
       self->progress = gb_meter_start (self->form.meter, _ ("Saving"));
     }
@@ -250,7 +250,7 @@ start (RecordDialog *self)
   if ((output = gb_form_dup_output (&self->form, self->output)) == NULL)
     return;
   for (Entry i = 0; i < N_ENTRIES; i++)
-    gb_settings_set_string (entry_keys[i], get_text (self->entries[i]));
+    gb_preferences_set_string (entry_keys[i], get_text (self->entries[i]));
 
   options.argv = (const char *const *) command;
   options.directory = folder;
@@ -329,7 +329,7 @@ build_fields (RecordDialog *self)
 
   for (Entry i = 0; i < N_ENTRIES; i++)
     {
-      g_autofree char *last = gb_settings_dup_string (entry_keys[i]);
+      g_autofree char *last = gb_preferences_dup_string (entry_keys[i]);
 
       gtk_editable_set_text (GTK_EDITABLE (self->entries[i]), last != NULL ? last : "");
     }
@@ -348,16 +348,16 @@ build_monitor (RecordDialog *self)
 
   for (Figure i = 0; i < N_FIGURES; i++)
     {
-      self->figures[i] = gb_part_new_label (NULL, "gb-strong");
+      self->figures[i] = gb_widget_new_label (NULL, "gb-strong");
       gtk_box_append (GTK_BOX (figures),
-                      gb_part_new_box (GTK_ORIENTATION_VERTICAL, 2, NULL,
-                                       gb_part_new_label (titles[i], "dim-label"), self->figures[i],
-                                       NULL));
+                      gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, NULL,
+                                         gb_widget_new_label (titles[i], "dim-label"),
+                                         self->figures[i], NULL));
     }
-  self->state = gb_part_new_label (NULL, "gb-heading");
-  self->advice = gb_part_new_label (NULL, "dim-label");
-  self->monitor =
-      gb_part_new_box (GTK_ORIENTATION_VERTICAL, 4, NULL, self->state, self->advice, figures, NULL);
+  self->state = gb_widget_new_label (NULL, "gb-heading");
+  self->advice = gb_widget_new_label (NULL, "dim-label");
+  self->monitor = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 4, NULL, self->state, self->advice,
+                                     figures, NULL);
 
   self->controls = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8);
   self->pause = gb_form_add_button (form, self->controls, "", G_CALLBACK (toggle_pause));

@@ -1,7 +1,7 @@
 /* gb-record-job.c: one recording.  The lock guards the recorder's pointer, never its work. */
 #include "ui/dialogs/gb-record-job.h"
 
-#include "base/gb-output.h"
+#include "base/io/gb-output.h"
 #include "document/gb-document.h"
 
 #include <signal.h>

@@ -133,7 +133,7 @@ gb_snapshot_dialog_show (GbWindow *window)
   gtk_check_button_set_group (self->some, GTK_CHECK_BUTTON (all));
   gtk_check_button_set_active (GTK_CHECK_BUTTON (all), TRUE);
   gb_form_add_row (form, _ ("Memory of"),
-                   gb_part_new_box (GTK_ORIENTATION_HORIZONTAL, 12, NULL, all, self->some, NULL));
+                   gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 12, NULL, all, self->some, NULL));
   self->pids = gb_form_add_entry (form, _ ("_Process ids"), _ ("As pidof prints them"));
   self->name = gb_form_add_entry (form, _ ("_Name"), _ ("Optional"));
   self->output = gb_form_add_path (form, _ ("Save _as"), NULL, GB_PATH_OUTPUT);

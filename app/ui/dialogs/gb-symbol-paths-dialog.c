@@ -1,7 +1,7 @@
 /* gb-symbol-paths-dialog.c: edits the saved symbol paths, one entry a line. */
-#include "document/gb-symbolize.h"
+#include "document/symbolize/gb-symbolize.h"
+#include "ui/dialogs/gb-dialogs.h"
 #include "ui/dialogs/gb-form.h"
-#include "ui/gb-dialogs.h"
 
 typedef struct
 {
@@ -94,19 +94,19 @@ gb_symbol_paths_dialog_show (GbWindow *window)
   PathsDialog *self = gb_form_new (window, sizeof *self, NULL);
   GbForm *form = &self->form;
   g_auto (GStrv) paths = gb_symbolize_dup_saved_paths ();
-  GtkWidget *tools = gb_part_new_box (GTK_ORIENTATION_HORIZONTAL, 0, NULL, NULL);
+  GtkWidget *tools = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 0, NULL, NULL);
 
   self->editor =
       g_object_new (GTK_TYPE_TEXT_VIEW, "monospace", TRUE, "accepts-tab", FALSE, "top-margin", 6,
                     "bottom-margin", 6, "left-margin", 8, "right-margin", 8, NULL);
-  gb_part_set_name (self->editor, _ ("Symbol paths"));
+  gb_widget_set_name (self->editor, _ ("Symbol paths"));
   for (guint i = 0; paths[i] != NULL; i++)
     add_line (self->editor, paths[i]);
 
   gb_form_add_row (form, NULL,
-                   gb_part_new_label (_ ("Goldbar looks for PDB files beside the trace, then in "
-                                         "these places, one a line:"),
-                                      NULL));
+                   gb_widget_new_label (_ ("Goldbar looks for PDB files beside the trace, then in "
+                                           "these places, one a line:"),
+                                        NULL));
   gb_form_add_row (form, NULL,
                    g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->editor, "has-frame", TRUE,
                                  "min-content-height", 150, NULL));

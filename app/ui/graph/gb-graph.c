@@ -3,9 +3,9 @@
  * Only the face in sight is given the view, so the other computes nothing.
  */
 #include "draw/gb-axis.h"
-#include "ui/gb-parts.h"
 #include "ui/graph/gb-graph-private.h"
 #include "ui/graph/gb-legend.h"
+#include "ui/widgets/gb-widgets.h"
 
 #define MAX_MENU_MARKS 25
 #define MAX_MENU_CHARACTERS 40
@@ -268,7 +268,7 @@ append_range (GMenu *menu, const char *name, gint64 from, gint64 to)
   g_autofree char *valid = g_utf8_make_valid (name, -1);
   g_autofree char *start =
       g_utf8_substring (valid, 0, MIN (g_utf8_strlen (valid, -1), MAX_MENU_CHARACTERS));
-  g_autofree char *label = gb_part_dup_mnemonic (G_MENU_MODEL (menu), start);
+  g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), start);
   g_autoptr (GMenuItem) item = NULL;
 
   if (from >= to || g_menu_model_get_n_items (G_MENU_MODEL (menu)) >= MAX_MENU_MARKS)
@@ -348,7 +348,7 @@ gb_graph_dup_menu (GbGraph *self)
 void
 gb_graph_popup (GbGraph *self, GMenuModel *menu, double x, double y)
 {
-  gb_part_popup (GTK_WIDGET (self), menu, x, y);
+  gb_widget_popup (GTK_WIDGET (self), menu, x, y);
 }
 
 void
@@ -448,7 +448,7 @@ gb_graph_dispose (GObject *object)
   GtkWidget *child;
 
   g_clear_pointer (&self->worker, gb_worker_free);
-  gb_part_drop_menu (GTK_WIDGET (self));
+  gb_widget_drop_menu (GTK_WIDGET (self));
   while ((child = gtk_widget_get_first_child (GTK_WIDGET (self))) != NULL)
     gtk_widget_unparent (child);
   g_clear_pointer (&self->question, gb_question_free);

@@ -1,7 +1,7 @@
 /* gb-question.c: the jobs behind charts. */
 #include "ui/graph/gb-question.h"
 
-#include "analysis/gb-series.h"
+#include "analysis/series/gb-series.h"
 #include "draw/gb-flame.h"
 
 GbQuestion *

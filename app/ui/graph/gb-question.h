@@ -1,7 +1,7 @@
 /* gb-question.h: what a chart asks the engine, as a copy that a job can own. */
 #pragma once
 
-#include "analysis/gb-result.h"
+#include "analysis/pivot/gb-result.h"
 
 typedef struct
 {

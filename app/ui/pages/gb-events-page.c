@@ -3,7 +3,7 @@
  * The list's view is the only truth: the drop-down and the graph follow its filters and its range,
  * so that undo covers them too.
  */
-#include "analysis/gb-overview.h"
+#include "analysis/report/gb-overview.h"
 #include "ui/pages/gb-tab-page.h"
 #include "ui/pane/gb-pane.h"
 

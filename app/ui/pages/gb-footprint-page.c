@@ -1,10 +1,10 @@
 /* gb-footprint-page.c: the footprint report as a tree whose rows lead to their tables. */
-#include "base/gb-output.h"
 #include "base/gb-units.h"
+#include "base/io/gb-output.h"
 #include "export/footprint/gb-footprint-writer.h"
-#include "ui/gb-dialogs.h"
-#include "ui/gb-meter.h"
+#include "ui/dialogs/gb-dialogs.h"
 #include "ui/pages/gb-tab-page.h"
+#include "ui/widgets/gb-meter.h"
 
 #define CHANNEL 1
 #define MAX_OWNERS 20
@@ -82,16 +82,17 @@ run_study (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static void
-add_size (GbRecords *records, gboolean known, gint64 bytes, gboolean with_sign)
+add_size (GbSheetRows *records, gboolean known, gint64 bytes, gboolean with_sign)
 {
   g_autofree char *size = gb_format_size (bytes, NULL);
 
-  gb_records_take_cell (records, known ? g_strconcat (with_sign && bytes > 0 ? "+" : "", size, NULL)
-                                       : g_strdup (_ ("unknown")));
+  gb_sheet_rows_take_cell (records,
+                           known ? g_strconcat (with_sign && bytes > 0 ? "+" : "", size, NULL)
+                                 : g_strdup (_ ("unknown")));
 }
 
 static void
-add_nodes (FootprintPage *self, GbRecords *records, GPtrArray *nodes, const char *parent,
+add_nodes (FootprintPage *self, GbSheetRows *records, GPtrArray *nodes, const char *parent,
            guint depth)
 {
   const GbFootprint *report = self->study->report;
@@ -105,10 +106,10 @@ add_nodes (FootprintPage *self, GbRecords *records, GPtrArray *nodes, const char
       GbArrow arrow = is_open ? GB_ARROW_OPEN : GB_ARROW_CLOSED;
 
       g_ptr_array_add (self->paths, path);
-      gb_records_add_row (
-          records, (GbRecord){ node, depth, node->children->len > 0 ? arrow : GB_ARROW_BLANK,
-                               total->size > 0 ? (float) node->size / (float) total->size : 0 });
-      gb_records_add_cell (records, node->label);
+      gb_sheet_rows_add_row (
+          records, (GbSheetRow){ node, depth, node->children->len > 0 ? arrow : GB_ARROW_BLANK,
+                                 total->size > 0 ? (float) node->size / (float) total->size : 0 });
+      gb_sheet_rows_add_cell (records, node->label);
       add_size (records, node->known, node->size, FALSE);
       if (report->has_baseline)
         {
@@ -118,8 +119,8 @@ add_nodes (FootprintPage *self, GbRecords *records, GPtrArray *nodes, const char
           add_size (records, node->baseline_known, node->baseline, FALSE);
           add_size (records, has_change, change, TRUE);
         }
-      gb_records_add_cell (records, node->view != NULL ? _ ("Show") : NULL);
-      gb_records_add_cell (records, node->help);
+      gb_sheet_rows_add_cell (records, node->view != NULL ? _ ("Show") : NULL);
+      gb_sheet_rows_add_cell (records, node->help);
       if (is_open)
         add_nodes (self, records, node->children, path, depth + 1);
     }
@@ -128,17 +129,17 @@ add_nodes (FootprintPage *self, GbRecords *records, GPtrArray *nodes, const char
 static void
 show_rows (FootprintPage *self)
 {
-  g_autoptr (GbRecords) records = gb_records_new ();
+  g_autoptr (GbSheetRows) records = gb_sheet_rows_new ();
 
-  gb_records_add_column (records, _ ("Figure"), GB_COLUMN_TEXT);
-  gb_records_add_column (records, _ ("Size"), GB_COLUMN_WEIGHT);
+  gb_sheet_rows_add_column (records, _ ("Figure"), GB_COLUMN_TEXT);
+  gb_sheet_rows_add_column (records, _ ("Size"), GB_COLUMN_WEIGHT);
   if (self->study->report->has_baseline)
     {
-      gb_records_add_column (records, _ ("Baseline"), GB_COLUMN_NUMBER);
-      gb_records_add_column (records, _ ("Change"), GB_COLUMN_NUMBER);
+      gb_sheet_rows_add_column (records, _ ("Baseline"), GB_COLUMN_NUMBER);
+      gb_sheet_rows_add_column (records, _ ("Change"), GB_COLUMN_NUMBER);
     }
-  gb_records_add_column (records, _ ("Rows"), GB_COLUMN_LINK);
-  gb_records_add_column (records, _ ("Meaning"), GB_COLUMN_WIDE);
+  gb_sheet_rows_add_column (records, _ ("Rows"), GB_COLUMN_LINK);
+  gb_sheet_rows_add_column (records, _ ("Meaning"), GB_COLUMN_WIDE);
   g_ptr_array_set_size (self->paths, 0);
   add_nodes (self, records, self->study->report->figures, "", 0);
   gb_sheet_set_records (self->sheet, records, TRUE);
@@ -214,7 +215,7 @@ on_studied (gpointer result, const GError *error, gpointer data)
   on_stopped (self);
   show_rows (self);
   notes = g_strjoinv ("\n", self->study->report->notes);
-  gb_part_set_text (self->notes, notes);
+  gb_widget_set_text (self->notes, notes);
   gtk_widget_set_visible (self->notes, *notes != '\0');
   g_clear_pointer (&old, study_unref);
 }
@@ -333,10 +334,10 @@ save_json (FootprintPage *self)
 }
 
 static void
-on_toggled (FootprintPage *self, const GbRecord *row)
+on_toggled (FootprintPage *self, const GbSheetRow *row)
 {
   const char *path =
-      self->paths->pdata[row - gb_records_row (gb_sheet_get_records (self->sheet), 0)];
+      self->paths->pdata[row - gb_sheet_rows_row (gb_sheet_get_records (self->sheet), 0)];
 
   if (!g_hash_table_remove (self->open, path))
     g_hash_table_add (self->open, g_strdup (path));
@@ -344,7 +345,7 @@ on_toggled (FootprintPage *self, const GbRecord *row)
 }
 
 static void
-on_activated (FootprintPage *self, const GbRecord *row)
+on_activated (FootprintPage *self, const GbSheetRow *row)
 {
   const GbFootprintNode *node = row->subject;
 
@@ -396,7 +397,7 @@ create (GbWindow *window)
   build_toolbar (self);
 
   self->sheet = gb_sheet_new (_ ("Footprint"), &frame);
-  self->notes = gb_part_new_paragraph (NULL, "gb-remark");
+  self->notes = gb_widget_new_paragraph (NULL, "gb-remark");
   self->meter = GB_METER (gb_meter_new (GTK_ORIENTATION_HORIZONTAL));
   card = gb_card_new (NULL, frame);
   gtk_widget_set_vexpand (frame, TRUE);

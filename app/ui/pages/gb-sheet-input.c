@@ -46,10 +46,10 @@ get_edge_at (GbSheet *self, double x, double y)
 static void
 emit (GbSheet *self, const char *signal)
 {
-  GbRecords *kept = g_atomic_rc_box_acquire (self->records);
+  GbSheetRows *kept = g_atomic_rc_box_acquire (self->records);
 
   g_signal_emit_by_name (self, signal, gb_sheet_get_picked (self));
-  gb_records_unref (kept);
+  gb_sheet_rows_unref (kept);
 }
 
 static void
@@ -73,7 +73,7 @@ on_pressed (GtkEventController *click, int n_presses, double x, double y, GbShee
   gtk_widget_grab_focus (GTK_WIDGET (self));
   if (cell != NULL && gb_grid_cell_has_expander_at (cell, x - self->columns.slots[column].x))
     emit (self, "toggled");
-  else if (cell != NULL && gb_records_column (self->records, column)->kind == GB_COLUMN_LINK)
+  else if (cell != NULL && gb_sheet_rows_column (self->records, column)->kind == GB_COLUMN_LINK)
     emit (self, "activated");
   else if (n_presses == 2)
     emit (self, gb_sheet_get_picked (self)->arrow > GB_ARROW_BLANK ? "toggled" : "activated");
@@ -83,7 +83,7 @@ static void
 step_sideways (GbSheet *self, int direction)
 {
   GtkAdjustment *across = self->adjustments[GTK_ORIENTATION_HORIZONTAL];
-  const GbRecord *row = gb_sheet_get_picked (self);
+  const GbSheetRow *row = gb_sheet_get_picked (self);
   guint parent = self->cursor;
 
   if (row != NULL && row->arrow == (direction > 0 ? GB_ARROW_CLOSED : GB_ARROW_OPEN))
@@ -92,7 +92,7 @@ step_sideways (GbSheet *self, int direction)
     move_to (self, self->cursor + 1, 0);
   else if (row != NULL && direction < 0 && row->depth > 0)
     {
-      while (parent > 0 && gb_records_row (self->records, parent)->depth >= row->depth)
+      while (parent > 0 && gb_sheet_rows_row (self->records, parent)->depth >= row->depth)
         parent--;
       move_to (self, parent, 0);
     }

@@ -8,7 +8,7 @@ struct _GbSheet
 {
   GtkWidget parent_instance;
 
-  GbRecords *records;
+  GbSheetRows *records;
   GbColumns columns; /* only its slots are used */
   gboolean is_measured;
   guint resized;      /* the slot whose edge is being dragged */

@@ -2,8 +2,8 @@
  *
  * The children are the header and then the lines, in screen order.
  */
-#include "ui/gb-parts.h"
 #include "ui/pages/gb-sheet-private.h"
+#include "ui/widgets/gb-widgets.h"
 
 #include <math.h>
 
@@ -33,9 +33,9 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (GbSheet, gb_sheet, GTK_TYPE_WIDGET,
                                G_IMPLEMENT_INTERFACE (GTK_TYPE_SCROLLABLE, init_scrollable))
 
 static GbCellLook
-get_look (GbSheet *self, const GbRecord *row, guint column)
+get_look (GbSheet *self, const GbSheetRow *row, guint column)
 {
-  GbColumnKind kind = gb_records_column (self->records, column)->kind;
+  GbColumnKind kind = gb_sheet_rows_column (self->records, column)->kind;
   GbCellLook look = { .right_aligned = kind == GB_COLUMN_NUMBER || kind == GB_COLUMN_WEIGHT };
 
   if (row != NULL && column == 0)
@@ -53,16 +53,16 @@ static int
 measure_column (GbSheet *self, guint column)
 {
   GtkWidget *widget = GTK_WIDGET (self);
-  int width =
-      gb_measure_text (GTK_WIDGET (self->header), gb_records_column (self->records, column)->title);
+  int width = gb_measure_text (GTK_WIDGET (self->header),
+                               gb_sheet_rows_column (self->records, column)->title);
   guint n_rows = gb_sheet_count_rows (self);
   gsize longest = 0;
 
   for (guint i = 0; i < MIN (n_rows, MEASURED_ROWS) && width < MAX_NATURAL_WIDTH; i++)
     {
       guint row = i < MEASURED_ROWS / 2 || n_rows < MEASURED_ROWS ? i : n_rows - MEASURED_ROWS + i;
-      const char *text = gb_records_get_cell (self->records, row, column);
-      GbCellLook look = get_look (self, gb_records_row (self->records, row), column);
+      const char *text = gb_sheet_rows_get_cell (self->records, row, column);
+      GbCellLook look = get_look (self, gb_sheet_rows_row (self->records, row), column);
       gsize length = strlen (text) + look.indent / 4;
       int lead = look.arrow != GB_ARROW_NONE ? look.indent + GB_ARROW_WIDTH : 0;
 
@@ -89,7 +89,7 @@ place_columns (GbSheet *self, int width)
   self->is_measured = TRUE;
   for (guint i = 0; i < self->columns.n_slots; i++)
     {
-      if (gb_records_column (self->records, i)->kind == GB_COLUMN_WIDE && !self->is_manual)
+      if (gb_sheet_rows_column (self->records, i)->kind == GB_COLUMN_WIDE && !self->is_manual)
         slots[i].width = MAX (slots[i].natural + spare, MIN_WIDE_WIDTH);
       total += slots[i].width;
     }
@@ -104,7 +104,7 @@ place_columns (GbSheet *self, int width)
 static void
 bind_line (GbSheet *self, GbGridRow *line, guint index)
 {
-  const GbRecord *row = gb_records_row (self->records, index);
+  const GbSheetRow *row = gb_sheet_rows_row (self->records, index);
   guint first, n_selected = gb_sheet_get_selection (self, &first);
   int expanded = row->arrow == GB_ARROW_OPEN     ? TRUE
                  : row->arrow == GB_ARROW_CLOSED ? FALSE
@@ -115,7 +115,7 @@ bind_line (GbSheet *self, GbGridRow *line, guint index)
       GbCellLook look = get_look (self, row, i);
 
       gb_grid_cell_set (gb_grid_row_get_cell (line, i),
-                        gb_records_get_cell (self->records, index, i), NULL, &look);
+                        gb_sheet_rows_get_cell (self->records, index, i), NULL, &look);
     }
   gb_grid_row_describe (line, gb_grid_cell_get_text (gb_grid_row_get_cell (line, 0)),
                         (int) row->depth + 1, index >= first && index - first < n_selected,
@@ -129,7 +129,7 @@ fit_line (GbSheet *self, GbGridRow *line)
   for (guint i = 0; i < self->columns.n_slots; i++)
     {
       GtkWidget *cell = GTK_WIDGET (gb_grid_row_get_cell (line, i));
-      gboolean is_link = gb_records_column (self->records, i)->kind == GB_COLUMN_LINK;
+      gboolean is_link = gb_sheet_rows_column (self->records, i)->kind == GB_COLUMN_LINK;
 
       gtk_widget_set_css_classes (cell, (const char *[]){ is_link ? "gb-link" : NULL, NULL });
       gtk_widget_set_cursor_from_name (cell, is_link ? "pointer" : NULL);
@@ -263,10 +263,10 @@ gb_sheet_pick (GbSheet *self, guint row)
   gb_sheet_select (self, row, row);
 }
 
-const GbRecord *
+const GbSheetRow *
 gb_sheet_get_picked (GbSheet *self)
 {
-  return self->cursor != GB_SHEET_NO_ROW ? gb_records_row (self->records, self->cursor) : NULL;
+  return self->cursor != GB_SHEET_NO_ROW ? gb_sheet_rows_row (self->records, self->cursor) : NULL;
 }
 
 guint
@@ -276,20 +276,20 @@ gb_sheet_get_selection (GbSheet *self, guint *first)
   return self->cursor != GB_SHEET_NO_ROW ? MAX (self->anchor, self->cursor) - *first + 1 : 0;
 }
 
-GbRecords *
+GbSheetRows *
 gb_sheet_get_records (GbSheet *self)
 {
   return self->records;
 }
 
 void
-gb_sheet_set_records (GbSheet *self, GbRecords *records, gboolean keep_place)
+gb_sheet_set_records (GbSheet *self, GbSheetRows *records, gboolean keep_place)
 {
-  GbRecords *old = self->records;
+  GbSheetRows *old = self->records;
   guint n_slots = records != NULL ? MIN (records->columns->len, GB_SHEET_MAX_COLUMNS) : 0;
 
   self->records = records != NULL ? g_atomic_rc_box_acquire (records) : NULL;
-  g_clear_pointer (&old, gb_records_unref);
+  g_clear_pointer (&old, gb_sheet_rows_unref);
   if (!keep_place || !self->is_manual || n_slots != self->columns.n_slots)
     self->is_manual = self->is_measured = FALSE;
   if (!keep_place || self->cursor >= gb_sheet_count_rows (self))
@@ -305,7 +305,7 @@ gb_sheet_set_records (GbSheet *self, GbRecords *records, gboolean keep_place)
       GbCellLook look = get_look (self, NULL, i);
 
       gtk_widget_set_focusable (GTK_WIDGET (cell), FALSE);
-      gb_grid_cell_set (cell, gb_records_column (records, i)->title, NULL, &look);
+      gb_grid_cell_set (cell, gb_sheet_rows_column (records, i)->title, NULL, &look);
     }
   for (guint i = 0; i < self->lines->len; i++)
     fit_line (self, self->lines->pdata[i]);
@@ -365,7 +365,7 @@ gb_sheet_finalize (GObject *object)
 {
   GbSheet *self = GB_SHEET (object);
 
-  g_clear_pointer (&self->records, gb_records_unref);
+  g_clear_pointer (&self->records, gb_sheet_rows_unref);
   g_ptr_array_unref (self->lines);
   g_free (self->columns.slots);
   G_OBJECT_CLASS (gb_sheet_parent_class)->finalize (object);
@@ -415,7 +415,7 @@ gb_sheet_new (const char *name, GtkWidget **frame)
   GbSheet *self = g_object_new (GB_TYPE_SHEET, "focusable", TRUE, "has-tooltip", TRUE, "overflow",
                                 GTK_OVERFLOW_HIDDEN, NULL);
 
-  gb_part_set_name (GTK_WIDGET (self), name);
+  gb_widget_set_name (GTK_WIDGET (self), name);
   *frame = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self, "propagate-natural-height", TRUE,
                          "hexpand", TRUE, "overlay-scrolling", FALSE, NULL);
   return self;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/gb-row-writer.h"
-#include "ui/pages/gb-records.h"
+#include "ui/pages/gb-sheet-rows.h"
 
 /* The page keeps no more of a result than this. */
 #define GB_SQL_JOB_MAX_ROWS 1000000
@@ -19,7 +19,7 @@ typedef struct
   GbFormat format;
 
   /* The answer: records or an error. */
-  GbRecords *records;
+  GbSheetRows *records;
   gboolean is_partial;
   gint64 elapsed; /* microseconds */
   GError *error;

@@ -5,10 +5,10 @@
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
 #include "sql/gb-sql.h"
-#include "ui/gb-dialogs.h"
-#include "ui/gb-meter.h"
+#include "ui/dialogs/gb-dialogs.h"
 #include "ui/pages/gb-sql-job.h"
 #include "ui/pages/gb-tab-page.h"
+#include "ui/widgets/gb-meter.h"
 
 #define CHANNEL_QUERY 1
 #define CHANNEL_COPY 2
@@ -62,7 +62,7 @@ static const struct
 static void
 set_status (SqlPage *self, const char *text, gboolean is_mistake)
 {
-  gb_part_set_text (self->status, text);
+  gb_widget_set_text (self->status, text);
   gtk_widget_set_css_classes (
       self->status, (const char *[]){ "gb-remark", is_mistake ? "gb-mistake" : NULL, NULL });
 }
@@ -202,7 +202,7 @@ cancel (gpointer data)
 
 typedef struct
 {
-  GbRecords *records;
+  GbSheetRows *records;
   guint first;
   guint n;
 } Copying;
@@ -210,7 +210,7 @@ typedef struct
 static void
 free_copying (gpointer data)
 {
-  gb_records_unref (((Copying *) data)->records);
+  gb_sheet_rows_unref (((Copying *) data)->records);
   g_free (data);
 }
 
@@ -219,7 +219,7 @@ format_rows (gpointer data, GCancellable *cancellable, GError **error)
 {
   Copying *copying = data;
 
-  return gb_records_format (copying->records, copying->first, copying->n);
+  return gb_sheet_rows_format (copying->records, copying->first, copying->n);
 }
 
 static void
@@ -321,7 +321,7 @@ build_examples (SqlPage *self)
       {
         if (gtk_text_buffer_get_char_count (self->query) == 0)
           gtk_text_buffer_set_text (self->query, examples[i].query, -1);
-        gb_part_append_item (menu, _ (examples[i].title), "sql.example", examples[i].query, NULL);
+        gb_widget_append_item (menu, _ (examples[i].title), "sql.example", examples[i].query, NULL);
       }
   g_action_map_add_action_entries (G_ACTION_MAP (actions), &entry, 1, self);
   gtk_widget_insert_action_group (self->page.widget, "sql", G_ACTION_GROUP (actions));
@@ -343,7 +343,7 @@ build_toolbar (SqlPage *self)
                               12, "max-width-chars", 24, "tooltip-text",
                               _ ("A:B, in seconds or as the names of marks"), NULL);
   gtk_label_set_mnemonic_widget (GTK_LABEL (label), GTK_WIDGET (self->range));
-  gb_part_set_name (GTK_WIDGET (self->range), _ ("Range"));
+  gb_widget_set_name (GTK_WIDGET (self->range), _ ("Range"));
   g_signal_connect_swapped (self->range, "activate", G_CALLBACK (run), self);
 
   self->result_buttons = g_object_new (GTK_TYPE_BOX, "spacing", 6, "hexpand", TRUE, "halign",
@@ -366,7 +366,7 @@ build_editor (SqlPage *self)
                                10, "top-margin", 8, "bottom-margin", 8, NULL);
   self->query = gtk_text_view_get_buffer (GTK_TEXT_VIEW (self->editor));
   gtk_widget_add_css_class (self->editor, "gb-editor");
-  gb_part_set_name (self->editor, _ ("Query"));
+  gb_widget_set_name (self->editor, _ ("Query"));
   gtk_text_buffer_create_tag (self->query, "mistake", "underline", PANGO_UNDERLINE_ERROR,
                               "background", "rgba(224,27,36,0.2)", NULL);
   return gb_card_new (NULL, g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->editor,
@@ -381,7 +381,7 @@ build_result (SqlPage *self)
   self->sheet = gb_sheet_new (_ ("Result"), &frame);
   g_object_set (frame, "vexpand", TRUE, "propagate-natural-height", FALSE, NULL);
   gb_tab_page_bind_key (&self->page, frame, "<Control>c", copy_selected);
-  self->status = gb_part_new_paragraph (_ ("Press Ctrl+Enter to run the query"), "gb-remark");
+  self->status = gb_widget_new_paragraph (_ ("Press Ctrl+Enter to run the query"), "gb-remark");
   g_object_set (self->status, "lines", 4, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   self->meter = GB_METER (gb_meter_new (GTK_ORIENTATION_HORIZONTAL));
   g_object_set (self->meter, "css-classes", (const char *[]){ "gb-remark", "gb-toolbar", NULL },
@@ -399,14 +399,14 @@ build_result (SqlPage *self)
 static GtkWidget *
 build_views (SqlPage *self)
 {
-  GtkWidget *list = gb_part_new_box (GTK_ORIENTATION_VERTICAL, 2, "gb-views", NULL);
+  GtkWidget *list = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, "gb-views", NULL);
   g_auto (GStrv) lines = gb_sql_describe ();
 
   for (guint i = 0; lines[i] != NULL; i++)
     {
       g_auto (GStrv) parts = g_strsplit_set (lines[i], "()", 3);
       const GbTable *table = gb_table_find (g_strchomp (parts[0]), NULL);
-      GtkWidget *name = gb_part_new_label (parts[0], NULL);
+      GtkWidget *name = gb_widget_new_label (parts[0], NULL);
 
       if (table != NULL && !gb_trace_has_table (self->page.trace, table))
         {
@@ -415,7 +415,7 @@ build_views (SqlPage *self)
         }
       gtk_box_append (GTK_BOX (list),
                       g_object_new (GTK_TYPE_EXPANDER, "label-widget", name, "child",
-                                    gb_part_new_paragraph (parts[1], "dim-label"), NULL));
+                                    gb_widget_new_paragraph (parts[1], "dim-label"), NULL));
     }
   return gb_card_new (_ ("Views"), g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", list, "vexpand",
                                                  TRUE, "hscrollbar-policy", GTK_POLICY_NEVER,

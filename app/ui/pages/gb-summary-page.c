@@ -2,7 +2,7 @@
  *
  * One row of the three lists is picked at a time, and its stacks show at the side.
  */
-#include "analysis/gb-overview.h"
+#include "analysis/report/gb-overview.h"
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
 #include "ui/pages/gb-tab-page.h"
@@ -45,7 +45,7 @@ put_stack (SummaryPage *self, const char *title, GStrv frames)
 }
 
 static void
-on_picked (GbSheet *sheet, const GbRecord *row, SummaryPage *self)
+on_picked (GbSheet *sheet, const GbSheetRow *row, SummaryPage *self)
 {
   const GbOverviewEntry *entry = row->subject;
 
@@ -66,7 +66,7 @@ on_picked (GbSheet *sheet, const GbRecord *row, SummaryPage *self)
 }
 
 static void
-on_activated (SummaryPage *self, const GbRecord *row)
+on_activated (SummaryPage *self, const GbSheetRow *row)
 {
   gb_window_open_view (self->page.window, ((const GbOverviewEntry *) row->subject)->view);
 }
@@ -85,11 +85,11 @@ add_tile (SummaryPage *self, const char *title, const char *figure, const char *
   g_autofree char *name = g_strdup_printf ("%s: %s", title, figure);
 
   gtk_button_set_child (GTK_BUTTON (tile),
-                        gb_part_new_box (GTK_ORIENTATION_VERTICAL, 0, NULL,
-                                         gb_part_new_label (title, NULL),
-                                         gb_part_new_label (figure, "gb-heading"),
-                                         gb_part_new_label (remark, "dim-label"), NULL));
-  gb_part_set_name (tile, name);
+                        gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, NULL,
+                                           gb_widget_new_label (title, NULL),
+                                           gb_widget_new_label (figure, "gb-heading"),
+                                           gb_widget_new_label (remark, "dim-label"), NULL));
+  gb_widget_set_name (tile, name);
   gtk_widget_add_css_class (tile, "gb-tile");
   gtk_widget_set_tooltip_text (tile, _ ("Show the rows behind this figure"));
   gtk_widget_set_cursor_from_name (tile, "pointer");
@@ -107,7 +107,7 @@ show_tiles (SummaryPage *self)
   g_autofree char *listed =
       g_strdup_printf (_ ("the first %u are listed"), overview->problems->len);
 
-  gb_part_clear_box (self->tiles);
+  gb_widget_clear_box (self->tiles);
   for (guint i = 0; i < overview->peaks->len; i++)
     {
       const GbOverviewEntry *peak = overview->peaks->pdata[i];
@@ -126,9 +126,9 @@ show_tiles (SummaryPage *self)
 }
 
 static void
-add_columns (GbRecords *records, List list)
+add_columns (GbSheetRows *records, List list)
 {
-  static const GbRecordColumn columns[N_LISTS][7] = {
+  static const GbSheetColumn columns[N_LISTS][7] = {
     [PROBLEMS] = { { N_ ("Allocator") },
                    { N_ ("Problem") },
                    { N_ ("Function and Callers"), GB_COLUMN_WIDE },
@@ -146,9 +146,9 @@ add_columns (GbRecords *records, List list)
                       { N_ ("Never Freed"), GB_COLUMN_WEIGHT } },
   };
 
-  for (const GbRecordColumn *column = columns[list]; column->title != NULL; column++)
-    gb_records_add_column (records, _ (column->title), column->kind);
-  gb_records_add_column (records, _ ("Rows"), GB_COLUMN_LINK);
+  for (const GbSheetColumn *column = columns[list]; column->title != NULL; column++)
+    gb_sheet_rows_add_column (records, _ (column->title), column->kind);
+  gb_sheet_rows_add_column (records, _ ("Rows"), GB_COLUMN_LINK);
 }
 
 /* The innermost frame, and the functions that called it. */
@@ -169,30 +169,30 @@ describe_stack (GStrv frames)
 }
 
 static void
-add_cells (SummaryPage *self, GbRecords *records, List list, const GbOverviewEntry *entry)
+add_cells (SummaryPage *self, GbSheetRows *records, List list, const GbOverviewEntry *entry)
 {
-  gb_records_add_cell (records, entry->allocator);
+  gb_sheet_rows_add_cell (records, entry->allocator);
   if (list == PROBLEMS)
-    gb_records_add_cell (records, entry->kind);
-  gb_records_take_cell (records,
-                        list == TOTALS ? g_strdup (entry->process) : describe_stack (entry->stack));
-  gb_records_take_cell (records, list == PROBLEMS
-                                     ? gb_axis_format_instant (self->page.trace, entry->time)
-                                     : gb_format_count (entry->count));
-  gb_records_take_cell (records, gb_format_size (entry->size, NULL));
+    gb_sheet_rows_add_cell (records, entry->kind);
+  gb_sheet_rows_take_cell (records, list == TOTALS ? g_strdup (entry->process)
+                                                   : describe_stack (entry->stack));
+  gb_sheet_rows_take_cell (records, list == PROBLEMS
+                                        ? gb_axis_format_instant (self->page.trace, entry->time)
+                                        : gb_format_count (entry->count));
+  gb_sheet_rows_take_cell (records, gb_format_size (entry->size, NULL));
   if (list == TOTALS)
     {
-      gb_records_take_cell (records, gb_format_size (entry->peak, NULL));
-      gb_records_take_cell (records, gb_format_size (entry->leaked, NULL));
+      gb_sheet_rows_take_cell (records, gb_format_size (entry->peak, NULL));
+      gb_sheet_rows_take_cell (records, gb_format_size (entry->leaked, NULL));
     }
-  gb_records_add_cell (records, _ ("Show"));
+  gb_sheet_rows_add_cell (records, _ ("Show"));
 }
 
 /* Cost bars compare the rows of one layer, whose first is its largest. */
 static void
 show_list (SummaryPage *self, List list, GPtrArray *entries)
 {
-  g_autoptr (GbRecords) records = gb_records_new ();
+  g_autoptr (GbSheetRows) records = gb_sheet_rows_new ();
   const GbOverviewEntry *largest = NULL;
 
   add_columns (records, list);
@@ -202,9 +202,9 @@ show_list (SummaryPage *self, List list, GPtrArray *entries)
 
       if (largest == NULL || largest->view->table != entry->view->table)
         largest = entry;
-      gb_records_add_row (
-          records, (GbRecord){ .subject = entry,
-                               .share = (float) entry->size / (float) MAX (largest->size, 1) });
+      gb_sheet_rows_add_row (
+          records, (GbSheetRow){ .subject = entry,
+                                 .share = (float) entry->size / (float) MAX (largest->size, 1) });
       add_cells (self, records, list, entry);
     }
   gb_sheet_set_records (self->sheets[list], records, FALSE);
@@ -223,8 +223,8 @@ on_surveyed (gpointer result, const GError *error, gpointer data)
   gtk_widget_set_visible (self->body, overview != NULL);
   if (overview == NULL)
     {
-      gb_part_set_text (gtk_widget_get_first_child (self->notice), _ ("There is no summary"));
-      gb_part_set_text (gtk_widget_get_last_child (self->notice), error->message);
+      gb_widget_set_text (gtk_widget_get_first_child (self->notice), _ ("There is no summary"));
+      gb_widget_set_text (gtk_widget_get_last_child (self->notice), error->message);
       if (g_error_matches (error, GB_ERROR, GB_ERROR_DAMAGED))
         gtk_widget_activate_action (self->page.widget, "win.repair", NULL);
       return;
@@ -288,7 +288,7 @@ create (GbWindow *window)
                         "swapped-signal::activated", on_activated, self, NULL);
     }
   gtk_widget_set_size_request (side, 290, -1);
-  self->notice = gb_part_new_empty_state (_ ("Adding up…"), NULL);
+  self->notice = gb_widget_new_empty_state (_ ("Adding up…"), NULL);
   self->tiles = g_object_new (GTK_TYPE_BOX, "spacing", 6, "homogeneous", TRUE, NULL);
   self->body = gb_split_new (GTK_ORIENTATION_HORIZONTAL, lists, side);
   gtk_widget_set_visible (self->body, FALSE);

@@ -1,5 +1,5 @@
 /* gb-symbols-page.c: how each Windows module's symbols have fared, and where Goldbar looked. */
-#include "document/gb-symbolize.h"
+#include "document/symbolize/gb-symbolize.h"
 #include "ui/pages/gb-tab-page.h"
 
 typedef struct
@@ -12,7 +12,7 @@ typedef struct
 } SymbolsPage;
 
 static void
-on_picked (SymbolsPage *self, const GbRecord *row)
+on_picked (SymbolsPage *self, const GbSheetRow *row)
 {
   const GbModuleStatus *status = row->subject;
 
@@ -26,29 +26,29 @@ on_picked (SymbolsPage *self, const GbRecord *row)
     gb_prose_add (self->details, NULL, status->places[i]);
 }
 
-static GbRecords *
+static GbSheetRows *
 list_statuses (GPtrArray *statuses, guint *n_loaded)
 {
-  GbRecords *records = gb_records_new ();
+  GbSheetRows *records = gb_sheet_rows_new ();
 
-  gb_records_add_column (records, _ ("Module"), GB_COLUMN_TEXT);
-  gb_records_add_column (records, _ ("Status"), GB_COLUMN_TEXT);
-  gb_records_add_column (records, _ ("Addresses Named"), GB_COLUMN_WEIGHT);
-  gb_records_add_column (records, _ ("PDB"), GB_COLUMN_TEXT);
-  gb_records_add_column (records, _ ("GUID and Age"), GB_COLUMN_WIDE);
+  gb_sheet_rows_add_column (records, _ ("Module"), GB_COLUMN_TEXT);
+  gb_sheet_rows_add_column (records, _ ("Status"), GB_COLUMN_TEXT);
+  gb_sheet_rows_add_column (records, _ ("Addresses Named"), GB_COLUMN_WEIGHT);
+  gb_sheet_rows_add_column (records, _ ("PDB"), GB_COLUMN_TEXT);
+  gb_sheet_rows_add_column (records, _ ("GUID and Age"), GB_COLUMN_WIDE);
   for (guint i = 0; i < statuses->len; i++)
     {
       const GbModuleStatus *status = statuses->pdata[i];
       float share = (float) status->n_named / (float) MAX (status->n_addresses, 1);
 
       *n_loaded += status->state == GB_SYMBOLS_LOADED;
-      gb_records_add_row (records, (GbRecord){ .subject = status, .share = share });
-      gb_records_add_cell (records, status->module);
-      gb_records_add_cell (records, gb_symbols_state_get_title (status->state));
-      gb_records_take_cell (records,
-                            g_strdup_printf (_ ("%u of %u"), status->n_named, status->n_addresses));
-      gb_records_add_cell (records, status->pdb);
-      gb_records_add_cell (records, status->key);
+      gb_sheet_rows_add_row (records, (GbSheetRow){ .subject = status, .share = share });
+      gb_sheet_rows_add_cell (records, status->module);
+      gb_sheet_rows_add_cell (records, gb_symbols_state_get_title (status->state));
+      gb_sheet_rows_take_cell (
+          records, g_strdup_printf (_ ("%u of %u"), status->n_named, status->n_addresses));
+      gb_sheet_rows_add_cell (records, status->pdb);
+      gb_sheet_rows_add_cell (records, status->key);
     }
   return records;
 }
@@ -59,7 +59,7 @@ on_symbols_changed (GtkWidget *widget)
   SymbolsPage *self = gb_tab_page_from_widget (widget);
   GPtrArray *statuses = gb_window_get_symbol_statuses (self->page.window);
   GPtrArray *old = self->statuses;
-  g_autoptr (GbRecords) records = NULL;
+  g_autoptr (GbSheetRows) records = NULL;
   g_autofree char *tally = NULL;
   guint n_loaded = 0, first;
 
@@ -72,11 +72,11 @@ on_symbols_changed (GtkWidget *widget)
   tally = g_strdup_printf (ngettext ("%u of %u module has symbols", "%u of %u modules have symbols",
                                      self->statuses->len),
                            n_loaded, self->statuses->len);
-  gb_part_set_text (self->tally,
-                    gb_window_is_loading_symbols (self->page.window) ? _ ("Looking for symbols…")
-                    : self->statuses->len > 0
-                        ? tally
-                        : _ ("No stack passes through a module that needs a PDB file"));
+  gb_widget_set_text (self->tally,
+                      gb_window_is_loading_symbols (self->page.window) ? _ ("Looking for symbols…")
+                      : self->statuses->len > 0
+                          ? tally
+                          : _ ("No stack passes through a module that needs a PDB file"));
 }
 
 static void
@@ -101,7 +101,7 @@ create (GbWindow *window)
 
   add_command (toolbar, _ ("_Load Symbols"), "win.load-symbols");
   add_command (toolbar, _ ("_Configure Symbol Paths…"), "win.configure-symbols");
-  self->tally = gb_part_new_label (NULL, "dim-label");
+  self->tally = gb_widget_new_label (NULL, "dim-label");
   gtk_box_append (GTK_BOX (toolbar), self->tally);
 
   self->sheet = gb_sheet_new (_ ("Modules"), &frame);

@@ -54,7 +54,7 @@ gb_tab_page_new (GbWindow *window, gsize size, GDestroyNotify refresh, GDestroyN
 
   *self = (GbTabPage){
     .window = window,
-    .widget = gb_part_new_box (GTK_ORIENTATION_VERTICAL, 6, "gb-tab-page", NULL),
+    .widget = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 6, "gb-tab-page", NULL),
     .worker = gb_worker_new (),
     .trace = gb_trace_ref (gb_window_get_trace (window)),
     .is_stale = TRUE,
@@ -72,7 +72,7 @@ gb_tab_page_new (GbWindow *window, gsize size, GDestroyNotify refresh, GDestroyN
 GtkWidget *
 gb_tab_page_add_toolbar (GbTabPage *self)
 {
-  GtkWidget *toolbar = gb_part_new_box (GTK_ORIENTATION_HORIZONTAL, 6, "gb-toolbar", NULL);
+  GtkWidget *toolbar = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 6, "gb-toolbar", NULL);
 
   gtk_box_append (GTK_BOX (self->widget), toolbar);
   return toolbar;
@@ -96,7 +96,7 @@ gb_tab_page_add_drop_down (GbTabPage *self, GtkWidget *toolbar, const char *labe
   GtkWidget *drop_down = gtk_drop_down_new (G_LIST_MODEL (gtk_string_list_new (NULL)), NULL);
 
   gtk_label_set_mnemonic_widget (GTK_LABEL (title), drop_down);
-  gb_part_set_name (drop_down, gtk_label_get_text (GTK_LABEL (title)));
+  gb_widget_set_name (drop_down, gtk_label_get_text (GTK_LABEL (title)));
   g_signal_connect_swapped (drop_down, "notify::selected", changed, self);
   gtk_box_append (GTK_BOX (toolbar), title);
   gtk_box_append (GTK_BOX (toolbar), drop_down);
@@ -154,10 +154,10 @@ gb_tab_page_report_saved (gpointer name, const GError *error, gpointer page)
 GtkWidget *
 gb_card_new (const char *title, GtkWidget *content)
 {
-  GtkWidget *card = gb_part_new_box (GTK_ORIENTATION_VERTICAL, 0, "gb-card", content, NULL);
+  GtkWidget *card = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, "gb-card", content, NULL);
 
   if (title != NULL)
-    gtk_box_prepend (GTK_BOX (card), gb_part_new_label (title, "gb-card-title"));
+    gtk_box_prepend (GTK_BOX (card), gb_widget_new_label (title, "gb-card-title"));
   gtk_widget_set_overflow (card, GTK_OVERFLOW_HIDDEN);
   return card;
 }
@@ -181,7 +181,7 @@ gb_prose_new (const char *name, GtkTextBuffer **buffer)
   g_object_set (view, "top-margin", 8, "bottom-margin", 8, "left-margin", 12, "right-margin", 12,
                 NULL);
   gtk_widget_add_css_class (GTK_WIDGET (view), "gb-prose");
-  gb_part_set_name (GTK_WIDGET (view), name);
+  gb_widget_set_name (GTK_WIDGET (view), name);
   *buffer = gtk_text_view_get_buffer (view);
   gtk_text_buffer_create_tag (*buffer, "title", "weight", PANGO_WEIGHT_BOLD, NULL);
   gtk_text_buffer_create_tag (*buffer, "heading", "weight", PANGO_WEIGHT_BOLD, "pixels-above-lines",

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "document/gb-worker.h"
-#include "ui/gb-parts.h"
-#include "ui/gb-window.h"
 #include "ui/pages/gb-sheet.h"
+#include "ui/widgets/gb-widgets.h"
+#include "ui/window/gb-window.h"
 
 typedef struct
 {

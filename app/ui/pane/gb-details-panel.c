@@ -4,7 +4,7 @@
  */
 #include "ui/pane/gb-details-panel.h"
 
-#include "analysis/gb-details.h"
+#include "analysis/report/gb-details.h"
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
 
@@ -18,7 +18,7 @@ struct _GbDetailsPanel
 {
   GtkWidget parent_instance;
 
-  GbFeed *feed;
+  GbRowLoader *feed;
   GbWorker *worker;
   char *folder;
   GtkTextBuffer *buffer;
@@ -77,7 +77,7 @@ put_stack (GbDetailsPanel *self, const char *title, GArray *frames)
   put (self, "heading", "%s\n", title);
   for (guint i = 0; i < MIN (frames->len, MAX_FRAMES); i++)
     {
-      const GbFrame *frame = &g_array_index (frames, GbFrame, frames->len - 1 - i);
+      const GbFrameInfo *frame = &g_array_index (frames, GbFrameInfo, frames->len - 1 - i);
 
       put (self, "", "%.*s\n", MAX_TEXT_BYTES, frame->label);
       if (frame->file != NULL && frame->file[0] != '\0')
@@ -213,7 +213,7 @@ run_source (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static Job *
-new_job (GbDetailsPanel *self, const GbSight *sight, const char *query)
+new_job (GbDetailsPanel *self, const GbVisibleRows *sight, const char *query)
 {
   Job *job = g_new (Job, 1);
 
@@ -242,7 +242,7 @@ static void
 on_query (gpointer result, const GError *error, gpointer data)
 {
   GbDetailsPanel *self = data;
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   g_auto (GStrv) queries = result;
 
   if (--self->n_awaited == 0 && queries != NULL && sight != NULL && sight->picks == self->picks
@@ -272,7 +272,7 @@ put_cells (GbDetailsPanel *self, const GbView *view, const GbPage *page)
 }
 
 static gboolean
-has_source (const GbSight *sight)
+has_source (const GbVisibleRows *sight)
 {
   const GbView *view = sight->inquiry->view;
   const GbRow *row = sight->cursor_row->rows;
@@ -285,7 +285,7 @@ has_source (const GbSight *sight)
 void
 gb_details_panel_update (GbDetailsPanel *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
   gb_worker_cancel (self->worker, CHANNEL);
   gtk_text_buffer_set_text (self->buffer, "", 0);
@@ -311,7 +311,7 @@ gb_details_panel_update (GbDetailsPanel *self)
     {
       self->wants_query = TRUE;
       self->n_awaited++;
-      gb_feed_list_queries (self->feed, TRUE, on_query, self);
+      gb_row_loader_list_queries (self->feed, TRUE, on_query, self);
     }
 }
 
@@ -375,7 +375,7 @@ gb_details_panel_init (GbDetailsPanel *self)
 }
 
 GtkWidget *
-gb_details_panel_new (GbFeed *feed, const char *trace_path)
+gb_details_panel_new (GbRowLoader *feed, const char *trace_path)
 {
   GbDetailsPanel *self = g_object_new (GB_TYPE_DETAILS_PANEL, NULL);
 

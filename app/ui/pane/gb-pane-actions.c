@@ -1,5 +1,5 @@
 /* gb-pane-actions.c: the pane's actions, when each is enabled, and their keys. */
-#include "analysis/gb-query.h"
+#include "analysis/view/gb-expr.h"
 #include "ui/pane/gb-pane-private.h"
 
 static const char *const chart_names[] = { "lines", "stacked", "bars", "flame" };
@@ -202,21 +202,21 @@ static void
 filter_by (GbPane *self, GStrv taken, const GError *error, gboolean exclude)
 {
   g_auto (GStrv) queries = taken;
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   guint n = check_answer (self, error) ? g_strv_length (queries) : 0;
   char *query, *name;
   GbView *view;
 
   if (n == 0 || sight == NULL)
     return;
-  if (n == 1 && gb_feed_is_selected (self->feed, sight->cursor))
+  if (n == 1 && gb_row_loader_is_selected (self->feed, sight->cursor))
     name = g_strdup_printf (exclude ? _ ("Without %s") : _ ("Only %s"),
                             sight->cursor_row->rows->label);
   else
     name = g_strdup_printf (exclude ? ngettext ("Without %u row", "Without %u rows", n)
                                     : ngettext ("Only %u row", "Only %u rows", n),
                             n);
-  query = gb_query_any ((const char *const *) queries, exclude);
+  query = gb_expr_any ((const char *const *) queries, exclude);
   view = gb_view_copy (self->view);
   gb_pane_drop_filter (view, query);
   gb_view_add_filter (view, query);
@@ -239,13 +239,13 @@ on_excluded (gpointer queries, const GError *error, gpointer self)
 static void
 filter_to (GbPane *self)
 {
-  gb_feed_list_queries (self->feed, FALSE, on_included, self);
+  gb_row_loader_list_queries (self->feed, FALSE, on_included, self);
 }
 
 static void
 filter_out (GbPane *self)
 {
-  gb_feed_list_queries (self->feed, FALSE, on_excluded, self);
+  gb_row_loader_list_queries (self->feed, FALSE, on_excluded, self);
 }
 
 static void
@@ -268,7 +268,7 @@ on_formatted (gpointer result, const GError *error, gpointer self)
 static void
 copy_rows (GbPane *self)
 {
-  gb_feed_format_selection (self->feed, on_formatted, self);
+  gb_row_loader_format_selection (self->feed, on_formatted, self);
 }
 
 static void
@@ -292,13 +292,13 @@ static void
 expand_all (GbPane *self)
 {
   gb_pane_show_table (self);
-  gb_feed_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_OPEN_ALL });
+  gb_row_loader_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_OPEN_ALL });
 }
 
 static void
 collapse_all (GbPane *self)
 {
-  gb_feed_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_CLOSE_ALL });
+  gb_row_loader_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_CLOSE_ALL });
 }
 
 static void
@@ -540,7 +540,7 @@ gb_pane_set_state (GbPane *self, const char *action, const char *state)
 void
 gb_pane_update_actions (GbPane *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   const GbView *view = self->view;
   gboolean leaks = gb_pane_can_ask_leaks (self);
   /* A row that a menu was just opened on may not have been reported as selected yet. */

@@ -69,14 +69,14 @@ gb_pane_build_title_bar (GbPane *self)
   GtkBox *bar = GTK_BOX (new_strip ("title-bar", 1));
   g_autoptr (GMenuModel) charts = gb_pane_dup_chart_menu ();
 
-  self->title = gb_part_new_label ("", "heading");
-  self->preset_label = gb_part_new_label ("", NULL);
+  self->title = gb_widget_new_label ("", "heading");
+  self->preset_label = gb_widget_new_label ("", NULL);
   self->preset_button = new_menu_button (_ ("Presets (Ctrl+P)"));
   gtk_menu_button_set_child (GTK_MENU_BUTTON (self->preset_button), self->preset_label);
   gtk_menu_button_set_create_popup_func (GTK_MENU_BUTTON (self->preset_button), fill_preset_menu,
                                          self, NULL);
   self->spinner = g_object_new (GTK_TYPE_SPINNER, "hexpand", TRUE, "halign", GTK_ALIGN_START, NULL);
-  gb_part_set_name (self->spinner, _ ("Working"));
+  gb_widget_set_name (self->spinner, _ ("Working"));
 
   self->leak_button = new_menu_button (_ ("What was allocated in a span and never given back"));
   gtk_menu_button_set_label (GTK_MENU_BUTTON (self->leak_button), _ ("Leaks"));
@@ -114,9 +114,9 @@ gb_pane_build_flip_bar (GbPane *self)
   gtk_box_append (GTK_BOX (content), gb_pane_icon_new ("go-previous-symbolic"));
   gtk_box_append (GTK_BOX (content), gtk_label_new (_ ("Back to All Stacks")));
   gtk_button_set_child (GTK_BUTTON (back), content);
-  gb_part_set_name (back, _ ("Back to All Stacks"));
+  gb_widget_set_name (back, _ ("Back to All Stacks"));
 
-  self->flip_label = gb_part_new_label ("", "heading");
+  self->flip_label = gb_widget_new_label ("", "heading");
   gtk_widget_set_hexpand (self->flip_label, TRUE);
   self->flip_swap = g_object_new (GTK_TYPE_BUTTON, "action-name", "pane.swap-flip", "has-frame",
                                   FALSE, "focus-on-click", FALSE, NULL);
@@ -133,7 +133,7 @@ add_chip (GbPane *self, const char *text, const char *tip, const char *edit, con
           const char *remove_name)
 {
   GtkWidget *chip = new_strip ("chip", 0);
-  GtkWidget *label = gb_part_new_label (text, NULL);
+  GtkWidget *label = gb_widget_new_label (text, NULL);
   g_autofree char *valid_tip = g_utf8_make_valid (tip, (gssize) strnlen (tip, 1000));
 
   gtk_label_set_max_width_chars (GTK_LABEL (label), MAX_CHIP_CHARS);
@@ -174,7 +174,7 @@ update_chips (GbPane *self)
 
   if (gtk_widget_get_focus_child (self->chips) != NULL)
     gtk_widget_grab_focus (GTK_WIDGET (self));
-  gb_part_clear_box (self->chips);
+  gb_widget_clear_box (self->chips);
 
   if (self->baseline.trace != NULL)
     add_baseline_chip (self);
@@ -209,7 +209,7 @@ update_flip_bar (GbPane *self)
         callers ? _ ("Callers of %s, by module") : _ ("Callees of %s, by module"), view->flip_name);
   else
     text = g_strdup_printf (callers ? _ ("Callers of %s") : _ ("Callees of %s"), view->flip_name);
-  gb_part_set_text (self->flip_label, text);
+  gb_widget_set_text (self->flip_label, text);
   gtk_button_set_label (GTK_BUTTON (self->flip_swap),
                         callers ? _ ("Show Callees") : _ ("Show Callers"));
 }
@@ -223,8 +223,8 @@ gb_pane_update_bars (GbPane *self)
 
   gtk_label_set_text (GTK_LABEL (self->title), _ (table->title));
   gtk_widget_set_tooltip_text (self->title, table->help != NULL ? _ (table->help) : NULL);
-  gb_part_set_name (GTK_WIDGET (self), _ (table->title));
-  gb_part_set_text (self->preset_label, preset);
+  gb_widget_set_name (GTK_WIDGET (self), _ (table->title));
+  gb_widget_set_text (self->preset_label, preset);
   gtk_menu_button_set_label (GTK_MENU_BUTTON (self->chart_button), _ (charts[self->view->chart]));
   gtk_widget_set_visible (self->chart_button, self->layout != GB_LAYOUT_TABLE);
   gtk_widget_set_visible (self->leak_button, gb_pane_can_ask_leaks (self));

@@ -1,5 +1,5 @@
 /* gb-pane-body.c: the graph, the table and the details, and how each follows the others. */
-#include "analysis/gb-query.h"
+#include "analysis/view/gb-expr.h"
 #include "ui/pane/gb-details-panel.h"
 #include "ui/pane/gb-pane-private.h"
 
@@ -22,7 +22,7 @@ gb_pane_set_target (GbPane *self, const char *label, const char *function, const
 void
 gb_pane_target_row (GbPane *self, const GbRow *row)
 {
-  const GbView *view = row != NULL ? gb_feed_get_sight (self->feed)->inquiry->view : NULL;
+  const GbView *view = row != NULL ? gb_row_loader_get_visible (self->feed)->inquiry->view : NULL;
   const char *key = view != NULL && view->group[0] != NULL ? view->group[row->column] : "";
 
   if (row == NULL)
@@ -45,7 +45,7 @@ on_highlight_queries (gpointer result, const GError *error, gpointer data)
   g_autofree char *query = NULL;
 
   if (queries != NULL && queries[0] != NULL)
-    query = gb_query_any ((const char *const *) queries, FALSE);
+    query = gb_expr_any ((const char *const *) queries, FALSE);
   gb_graph_set_highlight (self->graph, query);
 }
 
@@ -62,17 +62,17 @@ follow_pick (gpointer data)
   GbPane *self = data;
 
   self->picked_id = 0;
-  gb_feed_list_queries (self->feed, FALSE, on_highlight_queries, self);
+  gb_row_loader_list_queries (self->feed, FALSE, on_highlight_queries, self);
   gb_pane_update_details (self);
 }
 
 static void
 on_picked (GbPane *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
   /* An open menu keeps the target that it was opened on. */
-  if (!gb_part_has_open_menu (GTK_WIDGET (self)))
+  if (!gb_widget_has_open_menu (GTK_WIDGET (self)))
     gb_pane_target_row (self, sight != NULL && sight->cursor_row != NULL ? sight->cursor_row->rows
                                                                          : NULL);
   gb_pane_update_actions (self);
@@ -84,18 +84,19 @@ static void
 show_notice (GbPane *self, const char *title, const char *text)
 {
   gtk_widget_set_visible (self->notice, title != NULL);
-  gb_part_set_text (self->notice_title, title != NULL ? title : "");
-  gb_part_set_text (self->notice_text, text != NULL ? text : "");
+  gb_widget_set_text (self->notice_title, title != NULL ? title : "");
+  gb_widget_set_text (self->notice_text, text != NULL ? text : "");
 }
 
 static void
 update_notice (GbPane *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   const GbView *view = sight != NULL ? sight->inquiry->view : NULL;
 
-  if (gb_feed_get_error (self->feed) != NULL)
-    show_notice (self, _ ("This table cannot be shown"), gb_feed_get_error (self->feed)->message);
+  if (gb_row_loader_get_error (self->feed) != NULL)
+    show_notice (self, _ ("This table cannot be shown"),
+                 gb_row_loader_get_error (self->feed)->message);
   else if (sight == NULL || sight->page->n_total > 0)
     show_notice (self, NULL, NULL);
   else if (!gb_trace_has_table (self->trace, view->table))
@@ -119,7 +120,7 @@ on_rows_changed (GbPane *self)
 {
   update_notice (self);
   gb_pane_update_find_status (self);
-  if (g_error_matches (gb_feed_get_error (self->feed), GB_ERROR, GB_ERROR_DAMAGED))
+  if (g_error_matches (gb_row_loader_get_error (self->feed), GB_ERROR, GB_ERROR_DAMAGED))
     gtk_widget_activate_action (GTK_WIDGET (self), "win.repair", NULL);
 }
 
@@ -131,14 +132,14 @@ show_busy (gpointer data)
   self->busy_id = 0;
   gtk_spinner_start (GTK_SPINNER (self->spinner));
   gtk_widget_add_css_class (GTK_WIDGET (self->grid), "stale");
-  if (gb_feed_get_sight (self->feed) == NULL)
+  if (gb_row_loader_get_visible (self->feed) == NULL)
     show_notice (self, _ ("Adding up…"), NULL);
 }
 
 static void
 on_busy_changed (GbPane *self)
 {
-  gboolean busy = gb_feed_is_busy (self->feed);
+  gboolean busy = gb_row_loader_is_busy (self->feed);
 
   g_clear_handle_id (&self->busy_id, g_source_remove);
   if (busy)
@@ -197,7 +198,7 @@ on_hidden_series_requested (GbPane *self, GStrv names)
 static void
 on_box_activated (GbPane *self, GStrv path)
 {
-  gb_feed_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_REVEAL, .path = path });
+  gb_row_loader_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_REVEAL, .path = path });
 }
 
 /* Until the user moves the handle, the graph keeps its share of any height. */

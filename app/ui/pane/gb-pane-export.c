@@ -2,10 +2,10 @@
  *
  * The file appears whole or not at all, and never replaces a trace or a file of rules in use.
  */
-#include "base/gb-output.h"
+#include "base/io/gb-output.h"
 #include "export/gb-export.h"
 #include "export/gb-row-writer.h"
-#include "ui/gb-dialogs.h"
+#include "ui/dialogs/gb-dialogs.h"
 #include "ui/pane/gb-pane-private.h"
 
 typedef enum

@@ -3,8 +3,8 @@
  * Either answer is a filter.  It is read from Size, since a block that is alive at the instant
  * asked about may be freed later and so have no impacting size.
  */
-#include "analysis/gb-query.h"
-#include "analysis/gb-series.h"
+#include "analysis/series/gb-series.h"
+#include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "ui/graph/gb-question.h"
 #include "ui/pane/gb-pane-private.h"
@@ -61,7 +61,7 @@ gb_pane_show_survivors (GbPane *self, gint64 from, gint64 to, gint64 alive_at)
   g_autofree char *last = describe_time (self, to);
   g_autofree char *alive = describe_time (self, alive_at);
 
-  apply (self, gb_query_survivors (self->trace, from, to, alive_at),
+  apply (self, gb_expr_survivors (self->trace, from, to, alive_at),
          g_strdup_printf (_ ("Allocated from %s to %s, alive at %s"), first, last, alive),
          (GbRange){ from, to });
 }
@@ -72,7 +72,7 @@ gb_pane_show_live (GbPane *self, gint64 time)
   g_autofree char *when = describe_time (self, time);
   gint64 within = MIN (time, MAX (gb_trace_get_duration (self->trace) - 1, 0));
 
-  apply (self, gb_query_live_at (self->trace, time), g_strdup_printf (_ ("Live at %s"), when),
+  apply (self, gb_expr_live_at (self->trace, time), g_strdup_printf (_ ("Live at %s"), when),
          (GbRange){ within, within + 1 });
 }
 
@@ -111,7 +111,7 @@ show_live_at_peak (GbPane *self)
 static gboolean
 refuse (GbPane *self, guint field, const char *reason)
 {
-  gb_part_set_text (self->leak_error, reason);
+  gb_widget_set_text (self->leak_error, reason);
   gtk_widget_set_visible (self->leak_error, TRUE);
   gtk_widget_add_css_class (self->leak_entries[field], "error");
   gtk_widget_grab_focus (self->leak_entries[field]);
@@ -248,7 +248,7 @@ add_field (GbPane *self, GtkGrid *form, guint field, int row, const char *name)
                                    field == FROM ? _ ("the start") : _ ("the end"), NULL);
 
   self->leak_entries[field] = entry;
-  gb_part_set_name (entry, name);
+  gb_widget_set_name (entry, name);
   g_signal_connect_swapped (entry, "changed", G_CALLBACK (clear_refusal), self);
   g_signal_connect_swapped (entry, "activate",
                             G_CALLBACK (field == LIVE_AT ? on_show_live : on_show_survivors), self);

@@ -22,7 +22,7 @@ gb_menu_add_name (GMenu *menu, GMenu *section, const char *name, const char *act
   g_autofree char *valid = g_utf8_make_valid (name, -1);
   g_autofree char *start =
       g_utf8_substring (valid, 0, MIN (g_utf8_strlen (valid, -1), MAX_NAME_CHARS));
-  g_autofree char *label = gb_part_dup_mnemonic (G_MENU_MODEL (menu), start);
+  g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), start);
   g_autoptr (GMenuItem) item = g_menu_item_new (label, NULL);
 
   g_menu_item_set_action_and_target (item, action, "s", valid);
@@ -81,7 +81,7 @@ gb_pane_popup (GbPane *self, GtkWidget *popover, GtkWidget *widget, double x, do
 
   if (!gtk_widget_compute_point (widget, GTK_WIDGET (self), &GRAPHENE_POINT_INIT (x, y), &point))
     point = GRAPHENE_POINT_INIT (0, 0);
-  gb_part_show_popover (GTK_WIDGET (self), popover, point.x, point.y);
+  gb_widget_show_popover (GTK_WIDGET (self), popover, point.x, point.y);
 }
 
 static void
@@ -118,7 +118,7 @@ popup_row_menu (GbPane *self, GtkWidget *widget, double x, double y)
 void
 gb_pane_popup_row_menu (GbPane *self, guint64 row, double x, double y)
 {
-  gb_pane_target_row (self, gb_feed_get_row (self->feed, row));
+  gb_pane_target_row (self, gb_row_loader_get_row (self->feed, row));
   popup_row_menu (self, GTK_WIDGET (self->grid), x, y);
 }
 
@@ -128,7 +128,7 @@ gb_pane_popup_box_menu (GbPane *self, GStrv path, const char *label, const char 
 {
   gboolean is_module = is_frame && self->view->by_module;
 
-  gb_feed_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_REVEAL, .path = path });
+  gb_row_loader_step (self->feed, &(GbRowStep){ .kind = GB_ROWS_REVEAL, .path = path });
   gb_pane_set_target (self, label, is_frame && !is_module ? label : NULL,
                       is_module ? label : module);
   popup_row_menu (self, GTK_WIDGET (self->graph), x, y);

@@ -1,5 +1,5 @@
 /* gb-pane-presets.c: choosing, saving and deleting a pane's presets. */
-#include "document/gb-presets.h"
+#include "document/options/gb-presets.h"
 #include "ui/pane/gb-pane-private.h"
 
 void

@@ -1,10 +1,10 @@
 /* gb-pane-private.h: what the files of the pane share. */
 #pragma once
 
-#include "document/gb-view-options.h"
-#include "ui/gb-parts.h"
+#include "document/options/gb-view-options.h"
 #include "ui/pane/gb-pane.h"
 #include "ui/table/gb-grid.h"
+#include "ui/widgets/gb-widgets.h"
 
 /* Takes the text of the prompt bar.  On a mistake it may set @position, in characters. */
 typedef gboolean (*GbPromptFunc) (GbPane *self, const char *text, guint *position, GError **error);
@@ -27,7 +27,7 @@ struct _GbPane
   GHashTable *filter_names; /* by query: what the chip of a generated filter says */
   char *leak_filter;        /* the latest that the Leaks form made */
 
-  GbFeed *feed;
+  GbRowLoader *feed;
   GbInquiry *asked;
   GVariant *saved_expansion; /* restored, and not yet handed to the rows */
   GbWorker *peak_finder;

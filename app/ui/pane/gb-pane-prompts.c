@@ -1,5 +1,5 @@
 /* gb-pane-prompts.c: the bars that take typed text: one prompt, used for filters too, and Find. */
-#include "analysis/gb-query.h"
+#include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "ui/pane/gb-pane-private.h"
 
@@ -55,7 +55,7 @@ accept_prompt (GbPane *self)
       close_prompt (self);
       return;
     }
-  gb_part_set_text (self->prompt_hint, error->message);
+  gb_widget_set_text (self->prompt_hint, error->message);
   gtk_widget_add_css_class (self->prompt_hint, "mistake");
   gtk_widget_add_css_class (self->prompt_entry, "error");
   gtk_entry_grab_focus_without_selecting (GTK_ENTRY (self->prompt_entry));
@@ -130,7 +130,7 @@ gb_pane_prompt (GbPane *self, const char *label, const char *text, const char *h
 
   self->prompt_func = func;
   gtk_label_set_text (GTK_LABEL (self->prompt_label), label);
-  gb_part_set_name (self->prompt_entry, label);
+  gb_widget_set_name (self->prompt_entry, label);
   gtk_editable_set_text (GTK_EDITABLE (self->prompt_entry), valid);
   gtk_label_set_text (GTK_LABEL (self->prompt_hint), hint);
   gtk_widget_remove_css_class (self->prompt_hint, "mistake");
@@ -145,7 +145,7 @@ accept_filter (GbPane *self, const char *text, guint *position, GError **error)
   gboolean empty = text[strspn (text, " ")] == '\0';
   GbView *view;
 
-  if (!empty && !gb_query_check (self->view->table, text, position, error))
+  if (!empty && !gb_expr_check (self->view->table, text, position, error))
     return FALSE;
   view = gb_view_copy (self->view);
   gb_pane_drop_filter (view, self->edited_filter);
@@ -201,7 +201,7 @@ gb_pane_prompt_budget (GbPane *self)
 void
 gb_pane_update_find_status (GbPane *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
   if (sight != NULL && sight->missed)
     gtk_label_set_text (GTK_LABEL (self->find_status), _ ("Not found"));
@@ -223,8 +223,9 @@ gb_pane_find (GbPane *self, int direction)
     return;
   gb_pane_show_table (self);
   gtk_widget_set_visible (self->find_bar, TRUE);
-  gb_feed_step (self->feed,
-                &(GbRowStep){ .kind = GB_ROWS_FIND, .text = (char *) text, .distance = direction });
+  gb_row_loader_step (
+      self->feed,
+      &(GbRowStep){ .kind = GB_ROWS_FIND, .text = (char *) text, .distance = direction });
 }
 
 static void
@@ -264,10 +265,10 @@ gb_pane_build_find_bar (GbPane *self)
   self->find_bar = GTK_WIDGET (bar);
   self->find_entry = g_object_new (GTK_TYPE_SEARCH_ENTRY, "width-chars", 30, "placeholder-text",
                                    _ ("Find, also in closed rows"), NULL);
-  self->find_status = gb_part_new_label ("", "mistake");
+  self->find_status = gb_widget_new_label ("", "mistake");
   gtk_widget_set_hexpand (self->find_status, TRUE);
   gtk_widget_add_css_class (self->find_bar, "find-bar");
-  gb_part_set_name (self->find_entry, _ ("Find"));
+  gb_widget_set_name (self->find_entry, _ ("Find"));
   g_object_connect (self->find_entry, "swapped-signal::search-changed", on_search_changed, self,
                     "swapped-signal::activate", find_next, self, "swapped-signal::stop-search",
                     close_find, self, NULL);

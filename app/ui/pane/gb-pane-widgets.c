@@ -94,7 +94,7 @@ gb_icon_button_new (GType type, const char *icon, const char *name, const char *
         tip = g_strdup_printf ("%s (%s)", name, label);
       }
   gtk_widget_set_tooltip_text (button, tip);
-  gb_part_set_name (button, name);
+  gb_widget_set_name (button, name);
   gtk_widget_add_css_class (button, "tool");
   if (action != NULL)
     gtk_actionable_set_detailed_action_name (GTK_ACTIONABLE (button), action);

@@ -5,8 +5,8 @@
  * answer.
  */
 #include "draw/gb-axis.h"
-#include "ui/gb-rules.h"
 #include "ui/pane/gb-pane-private.h"
+#include "ui/window/gb-rules.h"
 
 #define MAX_HISTORY 500
 #define MAX_SAVED_EXPANSION (1 << 20) /* bytes */
@@ -53,7 +53,7 @@ ask_rows (GbPane *self)
   g_clear_pointer (&self->asked, gb_inquiry_unref);
   self->asked = gb_inquiry_new (self->trace, view, gb_pane_get_baseline (self));
   expansion = g_steal_pointer (&self->saved_expansion);
-  gb_feed_ask (self->feed, self->asked, expansion);
+  gb_row_loader_ask (self->feed, self->asked, expansion);
 }
 
 static void
@@ -259,7 +259,7 @@ gb_pane_set_rules (GbPane *self, const GbViewOptions *rules)
 static void
 save_expansion (GbPane *self, GKeyFile *file, const char *group)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   GVariant *expansion = self->saved_expansion;
   g_autofree char *text = NULL;
 
@@ -366,7 +366,7 @@ gb_pane_dispose (GObject *object)
 
   if (self->feed != NULL)
     g_object_run_dispose (G_OBJECT (self->feed));
-  gb_part_drop_menu (GTK_WIDGET (self));
+  gb_widget_drop_menu (GTK_WIDGET (self));
   g_clear_pointer (&self->peak_finder, gb_worker_free);
   g_clear_pointer (&self->exporter, gb_worker_free);
   for (GtkWidget *child; (child = gtk_widget_get_last_child (GTK_WIDGET (self))) != NULL;)
@@ -432,7 +432,7 @@ gb_pane_init (GbPane *self)
   self->past = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
   self->future = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
   self->filter_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  self->feed = gb_feed_new ();
+  self->feed = gb_row_loader_new ();
   gtk_widget_set_overflow (GTK_WIDGET (self), GTK_OVERFLOW_HIDDEN);
 }
 

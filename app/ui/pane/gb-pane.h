@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include "document/gb-view-options.h"
+#include "document/options/gb-view-options.h"
 #include "ui/graph/gb-graph.h"
 
 #include <gtk/gtk.h>

@@ -17,7 +17,7 @@ typedef struct
 int
 gb_grid_get_sort_direction (GbGrid *self, guint slot)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   const GbSlot *column = &self->columns.slots[slot];
   const char *sort = sight->inquiry->view->sort;
 
@@ -53,7 +53,7 @@ dup_cell_text (GbGrid *self, guint slot, const GbCell *cell)
 {
   const GbField *field = &self->columns.slots[slot].field;
   GbType type = field->column != NULL ? gb_field_get_type (field) : GB_TYPE_TEXT;
-  gboolean grew = gb_feed_get_sight (self->feed)->inquiry->baseline.trace != NULL
+  gboolean grew = gb_row_loader_get_visible (self->feed)->inquiry->baseline.trace != NULL
                   && (type == GB_TYPE_BYTES || type == GB_TYPE_COUNT)
                   && g_ascii_strtod (cell->plain, NULL) > 0;
 
@@ -99,7 +99,7 @@ choose_indenting (GbGrid *self, guint column)
 
   for (guint i = 0; i < self->n_lines; i++)
     {
-      const GbRow *row = gb_feed_get_row (self->feed, self->top + i);
+      const GbRow *row = gb_row_loader_get_row (self->feed, self->top + i);
 
       if (row != NULL && row->column == column)
         {
@@ -119,8 +119,8 @@ choose_indenting (GbGrid *self, guint column)
 static GbArrow
 choose_arrow (GbGrid *self, const GbRow *row, guint64 index)
 {
-  const GbRow *parent = gb_feed_get_row (self->feed, row->parent);
-  const GbRow *child = gb_feed_get_row (self->feed, index + 1);
+  const GbRow *parent = gb_row_loader_get_row (self->feed, row->parent);
+  const GbRow *child = gb_row_loader_get_row (self->feed, index + 1);
 
   if (!row->expandable)
     return GB_ARROW_BLANK;
@@ -136,7 +136,7 @@ choose_arrow (GbGrid *self, const GbRow *row, guint64 index)
 static void
 bind_line (GbGrid *self, GbGridRow *line, guint64 index, const Indenting *indentings)
 {
-  const GbRow *row = gb_feed_get_row (self->feed, index);
+  const GbRow *row = gb_row_loader_get_row (self->feed, index);
   const char *label = row->label != NULL ? row->label : "";
   const char *bang = strchr (label, '!');
   GbCellLook look = { .arrow = choose_arrow (self, row, index) };
@@ -156,24 +156,25 @@ bind_line (GbGrid *self, GbGridRow *line, guint64 index, const Indenting *indent
     look.dim_bytes = bang + 1 - label;
 
   bind_keys (self, line, row->column, label, &look);
-  bind_data (self, line, gb_feed_get_sight (self->feed)->page, row->cells);
+  bind_data (self, line, gb_row_loader_get_visible (self->feed)->page, row->cells);
   name = gb_grid_row_get_cell (line, named_by);
   gb_grid_row_describe (line, name != NULL ? gb_grid_cell_get_text (name) : "",
-                        (int) row->depth + 1, gb_feed_is_selected (self->feed, index),
+                        (int) row->depth + 1, gb_row_loader_is_selected (self->feed, index),
                         row->expandable ? row->expanded : GTK_ACCESSIBLE_VALUE_UNDEFINED);
 }
 
 void
 gb_grid_bind (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   g_autofree Indenting *indentings = g_new0 (Indenting, self->columns.bar + 1);
 
   for (guint i = 0; i < self->columns.bar; i++)
     indentings[i] = choose_indenting (self, i);
   for (guint i = 0; i < self->lines->len; i++)
     {
-      gboolean shown = i < self->n_lines && gb_feed_get_row (self->feed, self->top + i) != NULL;
+      gboolean shown =
+          i < self->n_lines && gb_row_loader_get_row (self->feed, self->top + i) != NULL;
 
       /* GTK would take the focus out of the table along with the line. */
       if (!shown && gtk_widget_is_focus (self->lines->pdata[i]))
@@ -217,7 +218,7 @@ measure_cell (GbGrid *self, guint slot, const char *text, int extra)
 void
 gb_grid_measure_columns (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   guint bar = self->columns.bar;
 
   if (sight == NULL || self->drag != GB_DRAG_NONE)

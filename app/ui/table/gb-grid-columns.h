@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/gb-view.h"
+#include "analysis/view/gb-view.h"
 
 #define GB_BAR_WIDTH 8
 #define GB_MIN_COLUMN_WIDTH 36

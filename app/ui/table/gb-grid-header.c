@@ -13,7 +13,7 @@
 static const GbView *
 get_view (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
   return sight != NULL ? sight->inquiry->view : NULL;
 }

@@ -6,7 +6,7 @@
 static void
 step (GbGrid *self, GbRowStepKind kind, guint64 row, GbPick how)
 {
-  gb_feed_step (self->feed, &(GbRowStep){ .kind = kind, .row = row, .how = how });
+  gb_row_loader_step (self->feed, &(GbRowStep){ .kind = kind, .row = row, .how = how });
 }
 
 static void
@@ -48,7 +48,7 @@ on_pressed (GbGrid *self, int n_presses, double x, double y, GtkGesture *gesture
     {
       if (index != GB_NO_ROW)
         step (self, GB_ROWS_PICK, index,
-              gb_feed_is_selected (self->feed, index) ? GB_PICK_CURSOR : GB_PICK_ONLY);
+              gb_row_loader_is_selected (self->feed, index) ? GB_PICK_CURSOR : GB_PICK_ONLY);
     }
   else if (button != GDK_BUTTON_PRIMARY || slot == self->columns.bar)
     return;
@@ -61,7 +61,7 @@ on_pressed (GbGrid *self, int n_presses, double x, double y, GtkGesture *gesture
   else if (modifiers & (GDK_SHIFT_MASK | GDK_CONTROL_MASK))
     step (self, GB_ROWS_PICK, index, modifiers & GDK_SHIFT_MASK ? GB_PICK_EXTEND : GB_PICK_INVERT);
   else if (n_presses == 2)
-    activate (self, gb_feed_get_row (self->feed, index), index);
+    activate (self, gb_row_loader_get_row (self->feed, index), index);
   else
     step (self, GB_ROWS_PICK, index, GB_PICK_ONLY);
 }
@@ -107,7 +107,7 @@ static void
 open_menu_at_cursor (GbGrid *self, guint64 cursor)
 {
   gboolean shown = cursor >= self->top && cursor - self->top < self->n_lines;
-  const GbRow *row = gb_feed_get_row (self->feed, cursor);
+  const GbRow *row = gb_row_loader_get_row (self->feed, cursor);
   double x =
       row != NULL && row->column < self->columns.bar ? self->columns.slots[row->column].x : 0;
   double line = shown ? (double) (cursor - self->top + 1) : 0;
@@ -120,7 +120,7 @@ static gboolean
 on_key (GbGrid *self, guint key, guint code, GdkModifierType state)
 {
   GdkModifierType modifiers = state & gtk_accelerator_get_default_mod_mask ();
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   gboolean control = modifiers == GDK_CONTROL_MASK;
   gboolean shift = modifiers == GDK_SHIFT_MASK;
   gint64 distance = get_distance (self, key);
@@ -134,8 +134,8 @@ on_key (GbGrid *self, guint key, guint code, GdkModifierType state)
     return FALSE;
 
   if (distance != 0 && !(control && (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)))
-    gb_feed_step (self->feed,
-                  &(GbRowStep){ .kind = GB_ROWS_MOVE, .distance = distance, .how = how });
+    gb_row_loader_step (self->feed,
+                        &(GbRowStep){ .kind = GB_ROWS_MOVE, .distance = distance, .how = how });
   else if (key == GDK_KEY_Right || key == GDK_KEY_Left)
     step (self, key == GDK_KEY_Right ? GB_ROWS_DESCEND : GB_ROWS_ASCEND, 0, how);
   else if (key == GDK_KEY_space && control)
@@ -173,8 +173,8 @@ explain_cell (GbGrid *self, GbGridCell *cell, guint slot, guint64 index)
     { "AOFI", N_ ("Allocated before the range and freed inside it: memory shrank") },
     { "AOFO", N_ ("Allocated before the range and freed later or never: held throughout") },
   };
-  const GbPage *page = gb_feed_get_sight (self->feed)->page;
-  const GbRow *row = gb_feed_get_row (self->feed, index);
+  const GbPage *page = gb_row_loader_get_visible (self->feed)->page;
+  const GbRow *row = gb_row_loader_get_row (self->feed, index);
   const GbSlot *column = &self->columns.slots[slot];
   const char *text = gb_grid_cell_get_text (cell);
   guint datum = slot - self->columns.bar - 1;
@@ -207,7 +207,7 @@ on_query_tooltip (GbGrid *self, int x, int y, gboolean by_keyboard, GtkTooltip *
   GbGridCell *cell = line != NULL ? gb_grid_row_get_cell (line, slot) : NULL;
 
   if (by_keyboard || cell == NULL || self->drag != GB_DRAG_NONE
-      || gb_feed_get_sight (self->feed) == NULL
+      || gb_row_loader_get_visible (self->feed) == NULL
       || !gtk_widget_compute_bounds (GTK_WIDGET (cell), GTK_WIDGET (self), &bounds))
     return FALSE;
 

@@ -16,7 +16,7 @@ struct _GbGrid
 {
   GtkWidget parent_instance;
 
-  GbFeed *feed;
+  GbRowLoader *feed;
   GbColumns columns;
   char *tree_id;
   char *found;

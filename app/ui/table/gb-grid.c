@@ -36,7 +36,7 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (GbGrid, gb_grid, GTK_TYPE_WIDGET,
 static guint64
 count_rows (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
   return sight != NULL ? sight->page->n_total : 0;
 }
@@ -45,11 +45,11 @@ count_rows (GbGrid *self)
 static void
 update_top (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   guint64 wanted = (guint64) round (gtk_adjustment_get_value (self->adjustments[1]));
   guint64 first, end, last_top;
 
-  gb_feed_set_window (self->feed, wanted, self->n_lines);
+  gb_row_loader_set_window (self->feed, wanted, self->n_lines);
   if (sight == NULL)
     return;
   first = sight->page->first;
@@ -181,7 +181,7 @@ gb_grid_get_line_at (GbGrid *self, double y, guint64 *index)
     return self->totals;
   line = (guint) (y - self->header_height) / self->line_height;
   if (line >= MIN (self->n_lines, self->lines->len)
-      || gb_feed_get_row (self->feed, self->top + line) == NULL)
+      || gb_row_loader_get_row (self->feed, self->top + line) == NULL)
     return NULL;
   *index = self->top + line;
   return self->lines->pdata[line];
@@ -191,7 +191,7 @@ static gboolean
 gb_grid_grab_focus (GtkWidget *widget)
 {
   GbGrid *self = GB_GRID (widget);
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   GtkWidget *target = GTK_WIDGET (gb_grid_row_get_cell (self->header, self->header_focus));
 
   if (target == NULL && sight != NULL && sight->cursor != GB_NO_ROW && sight->cursor >= self->top
@@ -253,7 +253,7 @@ follow_cursor (GbGrid *self, double top, double cursor)
 static void
 on_rows_changed (GbGrid *self)
 {
-  const GbSight *sight = gb_feed_get_sight (self->feed);
+  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   double top = gtk_adjustment_get_value (self->adjustments[1]);
 
   if (sight != NULL)
@@ -404,7 +404,7 @@ gb_grid_init (GbGrid *self)
 }
 
 GtkWidget *
-gb_grid_new (GbFeed *feed)
+gb_grid_new (GbRowLoader *feed)
 {
   GbGrid *self = g_object_new (GB_TYPE_GRID, NULL);
 

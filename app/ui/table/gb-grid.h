@@ -1,4 +1,4 @@
-/* gb-grid.h: the summary table, which shows GbFeed and goes in a GtkScrolledWindow.
+/* gb-grid.h: the summary table, which shows GbRowLoader and goes in a GtkScrolledWindow.
  *
  * It scrolls in rows, not pixels, and has widgets only for the cells on screen.  It never changes
  * the view, but asks its owner to.
@@ -12,13 +12,13 @@
  */
 #pragma once
 
-#include "ui/table/gb-feed.h"
 #include "ui/table/gb-grid-columns.h"
+#include "ui/table/gb-row-loader.h"
 
 #define GB_TYPE_GRID (gb_grid_get_type ())
 G_DECLARE_FINAL_TYPE (GbGrid, gb_grid, GB, GRID, GtkWidget)
 
-GtkWidget *gb_grid_new (GbFeed *feed);
+GtkWidget *gb_grid_new (GbRowLoader *feed);
 
 /* The columns of the current sight.  Their widths may be changed before the table is shown. */
 GbColumns *gb_grid_get_columns (GbGrid *self);

@@ -1,0 +1,540 @@
+/* gb-nodes.c: the groups of an answer as a tree that grows when asked.
+ *
+ * Stacks read from the outside in are sorted once: the frame tree is numbered in preorder, so the
+ * stacks under a frame are a run.  Stacks read from the inside out keep a cursor for each item,
+ * which moves up one frame at each split.
+ */
+#include "analysis/pivot/gb-nodes.h"
+
+#include "analysis/view/gb-expr-private.h"
+#include "base/containers/gb-memory.h"
+#include "base/containers/gb-sort.h"
+
+/* Each batch of peaks costs a sweep of the store, so it also covers the nodes likely to be opened
+ * next: those that hold this part of the one being opened, or all of them if rows are few. */
+#define LOOK_AHEAD_SHARE 64
+#define FEW_ROWS 200000
+
+typedef struct
+{
+  GbSlice slice;
+  gint64 value;
+  GbRowKind kind;
+  gboolean has_deeper;
+} Part;
+
+static const GbGetter *
+get_getter (const GbNodes *self, guint side, guint column)
+{
+  return &self->answer->sides[side]->slots[column].getter;
+}
+
+static gpointer
+allocate (GbNodes *self, gsize n, gsize size)
+{
+  gpointer memory = gb_advise_large (g_malloc0_n (n, size), n * size);
+
+  g_ptr_array_add (self->memory, memory);
+  return memory;
+}
+
+GbNodes *
+gb_nodes_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+              GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbAnswer) answer = gb_answer_new (trace, view, baseline, cancellable, error);
+  GbNodes *self;
+
+  if (answer == NULL || !gb_answer_load (answer, cancellable, error))
+    return NULL;
+
+  self = g_new0 (GbNodes, 1);
+  self->nodes = g_ptr_array_new ();
+  self->memory = g_ptr_array_new_with_free_func (g_free);
+  self->root = allocate (self, 1, sizeof (GbNode));
+  self->root->column = -1;
+  self->root->cells = allocate (self, gb_answer_n_cells (answer), sizeof (gint64));
+  g_ptr_array_add (self->nodes, self->root);
+  for (guint side = 0; side < answer->n_sides; side++)
+    {
+      self->values[side] = allocate (self, answer->sides[side]->n_items + 1, sizeof (gint64));
+      self->root->slices[side] = (GbSlice){ 0, answer->sides[side]->n_items };
+      gb_summary_aggregate (answer->sides[side], self->root->slices[side],
+                            self->root->cells + side * answer->n_fields);
+    }
+  self->answer = g_steal_pointer (&answer);
+  return self;
+}
+
+void
+gb_nodes_free (GbNodes *self)
+{
+  for (guint i = 0; i < self->nodes->len; i++)
+    {
+      GbNode *node = self->nodes->pdata[i];
+
+      g_clear_pointer (&node->leaves, gb_leaves_free);
+      g_free (node->offsets);
+    }
+  g_ptr_array_unref (self->nodes);
+  g_ptr_array_unref (self->memory);
+  gb_answer_free (self->answer);
+  g_free (self);
+}
+
+gboolean
+gb_nodes_is_last (const GbNodes *self, const GbNode *node)
+{
+  return !node->has_deeper && node->column + 1 == (int) self->answer->n_groups;
+}
+
+/* ---- Labels */
+
+char *
+gb_value_dup_label (const GbValue *value, GbTrace *trace)
+{
+  /* Exact, because labels must tell groups apart. */
+  return value->absent ? g_strdup ("n/a")
+                       : gb_value_format (value, gb_trace_get_time_scale (trace),
+                                          value->type == GB_TYPE_BYTES ? "B" : NULL);
+}
+
+static GbValue
+get_value (const GbGetter *getter, GbRowKind kind, gint64 value)
+{
+  if (kind == GB_ROW_GROUP)
+    return gb_getter_get_value (getter, value, NULL);
+  return (GbValue){ .type = GB_TYPE_TEXT,
+                    .absent = kind == GB_ROW_SELF,
+                    .text =
+                        kind == GB_ROW_FRAME ? gb_stacks_get_label (getter->stacks, value) : NULL };
+}
+
+static GbValue
+get_node_value (const GbNodes *self, const GbNode *node)
+{
+  guint side = node->slices[0].n == 0;
+
+  return get_value (get_getter (self, side, node->column), node->kind, node->values[side]);
+}
+
+char *
+gb_nodes_dup_label (const GbNodes *self, const GbNode *node)
+{
+  GbValue value = get_node_value (self, node);
+
+  if (node->kind == GB_ROW_SELF && node->parent->column == node->column)
+    return g_strdup ("[self]");
+  return gb_value_dup_label (&value, self->answer->sides[0]->plan->trace);
+}
+
+const char *
+gb_nodes_get_module (const GbNodes *self, const GbNode *node)
+{
+  guint side = node->slices[0].n == 0;
+  const GbStacks *stacks = get_getter (self, side, node->column)->stacks;
+
+  if (node->kind != GB_ROW_FRAME)
+    return NULL;
+  return gb_trace_string (
+      stacks->trace,
+      gb_frame_name (stacks->frames, stacks->tree->frames[node->values[side]])->module);
+}
+
+static char *
+dup_condition (const GbNodes *self, const GbNode *node)
+{
+  const GbView *view = self->answer->view;
+  const char *id = self->answer->fields[node->column].column->id;
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (GPtrArray) frames = g_ptr_array_new ();
+  g_autofree char *name = NULL;
+  g_autofree char *quoted = NULL;
+  GbValue value = get_node_value (self, node);
+
+  if (node->kind == GB_ROW_GROUP)
+    {
+      gb_value_append_plain (&value, gb_trace_get_time_scale (self->answer->sides[0]->plan->trace),
+                             text);
+      quoted = value.type == GB_TYPE_TEXT ? gb_expr_quote (text->str) : g_strdup (text->str);
+      return g_strdup_printf ("[%s]:=%s", id, value.absent ? "null" : quoted);
+    }
+
+  for (const GbNode *at = node; at->column == node->column; at = at->parent)
+    if (at->kind == GB_ROW_FRAME)
+      g_ptr_array_add (frames, (gpointer) get_node_value (self, at).text);
+  for (guint i = frames->len; i > 0; i--)
+    g_string_append_printf (text, "%s%s", (const char *) frames->pdata[i - 1], i > 1 ? ";" : "");
+  name = gb_expr_name_stack (id, view->flip, view->flip_name, view->by_module);
+  quoted = gb_expr_quote (text->str);
+  return g_strdup_printf ("%s:%s%s", name, node->kind == GB_ROW_SELF ? "$" : "^", quoted);
+}
+
+char *
+gb_nodes_dup_query (const GbNodes *self, const GbNode *node)
+{
+  GString *query = g_string_new (NULL);
+
+  for (int done = G_MAXINT; node->column >= 0; node = node->parent)
+    if (node->column < done)
+      {
+        g_autofree char *condition = dup_condition (self, node);
+
+        g_string_prepend (g_string_prepend (query, query->len > 0 ? " AND " : ""), condition);
+        done = node->column;
+      }
+  return g_string_free (query, FALSE);
+}
+
+/* ---- Splitting */
+
+static void
+add_part (GArray *parts, guint32 first, guint32 end, gint64 value, GbRowKind kind,
+          gboolean has_deeper)
+{
+  g_array_append_vals (parts, &(Part){ { first, end - first }, value, kind, has_deeper }, 1);
+}
+
+static void
+cut_by_value (const gint64 *values, GbSlice slice, GArray *parts)
+{
+  for (guint32 first = slice.first, end = first; first < slice.first + slice.n; first = end)
+    {
+      while (end < slice.first + slice.n && values[end] == values[first])
+        end++;
+      add_part (parts, first, end, values[first], GB_ROW_GROUP, FALSE);
+    }
+}
+
+/* The first position from @first up to @end whose value is at least @wanted. */
+static guint32
+search (const gint64 *values, guint32 first, guint32 end, gint64 wanted)
+{
+  while (first < end)
+    {
+      guint32 middle = first + (end - first) / 2;
+
+      if (values[middle] < wanted)
+        first = middle + 1;
+      else
+        end = middle;
+    }
+  return first;
+}
+
+static void
+cut_by_callee (const GbTree *tree, const gint64 *values, GbSlice slice, guint32 frame,
+               GArray *parts)
+{
+  guint32 limit = slice.first + slice.n;
+  guint32 first = search (values, slice.first, limit, frame + 1);
+  guint32 child = frame + 1;
+
+  if (first > slice.first)
+    add_part (parts, slice.first, first, frame, GB_ROW_SELF, FALSE);
+  for (guint32 end; first < limit; first = end)
+    {
+      while (tree->ends[child] <= values[first])
+        child = tree->ends[child];
+      end = search (values, first, limit, tree->ends[child]);
+      add_part (parts, first, end, child, GB_ROW_FRAME, values[end - 1] != child);
+    }
+}
+
+static void
+cut_by_caller (const GbTree *tree, gint64 *cursors, guint32 *items, GbSlice slice, GArray *parts)
+{
+  g_autofree GbPair *pairs = gb_new_large (GbPair, slice.n);
+
+  for (guint32 i = 0; i < slice.n; i++)
+    pairs[i] = (GbPair){ tree->frames[cursors[slice.first + i]],
+                         (guint64) cursors[slice.first + i] << 32 | items[slice.first + i] };
+  gb_sort_pairs (pairs, slice.n);
+
+  for (guint32 first = 0, end = 0; first < slice.n; first = end)
+    {
+      gboolean has_deeper = FALSE;
+
+      for (; end < slice.n && pairs[end].key == pairs[first].key; end++)
+        {
+          items[slice.first + end] = (guint32) pairs[end].value;
+          has_deeper |= (cursors[slice.first + end] = tree->parents[pairs[end].value >> 32]) != 0;
+        }
+      add_part (parts, slice.first + first, slice.first + end, pairs[first].value >> 32,
+                pairs[first].key != 0 ? GB_ROW_FRAME : GB_ROW_SELF, has_deeper);
+    }
+}
+
+static GArray *
+cut (GbNodes *self, const GbNode *node, guint side, guint column)
+{
+  GbSummary *summary = self->answer->sides[side];
+  const GbStacks *stacks = get_getter (self, side, column)->stacks;
+  GArray *parts = g_array_new (FALSE, FALSE, sizeof (Part));
+  GbSlice slice = node->slices[side];
+  gint64 *values = self->values[side];
+
+  if (!node->has_deeper && stacks != NULL && stacks->reversed)
+    for (guint32 i = slice.first; i < slice.first + slice.n; i++)
+      values[i] = gb_summary_get_value (summary, column, summary->items[i]);
+  else if (!node->has_deeper)
+    gb_summary_sort (summary, slice, column, values);
+
+  if (stacks == NULL)
+    cut_by_value (values, slice, parts);
+  else if (stacks->reversed)
+    cut_by_caller (stacks->tree, values, summary->items, slice, parts);
+  else
+    cut_by_callee (stacks->tree, values, slice, node->has_deeper ? node->values[side] : 0, parts);
+  return parts;
+}
+
+/* Where every field adds up, the largest child is what the others leave of their parent. */
+static void
+fill_cells (GbNodes *self, GbNode *node, guint side)
+{
+  const GbAnswer *answer = self->answer;
+  gsize offset = (gsize) side * answer->n_fields;
+  GbNode *largest = node->children[0];
+  gboolean subtracts = TRUE;
+
+  for (guint i = 1; i < node->n_children; i++)
+    if (node->children[i]->slices[side].n > largest->slices[side].n)
+      largest = node->children[i];
+  for (guint f = 0; f < answer->n_fields; f++)
+    subtracts &= node->n_children == 1 || (int) f == answer->peak
+                 || gb_field_adds_up (gb_answer_field (answer, f));
+
+  memcpy (largest->cells + offset, node->cells + offset, answer->n_fields * sizeof (gint64));
+  for (guint i = 0; i < node->n_children; i++)
+    {
+      GbNode *child = node->children[i];
+
+      if (subtracts && child == largest)
+        continue;
+      gb_summary_aggregate (answer->sides[side], child->slices[side], child->cells + offset);
+      for (guint f = 0; subtracts && f < answer->n_fields; f++)
+        largest->cells[offset + f] -= child->cells[offset + f];
+    }
+}
+
+/* Adds the parts of one side, each to the child of the same name if the first side made one. */
+static void
+add_children (GbNodes *self, GbNode *node, GbNode *room, guint side, const GArray *parts,
+              GHashTable *by_label)
+{
+  for (guint i = 0; i < parts->len; i++)
+    {
+      const Part *part = &g_array_index (parts, Part, i);
+      GbNode *child = NULL;
+
+      if (by_label != NULL)
+        {
+          const GbGetter *getter = get_getter (self, side, room->column);
+          GbValue value = get_value (getter, part->kind, part->value);
+          char *label = value.absent ? g_strdup ("") : gb_value_dup_label (&value, getter->trace);
+
+          child = side > 0 ? g_hash_table_lookup (by_label, label) : NULL;
+          g_hash_table_insert (by_label, label, side == 0 ? &room[node->n_children] : NULL);
+        }
+      if (child == NULL)
+        child = &room[node->n_children++];
+      child->slices[side] = part->slice;
+      child->values[side] = part->value;
+      child->kind = part->kind;
+      child->has_deeper |= part->has_deeper;
+    }
+}
+
+void
+gb_nodes_split (GbNodes *self, GbNode *node)
+{
+  const GbAnswer *answer = self->answer;
+  guint column = node->column + !node->has_deeper;
+  g_autoptr (GHashTable) by_label = NULL;
+  g_autoptr (GArray) now = NULL;
+  g_autoptr (GArray) before = NULL;
+  GbNode *room;
+  gint64 *cells;
+
+  if (node->is_split || gb_nodes_is_last (self, node))
+    return;
+  node->is_split = TRUE;
+  now = cut (self, node, 0, column);
+  before = answer->n_sides > 1 ? cut (self, node, 1, column) : NULL;
+  by_label = before ? g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) : NULL;
+
+  room = allocate (self, MAX (1, now->len + (before ? before->len : 0)), sizeof (GbNode));
+  room->column = column;
+  add_children (self, node, room, 0, now, by_label);
+  if (before != NULL)
+    add_children (self, node, room, 1, before, by_label);
+
+  cells = allocate (self, node->n_children, gb_answer_n_cells (answer) * sizeof (gint64));
+  node->children = allocate (self, node->n_children, sizeof (GbNode *));
+  for (guint i = 0; i < node->n_children; i++)
+    {
+      GbNode *child = node->children[i] = &room[i];
+
+      child->parent = node;
+      child->cells = cells + (gsize) i * gb_answer_n_cells (answer);
+      child->index = i;
+      child->depth = node->depth + 1;
+      child->indent = node->has_deeper ? node->indent + (node->n_children > 1) : 0;
+      child->column = column;
+      g_ptr_array_add (self->nodes, child);
+    }
+  for (guint side = 0; node->n_children > 0 && side < answer->n_sides; side++)
+    fill_cells (self, node, side);
+}
+
+/* ---- Peaks and order */
+
+static guint64
+count_rows (const GbNodes *self, const GbNode *node)
+{
+  return gb_summary_count_rows (self->answer->sides[0], node->slices[0]);
+}
+
+static void
+split_ahead (GbNodes *self, const GbNode *opened)
+{
+  guint64 least =
+      count_rows (self, self->root) <= FEW_ROWS ? 0 : count_rows (self, opened) / LOOK_AHEAD_SHARE;
+  gint64 heavy = ABS (gb_nodes_get_weight (self, opened)) / LOOK_AHEAD_SHARE;
+
+  for (guint i = self->n_with_peaks; i < self->nodes->len && i - self->n_with_peaks < FEW_ROWS; i++)
+    {
+      GbNode *node = self->nodes->pdata[i];
+
+      if (least == 0 || ABS (gb_nodes_get_weight (self, node)) > heavy)
+        gb_nodes_split (self, node);
+    }
+}
+
+/* Numbers the nodes that lack a peak.  An only child shares its parent's number. */
+static GArray *
+number_groups (GbNodes *self)
+{
+  GArray *parents = g_array_new (FALSE, FALSE, sizeof (guint32));
+
+  for (guint i = self->n_with_peaks; i < self->nodes->len; i++)
+    {
+      GbNode *node = self->nodes->pdata[i];
+      guint32 above =
+          node->parent && !node->parent->has_peak ? node->parent->peak_group : GB_NO_GROUP;
+
+      node->peak_group = above != GB_NO_GROUP && node->parent->n_children == 1
+                             ? above
+                             : g_array_append_val (parents, above)->len - 1;
+    }
+  return parents;
+}
+
+static gboolean
+find_peaks (GbNodes *self, GCancellable *cancellable, GError **error)
+{
+  const GbAnswer *answer = self->answer;
+  g_autoptr (GArray) parents = number_groups (self);
+  GbNode **nodes = (GbNode **) self->nodes->pdata;
+
+  for (guint side = 0; side < answer->n_sides; side++)
+    {
+      g_autofree guint32 *by_fact = gb_summary_new_groups (answer->sides[side]);
+      g_autofree gint64 *peaks = g_new0 (gint64, parents->len);
+
+      for (guint i = self->n_with_peaks; i < self->nodes->len; i++)
+        if (nodes[i]->n_children == 0)
+          gb_summary_assign (answer->sides[side], nodes[i]->slices[side], nodes[i]->peak_group,
+                             by_fact);
+      if (!gb_summary_find_peaks (answer->sides[side], by_fact, parents->len,
+                                  (guint32 *) parents->data, peaks, cancellable, error))
+        return FALSE;
+      for (guint i = self->n_with_peaks; i < self->nodes->len; i++)
+        nodes[i]->cells[side * answer->n_fields + answer->peak] = peaks[nodes[i]->peak_group];
+    }
+  for (; self->n_with_peaks < self->nodes->len; self->n_with_peaks++)
+    nodes[self->n_with_peaks]->has_peak = TRUE;
+  return TRUE;
+}
+
+typedef struct
+{
+  const GbNodes *nodes;
+  const GbNode *parent;
+  int field; /* -1 for the label */
+} Sorting;
+
+static GbValue
+get_sort_value (guint index, GPtrArray *frames, gpointer user_data)
+{
+  const Sorting *self = user_data;
+  const GbNode *child = self->parent->children[index];
+
+  return self->field < 0 ? get_node_value (self->nodes, child)
+                         : gb_answer_get_value (self->nodes->answer, child->cells, child->slices,
+                                                self->field, frames);
+}
+
+gboolean
+gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **error)
+{
+  const GbAnswer *answer = self->answer;
+  Sorting sorting = { self, node, (int) answer->sort - (int) answer->n_groups };
+  gboolean descending = answer->descending;
+  g_autofree guint32 *order = NULL;
+  g_autofree GbNode **unsorted = NULL;
+
+  if (node->is_sorted)
+    return TRUE;
+  gb_nodes_split (self, node);
+  if (answer->peak >= 0 && !(node->n_children > 0 ? node->children[0] : node)->has_peak)
+    {
+      split_ahead (self, node);
+      if (!find_peaks (self, cancellable, error))
+        return FALSE;
+    }
+  node->is_sorted = TRUE;
+  if (node->n_children < 2)
+    return TRUE;
+
+  if (sorting.field < 0 && (int) answer->sort != node->children[0]->column)
+    {
+      sorting.field = answer->weight;
+      descending = TRUE;
+    }
+  order = gb_order_by_value (node->n_children, get_sort_value, descending, &sorting);
+  unsorted = g_memdup2 (node->children, node->n_children * sizeof (GbNode *));
+  for (guint i = 0; i < node->n_children; i++)
+    (node->children[i] = unsorted[order[i]])->index = i;
+  return TRUE;
+}
+
+guint
+gb_nodes_count_shown (const GbNodes *self, const GbNode *node)
+{
+  guint64 limit = self->answer->view->limit;
+
+  return limit > 0 ? MIN (limit, node->n_children) : node->n_children;
+}
+
+gint64
+gb_nodes_get_weight (const GbNodes *self, const GbNode *node)
+{
+  return gb_answer_get_value (self->answer, node->cells, node->slices, self->answer->weight, NULL)
+      .number;
+}
+
+GbNode *
+gb_nodes_find_child (GbNodes *self, GbNode *node, const char *label)
+{
+  gb_nodes_split (self, node);
+  for (guint i = 0; i < node->n_children; i++)
+    {
+      g_autofree char *other = gb_nodes_dup_label (self, node->children[i]);
+
+      if (g_str_equal (label, other))
+        return node->children[i];
+    }
+  return NULL;
+}

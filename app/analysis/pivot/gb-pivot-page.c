@@ -1,0 +1,177 @@
+/* gb-pivot-page.c: rows of a pivot as text that another thread can show. */
+#include "analysis/pivot/gb-pivot-private.h"
+
+typedef struct
+{
+  GbPivot *pivot;
+  GbPage *page;
+  GPtrArray *frames;
+  GString *text;
+  const char **units;
+} Printer;
+
+static GbCell
+print_cell (Printer *self, guint field, const GbValue *value)
+{
+  gint64 time_scale = gb_trace_get_time_scale (self->pivot->answer->sides[0]->plan->trace);
+  double scale = self->pivot->scales[field];
+
+  gb_value_append_plain (value, time_scale, g_string_truncate (self->text, 0));
+  return (GbCell){ gb_value_format (value, time_scale, self->units[field]),
+                   g_strdup (self->text->str),
+                   scale > 0 ? CLAMP (value->number / scale, -1, 1) : 0 };
+}
+
+static GbCell *
+print_group (Printer *self, const GbNode *node)
+{
+  const GbAnswer *answer = self->pivot->answer;
+  GbCell *cells = g_new (GbCell, answer->n_shown + 1);
+
+  for (guint f = 0; f < answer->n_shown; f++)
+    {
+      GbValue value = gb_answer_get_value (answer, node->cells, node->slices, f, self->frames);
+
+      value.absent |= node->parent == NULL && !self->pivot->is_summable
+                      && gb_field_adds_up (gb_answer_field (answer, f));
+      cells[f] = print_cell (self, f, &value);
+    }
+  return cells;
+}
+
+static void
+print_node (Printer *self, GbNode *node, guint64 parent)
+{
+  GbPivot *pivot = self->pivot;
+
+  self->page->rows[self->page->n_rows++] = (GbRow){
+    .kind = node->kind,
+    .parent = parent,
+    .depth = node->depth - 1,
+    .column = node->column,
+    .indent = node->indent,
+    .expandable = gb_pivot_can_open (pivot, node),
+    .expanded = node->is_open,
+    .holds_leaves = gb_pivot_can_open (pivot, node) && gb_nodes_is_last (pivot->nodes, node),
+    .label = gb_nodes_dup_label (pivot->nodes, node),
+    .module = g_strdup (gb_nodes_get_module (pivot->nodes, node)),
+    .cells = print_group (self, node),
+  };
+}
+
+static char *
+label_leaf (GbTrace *trace, const GbRows *rows, guint index)
+{
+  GbValue address = { GB_TYPE_ADDRESS, FALSE, rows->addresses[index] };
+  GbValue time = { GB_TYPE_TIME, FALSE, rows->start_times[index] };
+  g_autofree char *where = gb_value_dup_label (&address, trace);
+  g_autofree char *when = gb_value_dup_label (&time, trace);
+
+  if (address.number == 0)
+    /* Translators: a time and its unit. */
+    return g_strdup_printf (_ ("at %s %s"), when, gb_trace_get_time_unit (trace));
+  /* Translators: an address, a time and its unit. */
+  return g_strdup_printf (_ ("%s at %s %s"), where, when, gb_trace_get_time_unit (trace));
+}
+
+static void
+print_leaves (Printer *self, GbNode *node, const GbRows *rows)
+{
+  const GbAnswer *answer = self->pivot->answer;
+  g_autofree gint64 *values = g_new (gint64, rows->n);
+  GbRow *printed = self->page->rows + self->page->n_rows;
+  guint64 parent = gb_pivot_get_row (self->pivot, node);
+
+  for (guint i = 0; i < rows->n; i++)
+    printed[i] = (GbRow){
+      .kind = GB_ROW_LEAF,
+      .parent = parent,
+      .depth = node->depth,
+      .column = MAX (node->column, 0),
+      .indent = node->indent + (node->parent != NULL),
+      .label = label_leaf (answer->sides[0]->plan->trace, rows, i),
+      .origin = gb_rows_get_origin (rows, i, answer->view->table->shape == GB_SHAPE_BLOCKS),
+      .cells = g_new (GbCell, answer->n_shown + 1),
+    };
+  for (guint f = 0; f < answer->n_shown; f++)
+    {
+      gb_getter_fill (&answer->sides[0]->slots[answer->n_groups + f].getter, rows, values);
+      for (guint i = 0; i < rows->n; i++)
+        {
+          GbValue value =
+              gb_answer_get_row_value (answer, answer->n_groups + f, values[i], self->frames);
+
+          printed[i].cells[f] = print_cell (self, f, &value);
+        }
+    }
+  self->page->n_rows += rows->n;
+}
+
+GbPage *
+gb_pivot_read (GbPivot *self, guint64 first, guint n_rows, GCancellable *cancellable,
+               GError **error)
+{
+  const GbView *view = self->answer->view;
+  g_autoptr (GbPage) page = g_new0 (GbPage, 1);
+  g_autoptr (GPtrArray) frames = g_ptr_array_new ();
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree const char **units = g_new0 (const char *, self->answer->n_shown + 1);
+  Printer printer = { self, page, frames, text, units };
+
+  for (guint f = 0; f < self->answer->n_shown; f++)
+    units[f] = gb_view_get_unit (view, view->columns[f]);
+  page->n_total = gb_pivot_get_n_rows (self);
+  page->first = MIN (first, page->n_total);
+  page->n_cells = self->answer->n_shown;
+  page->totals = print_group (&printer, self->nodes->root);
+  n_rows = MIN (n_rows, page->n_total - page->first);
+  page->rows = g_new (GbRow, n_rows + 1);
+
+  for (GbPlace place = { NULL }; page->n_rows < n_rows;)
+    {
+      guint64 row = page->first + page->n_rows;
+      /* Finding a row costs its depth, so a run of first children is followed instead. */
+      gboolean descends = place.node != NULL && place.leaf == GB_NO_ROW && place.node->is_open
+                          && place.node->n_children > 0;
+      const GbRows *rows;
+
+      place =
+          descends ? (GbPlace){ place.node->children[0], GB_NO_ROW } : gb_pivot_locate (self, row);
+      if (place.leaf == GB_NO_ROW)
+        print_node (&printer, place.node,
+                    descends ? row - 1 : gb_pivot_get_row (self, place.node->parent));
+      else if ((rows =
+                    gb_leaves_read (place.node->leaves, place.leaf,
+                                    MIN (n_rows - page->n_rows, place.node->n_below - place.leaf),
+                                    cancellable, error)))
+        print_leaves (&printer, place.node, rows);
+      else
+        return NULL;
+    }
+  return g_steal_pointer (&page);
+}
+
+static void
+free_cells (GbCell *cells, guint n)
+{
+  for (guint i = 0; i < n; i++)
+    {
+      g_free (cells[i].text);
+      g_free (cells[i].plain);
+    }
+  g_free (cells);
+}
+
+void
+gb_page_free (GbPage *self)
+{
+  for (guint i = 0; i < self->n_rows; i++)
+    {
+      g_free (self->rows[i].label);
+      g_free (self->rows[i].module);
+      free_cells (self->rows[i].cells, self->n_cells);
+    }
+  free_cells (self->totals, self->n_cells);
+  g_free (self->rows);
+  g_free (self);
+}

@@ -1,0 +1,54 @@
+/* gb-result.h: a view's answer as flat rows, for scripts and exports.
+ *
+ * With group columns there is one row for each distinct combination of them; without, one for each
+ * block or event.  Rows come in the view's order, in bounded memory.  Use from one thread.
+ */
+#pragma once
+
+#include "analysis/view/gb-view.h"
+
+typedef struct GbResult GbResult;
+
+/* What a comparison subtracts.  Groups are matched by name, with pids left out. */
+typedef struct
+{
+  GbTrace *trace;
+  GbRange range;
+} GbBaseline;
+
+/* The block or event behind a row. */
+typedef struct
+{
+  guint32 key;      /* in the catalog: leads to the stack with its files and lines */
+  guint32 free_key; /* 0 if no free ended it */
+  GbTick start;     /* orders rows exactly, across tables */
+  GbTick end;       /* GB_TICK_NEVER for an instant, or a block with no end */
+  guint64 address;
+  guint64 size;
+} GbOrigin;
+
+/* @baseline may be NULL.  @cancellable is also obeyed while reading. */
+GbResult *gb_result_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                         GCancellable *cancellable, GError **error);
+
+/* One row for the whole table, whatever the view's group columns: its data columns only. */
+GbResult *gb_result_new_total (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                               GCancellable *cancellable, GError **error);
+
+/* One row for each block or event, in no order and ignoring group, sort and limit: the fastest
+ * way to read them all.  The number of rows is not known beforehand and reads as 0. */
+GbResult *gb_result_new_unordered (GbTrace *trace, const GbView *view, GCancellable *cancellable,
+                                   GError **error);
+void gb_result_free (GbResult *self);
+
+/* The group columns, then the data columns. */
+const GbField *gb_result_get_fields (GbResult *self, guint *n_fields);
+guint64 gb_result_get_n_rows (GbResult *self);
+
+/* The next row's values, valid until the next call.  NULL at the end, or with @error set. */
+const GbValue *gb_result_next (GbResult *self, GError **error);
+
+/* Of the row last returned, or NULL if that was a group. */
+const GbOrigin *gb_result_get_origin (GbResult *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbResult, gb_result_free)

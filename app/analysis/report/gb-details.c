@@ -1,0 +1,335 @@
+/* gb-details.c: what there is to know about one block, or one function.
+ *
+ * An address may have been handed out millions of times, so its history is gathered in one
+ * unordered pass that keeps only the nearest blocks.  A source file's path comes from the trace and
+ * is not trusted: only a regular file of modest size is read.
+ */
+#include "analysis/report/gb-details.h"
+
+#include <sys/stat.h>
+
+#define CONTEXT_LINES 2
+#define MAX_SOURCE_BYTES (32 << 20)
+#define MAX_LINE_BYTES 300
+
+enum
+{
+  FIELD_START,
+  FIELD_END,
+  FIELD_ENDED_BY,
+  FIELD_FUNCTION,
+};
+
+static void
+set_list (GStrv *list, const char *ids)
+{
+  g_strfreev (*list);
+  *list = g_strsplit (ids, ",", -1);
+}
+
+static void
+clear_tenant (gpointer data)
+{
+  GbTenant *tenant = data;
+
+  g_free (tenant->ended_by);
+  g_free (tenant->function);
+}
+
+static int
+compare_origins (const GbOrigin *a, const GbOrigin *b)
+{
+  if (a->start != b->start)
+    return a->start < b->start ? -1 : 1;
+  return (a->address > b->address) - (a->address < b->address);
+}
+
+static void
+add_tenant (GbBlockDetails *self, const GbOrigin *subject, const GbOrigin *origin,
+            const GbValue *values)
+{
+  int side = compare_origins (origin, subject);
+  GArray *history = self->history;
+  GbTenant tenant = {
+    .origin = *origin,
+    .start = values[FIELD_START].number,
+    .end = values[FIELD_END].absent ? -1 : values[FIELD_END].number,
+    .ended_by = g_strdup (values[FIELD_ENDED_BY].text),
+    .function = values[FIELD_FUNCTION].absent ? NULL : g_strdup (values[FIELD_FUNCTION].text),
+    .is_subject = side == 0,
+  };
+  guint at = history->len;
+  guint n_on_side = 0;
+
+  while (at > 0 && compare_origins (&g_array_index (history, GbTenant, at - 1).origin, origin) > 0)
+    at--;
+  g_array_insert_val (history, at, tenant);
+
+  for (guint i = 0; i < history->len; i++)
+    n_on_side += compare_origins (&g_array_index (history, GbTenant, i).origin, subject) == side;
+  if (side != 0 && n_on_side > GB_HISTORY_REACH)
+    {
+      g_array_remove_index (history, side < 0 ? 0 : history->len - 1);
+      *(side < 0 ? &self->n_earlier : &self->n_later) += 1;
+    }
+}
+
+static gboolean
+read_history (GbBlockDetails *self, const GbTable *table, const GbOrigin *subject,
+              GCancellable *cancellable, GError **error)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
+  gboolean system_wide = g_str_equal (table->id, "pool") || g_str_equal (table->id, "contiguous");
+  gboolean by_address = system_wide || g_str_equal (table->id, "heap");
+  g_autofree char *filter = g_strdup_printf ("[address]:%s0x%" G_GINT64_MODIFIER "x",
+                                             by_address ? "=" : "<=", subject->address);
+  g_autoptr (GbView) view = gb_view_new (table);
+  g_autoptr (GbResult) result = NULL;
+  guint32 process = gb_catalog_key (catalog, subject->key)->process;
+  GError *failure = NULL;
+  const GbValue *values;
+
+  set_list (&view->columns, "start,end,ended_by,function");
+  gb_view_add_filter (view, filter);
+  result = gb_result_new_unordered (self->trace, view, cancellable, error);
+  if (result == NULL)
+    return FALSE;
+
+  while ((values = gb_result_next (result, &failure)) != NULL)
+    {
+      const GbOrigin *origin = gb_result_get_origin (result);
+
+      if (subject->address - origin->address < MAX (origin->size, 1)
+          && (system_wide || gb_catalog_key (catalog, origin->key)->process == process))
+        add_tenant (self, subject, origin, values);
+    }
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+  return failure == NULL;
+}
+
+GbBlockDetails *
+gb_block_details_new (GbTrace *trace, const GbTable *table, const GbOrigin *origin,
+                      GCancellable *cancellable, GError **error)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+  const GbKey *key = gb_catalog_key (catalog, origin->key);
+  g_autoptr (GbBlockDetails) self = g_new0 (GbBlockDetails, 1);
+
+  self->trace = gb_trace_ref (trace);
+  self->process = gb_trace_get_process_label (trace, key->process);
+  self->stack = gb_trace_list_frames (trace, key->stack);
+  self->free_stack =
+      gb_trace_list_frames (trace, gb_catalog_key (catalog, origin->free_key)->stack);
+  self->other_stack =
+      gb_trace_list_frames (trace, gb_catalog_traits (catalog, key->traits)->other_stack);
+  self->history = g_array_new (FALSE, FALSE, sizeof (GbTenant));
+  g_array_set_clear_func (self->history, clear_tenant);
+
+  if (table->shape == GB_SHAPE_BLOCKS && origin->address != 0
+      && !read_history (self, table, origin, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+gb_block_details_free (GbBlockDetails *self)
+{
+  g_array_unref (self->stack);
+  g_array_unref (self->free_stack);
+  g_array_unref (self->other_stack);
+  g_array_unref (self->history);
+  gb_trace_unref (self->trace);
+  g_free (self);
+}
+
+static void
+clear_line (gpointer data)
+{
+  g_free (((GbSourceLine *) data)->text);
+}
+
+/* Rows with no line information go last. */
+static int
+compare_lines (gconstpointer first, gconstpointer second)
+{
+  const GbSourceLine *a = first;
+  const GbSourceLine *b = second;
+
+  if (a->file == NULL || b->file == NULL)
+    return (a->file == NULL) - (b->file == NULL);
+  if (!g_str_equal (a->file, b->file))
+    return strcmp (a->file, b->file);
+  return (a->line > b->line) - (a->line < b->line);
+}
+
+/* Sorts, and adds up the entries of one line. */
+static void
+merge_lines (GArray *lines)
+{
+  guint n = 0;
+
+  g_array_sort (lines, compare_lines);
+  for (guint i = 0; i < lines->len; i++)
+    {
+      GbSourceLine line = g_array_index (lines, GbSourceLine, i);
+      GbSourceLine *last = n > 0 ? &g_array_index (lines, GbSourceLine, n - 1) : NULL;
+
+      if (last != NULL && compare_lines (last, &line) == 0)
+        {
+          last->weight += line.weight;
+          last->is_context = last->is_context && line.is_context;
+        }
+      else
+        g_array_index (lines, GbSourceLine, n++) = line;
+    }
+  g_array_set_size (lines, n);
+}
+
+static void
+add_site (GbSourceDetails *self, guint32 stack, const char *label, gint64 weight)
+{
+  g_autoptr (GArray) frames = gb_trace_list_frames (self->trace, stack);
+
+  for (guint i = frames->len; i-- > 0;)
+    {
+      const GbFrameInfo *frame = &g_array_index (frames, GbFrameInfo, i);
+      gboolean known = frame->file != NULL && frame->file[0] != '\0' && frame->line > 0;
+
+      if (g_strcmp0 (frame->label, label) == 0)
+        {
+          GbSourceLine line = { known ? frame->file : NULL, known ? frame->line : 0, FALSE,
+                                weight };
+
+          g_array_append_val (self->lines, line);
+          self->total += weight;
+          return;
+        }
+    }
+}
+
+static void
+add_context (GArray *lines)
+{
+  for (guint i = 0, n = lines->len; i < n; i++)
+    {
+      GbSourceLine hit = g_array_index (lines, GbSourceLine, i);
+
+      for (int distance = -CONTEXT_LINES; hit.file != NULL && distance <= CONTEXT_LINES; distance++)
+        {
+          gint64 number = (gint64) hit.line + distance;
+          GbSourceLine near = { hit.file, (guint) number, TRUE };
+
+          if (number > 0 && number <= G_MAXUINT)
+            g_array_append_val (lines, near);
+        }
+    }
+  merge_lines (lines);
+}
+
+static char *
+read_source (const char *path)
+{
+  struct stat status;
+  char *contents = NULL;
+
+  /* Files of /proc, which may block for ever, have no size. */
+  if (path != NULL && stat (path, &status) == 0 && S_ISREG (status.st_mode) && status.st_size > 0
+      && status.st_size <= MAX_SOURCE_BYTES)
+    g_file_get_contents (path, &contents, NULL, NULL);
+  return contents;
+}
+
+static char *
+find_source (const char *file, const char *folder)
+{
+  g_autofree char *nearby = file != NULL && folder != NULL && !g_path_is_absolute (file)
+                                ? g_build_filename (folder, file, NULL)
+                                : NULL;
+  char *contents = read_source (nearby);
+
+  return contents != NULL ? contents : read_source (file);
+}
+
+/* Also drops the context that turns out to have no text. */
+static void
+read_texts (GArray *lines, const char *folder)
+{
+  g_autofree char *contents = NULL;
+  const char *file = NULL;
+  const char *at = NULL;
+  guint number = 1;
+
+  for (guint i = 0; i < lines->len; i++)
+    {
+      GbSourceLine *line = &g_array_index (lines, GbSourceLine, i);
+
+      if (g_strcmp0 (line->file, file) != 0)
+        {
+          file = line->file;
+          g_free (contents);
+          at = contents = find_source (file, folder);
+          number = 1;
+        }
+      for (; at != NULL && number < line->line; number++)
+        if ((at = strchr (at, '\n')) != NULL)
+          at++;
+      if (at != NULL && *at != '\0')
+        line->text = g_utf8_make_valid (at, (gssize) MIN (strcspn (at, "\r\n"), MAX_LINE_BYTES));
+    }
+
+  for (guint i = lines->len; i-- > 0;)
+    if (g_array_index (lines, GbSourceLine, i).is_context
+        && g_array_index (lines, GbSourceLine, i).text == NULL)
+      g_array_remove_index (lines, i);
+}
+
+GbSourceDetails *
+gb_source_details_new (GbTrace *trace, const GbView *view, const char *query, const char *frame,
+                       const GbField *weight, const char *folder, GCancellable *cancellable,
+                       GError **error)
+{
+  g_autoptr (GbSourceDetails) self = g_new0 (GbSourceDetails, 1);
+  g_autoptr (GbView) by_site = gb_view_new (view->table);
+  g_autofree char *weight_id = gb_field_dup_id (weight);
+  g_autoptr (GbResult) result = NULL;
+  GError *failure = NULL;
+  const GbValue *values;
+
+  self->trace = gb_trace_ref (trace);
+  self->lines = g_array_new (FALSE, FALSE, sizeof (GbSourceLine));
+  g_array_set_clear_func (self->lines, clear_line);
+
+  by_site->range = view->range;
+  set_list (&by_site->group, "site");
+  set_list (&by_site->columns, weight_id);
+  for (guint i = 0; view->filters[i] != NULL; i++)
+    gb_view_add_filter (by_site, view->filters[i]);
+  if (query != NULL)
+    gb_view_add_filter (by_site, query);
+  result = gb_result_new (trace, by_site, NULL, cancellable, error);
+  if (result == NULL)
+    return NULL;
+
+  while ((values = gb_result_next (result, &failure)) != NULL)
+    if (!values[0].absent)
+      add_site (self, (guint32) values[0].number, frame, values[1].number);
+  if (failure != NULL)
+    {
+      g_propagate_error (error, failure);
+      return NULL;
+    }
+
+  merge_lines (self->lines);
+  add_context (self->lines);
+  read_texts (self->lines, folder);
+  return g_steal_pointer (&self);
+}
+
+void
+gb_source_details_free (GbSourceDetails *self)
+{
+  g_array_unref (self->lines);
+  gb_trace_unref (self->trace);
+  g_free (self);
+}

@@ -1,0 +1,27 @@
+/* gb-filter.h: queries, ready to test the rows of one trace.  Private to analysis/.
+ *
+ * Testing changes nothing in a filter, so threads can share one.
+ */
+#pragma once
+
+#include "analysis/scan/gb-getter.h"
+
+typedef struct GbFilter GbFilter;
+
+/* Borrows @trace. */
+GbFilter *gb_filter_new (GbTrace *trace, const GbTable *table, const char *const *queries,
+                         GError **error);
+void gb_filter_free (GbFilter *self);
+
+/* The conditions that depend on the key alone, as 1 or 0 for each key; NULL if there are none. */
+const guint8 *gb_filter_get_keys (const GbFilter *self);
+
+/* Whether there are other conditions, and what they need of a row.  If that is nothing, they can
+ * test stored totals too. */
+gboolean gb_filter_tests_rows (const GbFilter *self);
+guint gb_filter_get_needs (const GbFilter *self);
+
+/* Drops the rows that fail those other conditions. */
+void gb_filter_apply (const GbFilter *self, GbRows *rows);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbFilter, gb_filter_free)

@@ -1,0 +1,131 @@
+/* gb-plan.c: which rows a view lists, worked out for one trace. */
+#include "analysis/scan/gb-plan.h"
+
+#include "store/gb-clock.h"
+
+static const GbStacks *
+get_stacks (GbPlan *self, gboolean flipped)
+{
+  GbStacks **stacks = &self->stacks[flipped && self->flip != GB_FLIP_NONE ? 0 : 1];
+
+  if (*stacks == NULL)
+    *stacks = gb_stacks_new (self->trace, flipped ? self->flip : GB_FLIP_NONE, self->flip_name,
+                             self->by_module);
+  return *stacks;
+}
+
+static gboolean
+find_ticks (GbPlan *self, const GbRange *range, GError **error)
+{
+  g_autoptr (GbReader) reader = gb_reader_new (self->trace->store);
+  GbTick ticks[2];
+
+  self->range = gb_range_resolve (range, self->trace);
+  if (!gb_clock_find_edges (reader, (gint64[]){ self->range.from, self->range.to }, ticks, 2,
+                            error))
+    return FALSE;
+  self->from = ticks[0];
+  self->to = ticks[1];
+  return TRUE;
+}
+
+GbRange
+gb_range_resolve (const GbRange *range, GbTrace *trace)
+{
+  gint64 from = CLAMP (range->from, 0, GB_TIME_LIMIT);
+  gint64 to = range->to == GB_TIME_END ? gb_trace_get_duration (trace) : range->to;
+
+  return (GbRange){ from, CLAMP (to, from, GB_TIME_LIMIT) };
+}
+
+static void
+choose_keys (GbPlan *self)
+{
+  const GbCatalog *catalog = &self->trace->catalog;
+  const guint8 *filtered = gb_filter_get_keys (self->filter);
+  const guint32 *flipped = self->flip != GB_FLIP_NONE ? get_stacks (self, TRUE)->of_stack : NULL;
+  gboolean by_event = self->table->layer == GB_LAYER_EVENTS;
+
+  self->keys = filtered;
+  if (flipped == NULL && !by_event)
+    return;
+  self->keys = self->own_keys = g_new (guint8, catalog->keys->len);
+  for (guint key = 0; key < catalog->keys->len; key++)
+    self->own_keys[key] = (filtered == NULL || filtered[key])
+                          && (flipped == NULL || flipped[gb_catalog_key (catalog, key)->stack])
+                          && (!by_event || gb_trace_lists_key (self->trace, self->table->id, key));
+}
+
+static char *
+join_queries (char *const *queries)
+{
+  GString *text = g_string_new (NULL);
+
+  for (; queries != NULL && *queries != NULL; queries++)
+    g_string_append_printf (text, " %zu:%s", strlen (*queries), *queries);
+  return g_string_free (text, FALSE);
+}
+
+GbPlan *
+gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **error)
+{
+  g_autoptr (GbPlan) self = g_new0 (GbPlan, 1);
+
+  self->trace = gb_trace_ref (trace);
+  self->table = gb_table_info (view->table);
+  self->flip = view->flip;
+  self->flip_name = g_strdup (view->flip_name);
+  self->by_module = view->by_module;
+  self->queries = join_queries (view->filters);
+  self->filter = gb_filter_new (trace, view->table, (const char *const *) view->filters, error);
+  if (self->filter == NULL || !find_ticks (self, range, error))
+    return NULL;
+  choose_keys (self);
+  return g_steal_pointer (&self);
+}
+
+void
+gb_plan_free (GbPlan *self)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
+    g_clear_pointer (&self->stacks[i], gb_stacks_free);
+  g_clear_pointer (&self->filter, gb_filter_free);
+  g_free (self->own_keys);
+  g_free (self->queries);
+  g_free (self->flip_name);
+  gb_trace_unref (self->trace);
+  g_free (self);
+}
+
+GbGetter
+gb_plan_make_getter (GbPlan *self, const GbColumnInfo *column)
+{
+  GbGetter getter = gb_getter_make (self->trace, column);
+
+  if (column->column.type == GB_TYPE_STACK)
+    getter.stacks = get_stacks (self, column->id == GB_COLUMN_STACK);
+  return getter;
+}
+
+GbPlan
+gb_plan_without_flip (const GbPlan *self)
+{
+  GbPlan plan = *self;
+
+  plan.keys = gb_filter_get_keys (self->filter);
+  return plan;
+}
+
+char *
+gb_plan_describe (const GbPlan *self, gboolean with_filter)
+{
+  return g_strdup_printf ("%d %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT "%s",
+                          self->table->id, self->from, self->to, self->peak,
+                          with_filter ? self->queries : "");
+}
+
+gboolean
+gb_plan_lists_all (const GbPlan *self)
+{
+  return self->keys == NULL && !gb_filter_tests_rows (self->filter);
+}

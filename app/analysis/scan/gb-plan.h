@@ -1,0 +1,48 @@
+/* gb-plan.h: which rows a view lists, worked out for one trace.  Private to analysis/.
+ *
+ * Once its getters have been made a plan does not change, and the threads of a scan share it.
+ */
+#pragma once
+
+#include "analysis/scan/gb-filter.h"
+#include "store/gb-reader.h"
+
+typedef struct
+{
+  GbTrace *trace;
+  const GbTableInfo *table;
+  GbRange range; /* with a real time for its end */
+  GbTick from;
+  GbTick to;
+  GbTick peak; /* the peak is what was live on entering this tick; 0 until it is asked for */
+
+  GbFilter *filter;
+  char *queries;      /* those of the filter, as one text */
+  const guint8 *keys; /* 1 for each key that the table, filter and flip list; NULL for all */
+  guint8 *own_keys;
+
+  GbFlip flip;
+  char *flip_name;
+  gboolean by_module;
+  GbStacks *stacks[2]; /* as flipped, and whole */
+} GbPlan;
+
+GbPlan *gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **error);
+void gb_plan_free (GbPlan *self);
+
+/* With a real time for its end, which is not before its start. */
+GbRange gb_range_resolve (const GbRange *range, GbTrace *trace);
+
+/* Valid as long as the plan. */
+GbGetter gb_plan_make_getter (GbPlan *self, const GbColumnInfo *column);
+
+/* A copy for scanning only, that borrows everything and ignores the flip. */
+GbPlan gb_plan_without_flip (const GbPlan *self);
+
+/* A text that is equal for plans with one table, range and peak, and if asked, one filter. */
+char *gb_plan_describe (const GbPlan *self, gboolean with_filter);
+
+/* TRUE if it lists every row of its layer that the range touches. */
+gboolean gb_plan_lists_all (const GbPlan *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbPlan, gb_plan_free)

@@ -1,0 +1,141 @@
+/* gb-stacks.c: stacks as a view shows them, whole or flipped.
+ *
+ * Callers need no tree of their own: a stack cut at its innermost match is a node of the ordinary
+ * tree, read upwards.  Callees merge what lies under many nodes, so they get a new tree.
+ */
+#include "analysis/scan/gb-stacks.h"
+
+#include "base/containers/gb-memory.h"
+
+/* ntdll exports each system call twice, as NtX and ZwX, at one address. */
+static gboolean
+is_twin (const char *module, const char *function, const char *name)
+{
+  return ((g_str_has_prefix (function, "Nt") && g_str_has_prefix (name, "Zw"))
+          || (g_str_has_prefix (function, "Zw") && g_str_has_prefix (name, "Nt")))
+         && g_str_equal (function + 2, name + 2) && g_ascii_strcasecmp (module, "ntdll.dll") == 0;
+}
+
+/* TRUE if @function is @name with C++'s parameters, and for a template its return type. */
+static gboolean
+is_declaration_of (const char *function, const char *name)
+{
+  const char *at = *name != '\0' ? strstr (function, name) : NULL;
+  const char *close = strrchr (function, ')');
+  int depth = 0;
+
+  if (at == NULL || close == NULL || (at > function && at[-1] != ' ')
+      || strcspn (function, "(") < (gsize) (at - function) || *(at += strlen (name)) != '(')
+    return FALSE;
+  /* A lambda's name goes on after the parameters of the function that holds it. */
+  for (; at < close; at++)
+    if ((depth += (*at == '(') - (*at == ')')) == 0)
+      return FALSE;
+  return strstr (close, "::") == NULL;
+}
+
+gboolean
+gb_frame_is_named (GbTrace *trace, const GbFrameName *frame, gconstpointer name)
+{
+  const char *module = gb_trace_string (trace, frame->module);
+  const char *function = gb_trace_string (trace, frame->function);
+  const char *text = name;
+  const char *rest = g_str_has_prefix (text, module) ? text + strlen (module) : NULL;
+
+  if (function == NULL)
+    return rest != NULL && (*rest == '\0' || *rest == '!');
+  if (rest != NULL && *rest == '!')
+    text = rest + 1;
+  else if (is_declaration_of (function, text))
+    return TRUE;
+  return g_str_equal (function, text) || is_twin (module, function, text);
+}
+
+gboolean
+gb_trace_has_frame (GbTrace *self, const char *name, gboolean by_module)
+{
+  const GbFrameTable *frames = gb_trace_get_frames (self);
+
+  for (guint i = 1; i < frames->names->len; i++)
+    if ((gb_frame_name (frames, i)->function == 0) == !!by_module
+        && gb_frame_is_named (self, gb_frame_name (frames, i), name))
+      return TRUE;
+  return FALSE;
+}
+
+guint32 *
+gb_stacks_find_innermost (const GbStacks *self, GbFrameTest test, gconstpointer data)
+{
+  const GbTree *tree = self->tree;
+  g_autofree guint8 *passes = g_new0 (guint8, self->frames->names->len);
+  guint32 *found = gb_new_large (guint32, tree->n_nodes);
+
+  for (guint frame = 1; frame < self->frames->names->len; frame++)
+    passes[frame] = test (self->trace, gb_frame_name (self->frames, frame), data);
+  found[0] = 0;
+  for (guint32 node = 1; node < tree->n_nodes; node++)
+    found[node] = passes[tree->frames[node]] ? node : found[tree->parents[node]];
+  return found;
+}
+
+GbStacks *
+gb_stacks_new (GbTrace *trace, GbFlip flip, const char *name, gboolean by_module)
+{
+  const GbTree *tree = gb_trace_get_tree (trace, by_module);
+  guint n_stacks = trace->catalog.stacks->len;
+  GbStacks *self = g_new (GbStacks, 1);
+  g_autofree guint32 *shown = NULL;
+  GbTreeBuilder builder;
+  guint32 *of_stack;
+
+  *self = (GbStacks){ trace, gb_trace_get_frames (trace), tree, tree->of_stack };
+  if (flip == GB_FLIP_NONE)
+    return self;
+
+  shown = gb_stacks_find_innermost (self, gb_frame_is_named, name ? name : "");
+  if (flip == GB_FLIP_CALLEES)
+    {
+      gb_tree_builder_init (&builder, 0);
+      for (guint32 node = 1; node < tree->n_nodes; node++)
+        if (shown[node] != 0)
+          shown[node] =
+              gb_tree_builder_descend (&builder, shown[tree->parents[node]], tree->frames[node]);
+    }
+
+  self->of_stack = of_stack = gb_new_large (guint32, n_stacks);
+  for (guint i = 0; i < n_stacks; i++)
+    of_stack[i] = shown[tree->of_stack[i]];
+  self->reversed = flip == GB_FLIP_CALLERS;
+  if (self->reversed)
+    self->own_map = of_stack;
+  else
+    self->tree = self->own_tree = gb_tree_builder_end (&builder, of_stack, n_stacks);
+  return self;
+}
+
+void
+gb_stacks_free (GbStacks *self)
+{
+  g_clear_pointer (&self->own_tree, gb_tree_free);
+  g_free (self->own_map);
+  g_free (self);
+}
+
+const char *
+gb_stacks_get_label (const GbStacks *self, guint32 node)
+{
+  return gb_trace_string (self->trace,
+                          gb_frame_name (self->frames, self->tree->frames[node])->label);
+}
+
+void
+gb_stacks_list_labels (const GbStacks *self, guint32 node, GPtrArray *labels)
+{
+  guint n = 0;
+
+  for (guint32 at = node; at != 0; at = self->tree->parents[at])
+    n++;
+  g_ptr_array_set_size (labels, n);
+  for (guint i = 0; i < n; i++, node = self->tree->parents[node])
+    labels->pdata[self->reversed ? i : n - 1 - i] = (gpointer) gb_stacks_get_label (self, node);
+}

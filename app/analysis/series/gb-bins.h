@@ -1,0 +1,17 @@
+/* gb-bins.h: filling the bins of a series from a plan's rows.  Private to analysis/. */
+#pragma once
+
+#include "analysis/scan/gb-summary.h"
+#include "analysis/series/gb-series.h"
+
+/* Which line each row belongs to.  With no summary, all are in the total alone. */
+typedef struct
+{
+  const GbSummary *summary;
+  const guint32 *by_fact;
+} GbLineChooser;
+
+/* Fills @series, whose grid and zeroed lines are set.  @range is the series' own: for snapshots and
+ * counters @plan starts earlier, so as to know what was held on entering. */
+gboolean gb_bins_fill (GbSeries *series, const GbPlan *plan, GbRange range,
+                       const GbLineChooser *chooser, GCancellable *cancellable, GError **error);

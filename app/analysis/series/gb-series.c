@@ -1,0 +1,335 @@
+/* gb-series.c: the grid and the lines of a timeline.
+ *
+ * Bins are a power of two wide and aligned to it, like the stored levels, which can then fill them.
+ */
+#include "analysis/series/gb-series.h"
+
+#include "analysis/pivot/gb-nodes.h"
+#include "analysis/scan/gb-peak.h"
+#include "analysis/series/gb-bins.h"
+#include "base/containers/gb-sort.h"
+#include "store/gb-clock.h"
+#include "store/gb-physical.h"
+
+#define BIN_LIMIT (1 << 20)
+
+static GbLine
+new_line (const GbSeries *self, char *name, char *query)
+{
+  gint64 *room = g_new0 (gint64, 3 * (gsize) self->n_bins);
+
+  return (GbLine){ name, query, room, room + self->n_bins, room + 2 * (gsize) self->n_bins };
+}
+
+static void
+add_line (GbSeries *self, GbLine line)
+{
+  self->lines = g_renew (GbLine, self->lines, self->n_lines + 1);
+  self->lines[self->n_lines++] = line;
+}
+
+static GbSeries *
+series_new (GbShape shape, GbRange range, guint n_bins)
+{
+  GbSeries *self = g_new0 (GbSeries, 1);
+  gint64 last = MAX (range.from, range.to - 1);
+  guint shift = 0;
+
+  while ((last >> shift) - (range.from >> shift) >= 2 * (gint64) CLAMP (n_bins, 1, BIN_LIMIT))
+    shift++;
+  self->shape = shape;
+  self->type = shape == GB_SHAPE_EVENTS ? GB_TYPE_COUNT : GB_TYPE_BYTES;
+  self->origin = range.from >> shift << shift;
+  self->step = (gint64) 1 << shift;
+  self->n_bins = (last >> shift) - (range.from >> shift) + 1;
+  self->total = new_line (self, g_strdup (_ ("Total")), NULL);
+  self->is_additive = shape != GB_SHAPE_COUNTERS;
+  return self;
+}
+
+static void
+clear_line (GbLine *line)
+{
+  g_free (line->name);
+  g_free (line->query);
+  g_free (line->high);
+}
+
+void
+gb_series_free (GbSeries *self)
+{
+  for (guint i = 0; i < self->n_lines; i++)
+    clear_line (&self->lines[i]);
+  clear_line (&self->total);
+  g_free (self->lines);
+  g_free (self);
+}
+
+/* The nodes that could each have a line. */
+static GPtrArray *
+list_candidates (GbNodes *nodes)
+{
+  GPtrArray *candidates = g_ptr_array_new ();
+  GbNode *top = nodes->root;
+
+  /* Frames that every stack shares would all draw the same one line. */
+  for (gb_nodes_split (nodes, top); top->n_children == 1 && top->children[0]->has_deeper;)
+    gb_nodes_split (nodes, top = top->children[0]);
+
+  for (guint i = 0; i < top->n_children; i++)
+    if (nodes->answer->n_groups == 1)
+      g_ptr_array_add (candidates, top->children[i]);
+    else
+      {
+        gb_nodes_split (nodes, top->children[i]);
+        for (guint j = 0; j < top->children[i]->n_children; j++)
+          g_ptr_array_add (candidates, top->children[i]->children[j]);
+      }
+  return candidates;
+}
+
+/* Orders @candidates for the legend.  When some must give way to "Other", blocks go by their peaks:
+ * what was merely allocated often would draw a flat line. */
+static GbPair *
+rank_candidates (GbNodes *nodes, GPtrArray *candidates, guint max_lines, GCancellable *cancellable,
+                 GError **error)
+{
+  const GbSummary *summary = nodes->answer->sides[0];
+  GbNode **list = (GbNode **) candidates->pdata;
+  guint n = candidates->len;
+  g_autofree gint64 *weights = g_new0 (gint64, n + 1);
+  GbPair *order;
+
+  if (n > max_lines && nodes->answer->view->table->shape == GB_SHAPE_BLOCKS)
+    {
+      g_autofree guint32 *by_fact = gb_summary_new_groups (summary);
+
+      for (guint i = 0; i < n; i++)
+        gb_summary_assign (summary, list[i]->slices[0], i, by_fact);
+      if (!gb_summary_find_peaks (summary, by_fact, n, NULL, weights, cancellable, error))
+        return NULL;
+    }
+  else
+    for (guint i = 0; i < n; i++)
+      weights[i] = list[i]->cells[0];
+
+  order = g_new (GbPair, n + 1);
+  for (guint i = 0; i < n; i++)
+    order[i] = (GbPair){ G_MAXINT64 - weights[i], i };
+  gb_sort_pairs (order, n);
+  return order;
+}
+
+static char *
+name_line (GbNodes *nodes, const GbNode *node)
+{
+  g_autofree char *label = gb_nodes_dup_label (nodes, node);
+  g_autofree char *owner = NULL;
+
+  if (node->parent->parent == NULL || node->parent->column == node->column
+      || node->parent->values[0] == GB_ABSENT)
+    return g_steal_pointer (&label);
+  owner = gb_nodes_dup_label (nodes, node->parent);
+  return g_strdup_printf ("%s: %s", owner, label);
+}
+
+/* For lines that overlap, the total is only their outline. */
+static void
+outline (GbSeries *self)
+{
+  for (gsize at = 0; at < 3 * (gsize) self->n_bins; at++)
+    {
+      self->total.high[at] = 0;
+      for (guint i = 0; i < self->n_lines; i++)
+        self->total.high[at] = MAX (self->total.high[at], self->lines[i].high[at]);
+    }
+}
+
+static gboolean
+fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range, guint max_lines,
+               GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbNodes) nodes = gb_nodes_new (trace, view, NULL, cancellable, error);
+  g_autoptr (GPtrArray) candidates = nodes ? list_candidates (nodes) : NULL;
+  g_autofree guint32 *by_fact = NULL;
+  g_autofree GbPair *order = NULL;
+  const GbSummary *summary;
+
+  if (nodes == NULL
+      || !(order = rank_candidates (nodes, candidates, max_lines, cancellable, error)))
+    return FALSE;
+
+  summary = nodes->answer->sides[0];
+  by_fact = gb_summary_new_groups (summary);
+  for (guint i = 0; i < candidates->len && (i < max_lines || self->is_additive); i++)
+    {
+      const GbNode *node = candidates->pdata[order[i].value];
+
+      if (i < max_lines)
+        add_line (self, new_line (self, name_line (nodes, node), gb_nodes_dup_query (nodes, node)));
+      else if (i == max_lines)
+        add_line (self, new_line (self, g_strdup (_ ("Other")), NULL));
+      gb_summary_assign (summary, node->slices[0], MIN (i, max_lines), by_fact);
+    }
+  if (!gb_bins_fill (self, summary->plan, range,
+                     &(GbLineChooser){ candidates->len > 1 ? summary : NULL, by_fact }, cancellable,
+                     error))
+    return FALSE;
+  if (!self->is_additive)
+    outline (self);
+  return TRUE;
+}
+
+GbSeries *
+gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines,
+               GCancellable *cancellable, GError **error)
+{
+  GbShape shape = view->table->shape;
+  GbRange range = gb_range_resolve (&view->range, trace);
+  g_autoptr (GbSeries) self = series_new (shape, range, n_bins);
+  /* A line for each snapshot would only repeat the time axis. */
+  guint column =
+      shape == GB_SHAPE_SNAPSHOTS && view->group[0] && g_str_equal (view->group[0], "snapshot");
+  char *group[] = { view->group[column], NULL, NULL };
+  char *weight[] = { shape == GB_SHAPE_EVENTS     ? "count"
+                     : shape == GB_SHAPE_COUNTERS ? "size:max"
+                                                  : "size",
+                     NULL };
+  g_autoptr (GbPlan) plan = NULL;
+  GbView simpler = *view;
+
+  /* Different counters overlap, so they never share a line. */
+  if (shape == GB_SHAPE_COUNTERS)
+    group[group[0] != NULL && !g_str_equal (group[0], "stack")] = "counter";
+  simpler.group = group;
+  simpler.columns = weight;
+  simpler.sort = NULL;
+  if (shape >= GB_SHAPE_SNAPSHOTS)
+    simpler.range.from = 0;
+  if (max_lines > 0 && group[0] != NULL)
+    return fill_by_group (self, trace, &simpler, range, max_lines, cancellable, error)
+               ? g_steal_pointer (&self)
+               : NULL;
+
+  if (max_lines > 0)
+    add_line (self, new_line (self, g_strdup (_ (view->table->title)), NULL));
+  if (!(plan = gb_plan_new (trace, view, &simpler.range, error))
+      || !gb_bins_fill (self, plan, range, &(GbLineChooser){ NULL }, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+static gboolean
+is_flat (const GbSeries *self)
+{
+  for (guint bin = 0; bin < self->n_bins; bin++)
+    if (self->total.high[bin] != 0)
+      return FALSE;
+  return TRUE;
+}
+
+GbSeries *
+gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins, GCancellable *cancellable,
+                      GError **error)
+{
+  static const struct
+  {
+    GbTableId table;
+    const char *name;
+    const char *filter;
+  } layers[] = { { GB_TABLE_COMMIT, N_ ("Commit") },
+                 { GB_TABLE_COUNTERS, N_ ("Resident"), "[counter]:=" GB_COUNTER_RESIDENT },
+                 { GB_TABLE_COUNTERS, N_ ("Working Sets"),
+                   "[counter]:=\"" GB_COUNTER_WORKING_SET "\" [snapshot]:=null" },
+                 { GB_TABLE_HEAP, N_ ("Heap") },
+                 { GB_TABLE_CUSTOM, N_ ("Custom") } };
+  g_autoptr (GbSeries) self = series_new (GB_SHAPE_BLOCKS, gb_range_resolve (range, trace), n_bins);
+
+  self->is_additive = FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
+    {
+      g_autoptr (GbView) view = gb_view_new (gb_table_get (layers[i].table));
+      g_autoptr (GbSeries) layer = NULL;
+      GbLine line;
+
+      if (!gb_trace_has_table (trace, view->table))
+        continue;
+      view->range = *range;
+      if (layers[i].filter != NULL)
+        gb_view_add_filter (view, layers[i].filter);
+      if (!(layer = gb_series_new (trace, view, n_bins, 0, cancellable, error)))
+        return NULL;
+      if (layers[i].filter != NULL && is_flat (layer))
+        continue;
+
+      line = new_line (self, g_strdup (_ (layers[i].name)), NULL);
+      memcpy (line.high, layer->total.high, 3 * sizeof (gint64) * self->n_bins);
+      add_line (self, line);
+    }
+  outline (self);
+  return g_steal_pointer (&self);
+}
+
+/* Narrows the range to its highest bin until that is one unit of time wide. */
+static gboolean
+find_gauge_peak (GbTrace *trace, const GbView *view, gint64 *time, gint64 *bytes,
+                 GCancellable *cancellable, GError **error)
+{
+  GbView narrower = *view;
+
+  for (narrower.range = gb_range_resolve (&view->range, trace);;)
+    {
+      g_autoptr (GbSeries) series =
+          gb_series_new (trace, &narrower, 1 << 14, view->table->shape == GB_SHAPE_COUNTERS ? 1 : 0,
+                         cancellable, error);
+      guint highest = 0;
+
+      if (series == NULL)
+        return FALSE;
+      for (guint bin = 1; bin < series->n_bins; bin++)
+        if (series->total.high[bin] > series->total.high[highest])
+          highest = bin;
+      *bytes = series->total.high[highest];
+      *time = narrower.range.from =
+          MAX (narrower.range.from, series->origin + highest * series->step);
+      narrower.range.to = MIN (narrower.range.to, series->origin + (highest + 1) * series->step);
+      if (series->step == 1)
+        return TRUE;
+    }
+}
+
+gboolean
+gb_series_find_peak (GbTrace *trace, const GbView *view, gint64 *time, gint64 *bytes,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbReader) reader = NULL;
+  g_autoptr (GbPlan) plan = NULL;
+  GbPeak peak;
+
+  if (view->table->shape == GB_SHAPE_EVENTS)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("Events have no peak"));
+  if (view->table->shape != GB_SHAPE_BLOCKS)
+    return find_gauge_peak (trace, view, time, bytes, cancellable, error);
+
+  if (!(plan = gb_plan_new (trace, view, &view->range, error))
+      || !gb_peak_find (plan, &peak, cancellable, error))
+    return FALSE;
+  *bytes = peak.bytes;
+  *time = plan->range.from;
+  reader = gb_reader_new (trace->store);
+  return peak.tick <= plan->from
+         || gb_clock_find_times (reader, &(GbTick){ peak.tick - 1 }, time, 1, error);
+}
+
+char *
+gb_series_dup_peak_query (GbTrace *trace, const GbView *view, GCancellable *cancellable,
+                          GError **error)
+{
+  g_autoptr (GbPlan) plan = gb_plan_new (trace, view, &view->range, error);
+  GbPeak peak;
+
+  if (plan == NULL || !gb_peak_find_unflipped (plan, &peak, cancellable, error))
+    return NULL;
+  return g_strdup_printf ("[start]:<#%" G_GUINT64_FORMAT " AND NOT [end]:<#%" G_GUINT64_FORMAT,
+                          peak.tick, peak.tick);
+}

@@ -1,0 +1,55 @@
+/* gb-series.h: the numbers behind a timeline.
+ *
+ * Time is cut into equal bins, and each bin keeps the highest level reached in it, so that a spike
+ * of any length survives.  A result is a self-contained copy: ask for many more bins than pixels,
+ * and zooming and panning can redraw from it while a finer one is computed.
+ */
+#pragma once
+
+#include "analysis/view/gb-view.h"
+
+/* Arrays have a value for each bin.  For events, all three hold the count. */
+typedef struct
+{
+  char *name;
+  char *query;     /* selects its rows; NULL for "Other", the total and a whole table */
+  gint64 *high;    /* its own highest level */
+  gint64 *stacked; /* its level when the total was highest: these add up to the total's high */
+  gint64 *last;    /* its level on leaving the bin */
+} GbLine;
+
+typedef struct
+{
+  GbShape shape;
+  GbType type;   /* GB_TYPE_BYTES or GB_TYPE_COUNT */
+  gint64 origin; /* bin i is [origin + i * step, origin + (i + 1) * step), clipped to the range */
+  gint64 step;
+  guint n_bins;
+  guint n_lines;
+  GbLine *lines; /* heaviest first, then perhaps "Other" */
+  GbLine total;  /* meaningless where lines overlap: see is_additive */
+  gboolean is_additive;
+} GbSeries;
+
+/* A line for each of the heaviest @max_lines values of the view's first group column (one line if
+ * it has none), over its range and with its filters.  There are from @n_bins to twice as many bins,
+ * or fewer if the range is that short.  With @max_lines 0 there is only the total, which is fast
+ * for an unfiltered view: use that for thumbnails. */
+GbSeries *gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines,
+                         GCancellable *cancellable, GError **error);
+
+/* Heap, custom, commit and resident size as lines of one graph, as far as the trace has them.
+ * They are layers over the same memory, so they are not additive. */
+GbSeries *gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins,
+                                GCancellable *cancellable, GError **error);
+void gb_series_free (GbSeries *self);
+
+/* When the view's whole table first reached its peak, and the bytes then.  Not for events. */
+gboolean gb_series_find_peak (GbTrace *trace, const GbView *view, gint64 *time, gint64 *bytes,
+                              GCancellable *cancellable, GError **error);
+
+/* A query for the blocks that make up that peak.  A time would not do: many events may share it. */
+char *gb_series_dup_peak_query (GbTrace *trace, const GbView *view, GCancellable *cancellable,
+                                GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbSeries, gb_series_free)

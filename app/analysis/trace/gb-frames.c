@@ -1,0 +1,204 @@
+/* gb-frames.c: from code addresses to named frames, and from stacks to trees of them.
+ *
+ * The store keeps stacks by address, so that symbols can come later.  People read them by name, so
+ * here calls from different lines of one function merge, and inlined functions get frames.
+ */
+#include "analysis/trace/gb-trace-private.h"
+
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-memory.h"
+#include "base/gb-path.h"
+
+typedef struct
+{
+  guint32 module;
+  guint32 function;
+  guint32 frame;
+} Pairing;
+
+typedef struct
+{
+  GbTrace *trace;
+  GArray *names;
+  GbIntern *by_label;
+  GArray *pairings; /* saves building a label for each call site of a function */
+  GbIntern *by_pairing;
+  GString *text;
+} Namer;
+
+static guint32
+name_module (GbTrace *self, guint32 module)
+{
+  const char *path = gb_trace_string (self, gb_catalog_module (&self->catalog, module)->path);
+  const char *name = path != NULL ? gb_base_name (path) : "?";
+
+  return gb_trace_intern (self, *name != '\0' ? name : path);
+}
+
+static guint32
+name_frame (Namer *self, guint32 module, guint32 function)
+{
+  guint32 at = gb_intern_add (self->by_pairing, &(Pairing){ module, function, 0 });
+  Pairing *pairing = &g_array_index (self->pairings, Pairing, at);
+  GbFrameName name = { .module = module, .function = function };
+
+  if (pairing->frame != 0)
+    return pairing->frame;
+  g_string_assign (self->text, gb_trace_string (self->trace, module));
+  g_string_append (g_string_append_c (self->text, '!'), gb_trace_string (self->trace, function));
+  name.label = gb_trace_intern (self->trace, self->text->str);
+  name.module_frame = gb_intern_add (self->by_label, &(GbFrameName){ module, module });
+  return pairing->frame = gb_intern_add (self->by_label, &name);
+}
+
+static guint32
+name_address (Namer *self, const GbLocation *location)
+{
+  g_string_printf (self->text, "%s0x%" G_GINT64_MODIFIER "x", location->module ? "+" : "",
+                   location->offset);
+  return gb_trace_intern (self->trace, self->text->str);
+}
+
+static GbFrameTable *
+build_frames (GbTrace *trace)
+{
+  const GbCatalog *catalog = &trace->catalog;
+  g_autofree guint32 *modules = g_new (guint32, catalog->modules->len);
+  g_autoptr (GArray) pairings = gb_array_new_numbered (sizeof (Pairing));
+  g_autoptr (GbIntern) by_pairing = gb_intern_new (pairings, offsetof (Pairing, frame));
+  GArray *names = gb_array_new_numbered (sizeof (GbFrameName));
+  g_autoptr (GbIntern) by_label = gb_intern_new (names, sizeof (guint32));
+  g_autoptr (GString) text = g_string_new (NULL);
+  Namer namer = { trace, names, by_label, pairings, by_pairing, text };
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  GbFrameTable *table = g_new (GbFrameTable, 1);
+
+  for (guint i = 0; i < catalog->modules->len; i++)
+    modules[i] = name_module (trace, i);
+
+  table->of_location = g_new (guint32, catalog->locations->len + 1);
+  for (guint i = 0; i < catalog->locations->len; i++)
+    {
+      const GbLocation *location = gb_catalog_location (catalog, i);
+
+      table->of_location[i] = frames->len;
+      for (guint j = 0; j < MAX (location->n_symbols, 1); j++)
+        {
+          guint32 function = location->n_symbols > 0
+                                 ? gb_catalog_symbol (catalog, location->first_symbol + j)->function
+                                 : 0;
+          guint32 frame = name_frame (&namer, modules[location->module],
+                                      function ? function : name_address (&namer, location));
+
+          g_array_append_val (frames, frame);
+        }
+    }
+  table->of_location[catalog->locations->len] = frames->len;
+  table->frames = (guint32 *) g_array_free (frames, FALSE);
+  table->names = names;
+  return table;
+}
+
+void
+gb_frame_table_free (GbFrameTable *self)
+{
+  g_array_unref (self->names);
+  g_free (self->of_location);
+  g_free (self->frames);
+  g_free (self);
+}
+
+const GbFrameTable *
+gb_trace_get_frames (GbTrace *self)
+{
+  if (g_once_init_enter (&self->frames))
+    g_once_init_leave (&self->frames, build_frames (self));
+  return self->frames;
+}
+
+static GbTree *
+build_tree (GbTrace *self, gboolean by_module)
+{
+  const GbFrameTable *table = gb_trace_get_frames (self);
+  const GbStackNode *stacks = gb_catalog_stack (&self->catalog, 0);
+  guint n_stacks = self->catalog.stacks->len;
+  guint32 *of_stack = gb_new_large (guint32, n_stacks);
+  GbTreeBuilder builder;
+
+  gb_tree_builder_init (&builder, by_module ? 0 : n_stacks);
+  of_stack[0] = 0;
+  for (guint i = 1; i < n_stacks; i++)
+    {
+      const guint32 *frame = table->frames + table->of_location[stacks[i].location];
+      const guint32 *end = table->frames + table->of_location[stacks[i].location + 1];
+      guint32 node = of_stack[stacks[i].parent];
+
+      if (by_module)
+        {
+          guint32 module = gb_frame_name (table, *frame)->module_frame;
+          guint32 above = table->frames[table->of_location[stacks[stacks[i].parent].location]];
+
+          if (node == 0 || gb_frame_name (table, above)->module_frame != module)
+            node = gb_tree_builder_descend (&builder, node, module);
+        }
+      else
+        for (; frame < end; frame++)
+          node = gb_tree_builder_descend (&builder, node, *frame);
+      of_stack[i] = node;
+    }
+  return gb_tree_builder_end (&builder, of_stack, n_stacks);
+}
+
+const GbTree *
+gb_trace_get_tree (GbTrace *self, gboolean by_module)
+{
+  GbTree **tree = &self->trees[by_module ? 1 : 0];
+
+  if (g_once_init_enter (tree))
+    g_once_init_leave (tree, build_tree (self, by_module));
+  return *tree;
+}
+
+gboolean
+gb_trace_has_tree (GbTrace *self, gboolean by_module)
+{
+  return g_atomic_pointer_get (&self->trees[by_module ? 1 : 0]) != NULL;
+}
+
+GbFrameInfo
+gb_trace_describe_frame (GbTrace *self, guint32 location, guint index)
+{
+  const GbFrameTable *table = gb_trace_get_frames (self);
+  const GbFrameName *name =
+      gb_frame_name (table, table->frames[table->of_location[location] + index]);
+  const GbLocation *record = gb_catalog_location (&self->catalog, location);
+  const GbSymbol *symbol =
+      gb_catalog_symbol (&self->catalog, record->n_symbols ? record->first_symbol + index : 0);
+
+  return (GbFrameInfo){
+    .label = gb_trace_string (self, name->label),
+    .module = gb_trace_string (self, name->module),
+    .module_path = gb_trace_string (self, gb_catalog_module (&self->catalog, record->module)->path),
+    .function = gb_trace_string (self, name->function),
+    .file = gb_trace_string (self, symbol->file),
+    .line = symbol->line,
+  };
+}
+
+GArray *
+gb_trace_list_frames (GbTrace *self, guint32 stack)
+{
+  const guint32 *of_location = gb_trace_get_frames (self)->of_location;
+  const GbStackNode *stacks = gb_catalog_stack (&self->catalog, 0);
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (GbFrameInfo));
+  guint n = 0;
+
+  for (guint32 at = stack; at != 0; at = stacks[at].parent)
+    n += of_location[stacks[at].location + 1] - of_location[stacks[at].location];
+  g_array_set_size (frames, n);
+  for (guint32 at = stack; at != 0; at = stacks[at].parent)
+    for (guint i = of_location[stacks[at].location + 1] - of_location[stacks[at].location]; i > 0;)
+      g_array_index (frames, GbFrameInfo, --n) =
+          gb_trace_describe_frame (self, stacks[at].location, --i);
+  return frames;
+}

@@ -1,0 +1,323 @@
+/* gb-input.c: finds the trace inside its wrappings and hands out its bytes.
+ *
+ * Once the unpacking thread has started, the layers and the pipeline's error are its alone, until
+ * it has sent a short block.
+ */
+#include "base/io/gb-input.h"
+
+#include "base/io/gb-input-source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define BLOCK_SIZE (512 << 10)
+#define N_BLOCKS 4
+#define LAYER_LIMIT 6
+
+typedef struct
+{
+  gsize length;
+  gsize used;
+  guint8 bytes[BLOCK_SIZE];
+} Block;
+
+typedef struct
+{
+  GbSource source;
+  GBytes *bytes;
+  gsize offset;
+} MemorySource;
+
+struct GbInput
+{
+  char *path;
+  char *member;
+  gboolean lacks_trace;
+  GbPipeline pipeline;
+  GbSource *top;
+  guint64 file_size; /* 0 for a pipe */
+  int spool;
+  guint64 spool_size;
+  GThread *thread;
+  GAsyncQueue *empty;
+  GAsyncQueue *full;
+  Block *block;
+};
+
+static void
+pop_layers (GbInput *self, const GbSource *keep)
+{
+  while (self->top != keep)
+    {
+      GbSource *inner = self->top->inner;
+
+      gb_source_free (self->top);
+      self->top = inner;
+    }
+}
+
+/* Adds layers until the top one yields plain bytes.  FALSE for an archive without a trace. */
+static gboolean
+unwrap (GbInput *self, GbInputChooser chooser, guint depth)
+{
+  GbSource *layer;
+  const char *name;
+
+  gb_source_peek (self->top);
+  if (depth > LAYER_LIMIT && self->pipeline.error == NULL)
+    gb_fail (&self->pipeline.error, GB_ERROR_LIMIT,
+             _ ("The file is packed in more than %d containers, one inside another"), LAYER_LIMIT);
+  if (depth > LAYER_LIMIT)
+    return TRUE;
+  if ((layer = gb_source_new_decompressor (self->top)) != NULL)
+    {
+      self->top = layer;
+      return unwrap (self, chooser, depth + 1);
+    }
+  if ((layer = gb_source_new_archive (self->top)) == NULL)
+    return TRUE;
+
+  self->top = layer;
+  while ((name = gb_source_next_member (layer)) != NULL)
+    {
+      /* What is wrong with a member that is passed over does not concern the trace. */
+      gpointer damage = self->pipeline.damage;
+
+      if (unwrap (self, chooser, depth + 1)
+          && (chooser == NULL || chooser (self->top->head, self->top->head_length)))
+        {
+          if (self->member == NULL)
+            self->member = g_utf8_make_valid (name, -1);
+          return TRUE;
+        }
+      pop_layers (self, layer);
+      self->pipeline.damage = damage;
+    }
+  layer->head_length = layer->head_used = 0;
+  layer->ended = TRUE;
+  return FALSE;
+}
+
+static gboolean
+check (GbInput *self, GError **error)
+{
+  if (self->pipeline.error != NULL)
+    g_propagate_error (error, g_error_copy (self->pipeline.error));
+  return self->pipeline.error == NULL;
+}
+
+GbInput *
+gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
+               GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbInput) self = NULL;
+  int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+  if (fd < 0 || g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      int code = fd < 0 ? errno : EISDIR;
+      g_autofree char *name = g_filename_display_name (path);
+
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"), name,
+                   g_strerror (code));
+      if (fd >= 0)
+        close (fd);
+      return NULL;
+    }
+
+  self = g_new0 (GbInput, 1);
+  self->path = g_strdup (path);
+  self->spool = -1;
+  self->pipeline.progress = progress;
+  g_set_object (&self->pipeline.cancellable, cancellable);
+  self->top = gb_source_new_for_fd (&self->pipeline, fd);
+  self->file_size = self->top->size;
+  self->lacks_trace = !unwrap (self, chooser, 0);
+  return check (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+static gsize
+memory_pull (GbSource *source, guint8 *buffer, gsize length)
+{
+  MemorySource *self = (MemorySource *) source;
+  gsize size;
+  const guint8 *bytes = g_bytes_get_data (self->bytes, &size);
+
+  length = MIN (length, size - self->offset);
+  if (length > 0)
+    memcpy (buffer, bytes + self->offset, length);
+  self->offset += length;
+  return length;
+}
+
+static void
+memory_clear (GbSource *source)
+{
+  g_bytes_unref (((MemorySource *) source)->bytes);
+}
+
+GbInput *
+gb_input_new_for_bytes (GBytes *bytes)
+{
+  GbInput *self = g_new0 (GbInput, 1);
+  MemorySource *memory = gb_source_new (sizeof *memory, &self->pipeline, NULL);
+
+  memory->source.pull = memory_pull;
+  memory->source.clear = memory_clear;
+  memory->bytes = g_bytes_ref (bytes);
+  self->top = &memory->source;
+  self->file_size = g_bytes_get_size (bytes);
+  self->spool = -1;
+  gb_source_peek (self->top);
+  return self;
+}
+
+void
+gb_input_free (GbInput *self)
+{
+  if (self == NULL)
+    return;
+  if (self->thread != NULL)
+    {
+      g_atomic_int_set (&self->pipeline.stop, TRUE);
+      g_async_queue_push (self->empty, self->block);
+      g_thread_join (self->thread);
+      g_async_queue_unref (self->empty);
+      g_async_queue_unref (self->full);
+    }
+  if (self->spool >= 0)
+    close (self->spool);
+  pop_layers (self, NULL);
+  g_clear_object (&self->pipeline.cancellable);
+  g_clear_error (&self->pipeline.error);
+  g_free (self->member);
+  g_free (self->path);
+  g_free (self);
+}
+
+const char *
+gb_input_get_path (GbInput *self)
+{
+  return self->path;
+}
+
+const char *
+gb_input_get_member (GbInput *self)
+{
+  return self->member;
+}
+
+gboolean
+gb_input_lacks_trace (GbInput *self)
+{
+  return self->lacks_trace;
+}
+
+guint64
+gb_input_get_file_size (GbInput *self)
+{
+  gsize read_so_far = (gsize) g_atomic_pointer_get (&self->pipeline.packed);
+
+  return MAX (self->file_size, read_so_far);
+}
+
+GbProgress *
+gb_input_get_progress (GbInput *self)
+{
+  return self->pipeline.progress;
+}
+
+GCancellable *
+gb_input_get_cancellable (GbInput *self)
+{
+  return self->pipeline.cancellable;
+}
+
+const char *
+gb_input_get_damage (GbInput *self)
+{
+  return g_atomic_pointer_get (&self->pipeline.damage);
+}
+
+const guint8 *
+gb_input_peek (GbInput *self, gsize *length)
+{
+  *length = self->top->head_length;
+  return self->top->head != NULL ? self->top->head : (const guint8 *) "";
+}
+
+static gpointer
+unpack (gpointer data)
+{
+  GbInput *self = data;
+  gsize length;
+
+  do
+    {
+      Block *block = g_async_queue_pop (self->empty);
+
+      block->length = length = gb_source_read (self->top, block->bytes, BLOCK_SIZE);
+      block->used = 0;
+      g_async_queue_push (self->full, block);
+    }
+  while (length == BLOCK_SIZE);
+  return NULL;
+}
+
+static void
+start_thread (GbInput *self)
+{
+  self->empty = g_async_queue_new_full (g_free);
+  self->full = g_async_queue_new_full (g_free);
+  for (int i = 0; i < N_BLOCKS; i++)
+    g_async_queue_push (self->empty, g_new (Block, 1));
+  self->thread = g_thread_new ("unpack", unpack, self);
+  self->block = g_async_queue_pop (self->full);
+}
+
+gssize
+gb_input_read (GbInput *self, void *buffer, gsize length, GError **error)
+{
+  gsize done = 0;
+
+  if (g_cancellable_set_error_if_cancelled (self->pipeline.cancellable, error))
+    return -1;
+  if (self->top->inner == NULL)
+    {
+      done = gb_source_read (self->top, buffer, length);
+      return check (self, error) ? (gssize) done : -1;
+    }
+
+  if (self->thread == NULL)
+    start_thread (self);
+  for (;;)
+    {
+      Block *block = self->block;
+      gsize part = MIN (length - done, block->length - block->used);
+
+      memcpy ((guint8 *) buffer + done, block->bytes + block->used, part);
+      block->used += part;
+      done += part;
+      if (done == length)
+        return done;
+      if (block->length < BLOCK_SIZE)
+        return check (self, error) ? (gssize) done : -1;
+      g_async_queue_push (self->empty, block);
+      self->block = g_async_queue_pop (self->full);
+    }
+}
+
+int
+gb_input_get_fd (GbInput *self, guint64 *size, GError **error)
+{
+  if (self->top->fd >= 0)
+    {
+      *size = self->top->size;
+      return self->top->fd;
+    }
+  if (self->spool < 0)
+    self->spool = gb_source_spool (self->top, &self->spool_size);
+  *size = self->spool_size;
+  return check (self, error) ? self->spool : -1;
+}

@@ -1,0 +1,37 @@
+/* gb-lines.h: text input as lines of UTF-8.
+ *
+ * Takes LF, CRLF and CR line ends, byte-order marks, UTF-16 with or without one, and
+ * Windows-1252 for a line that is not valid UTF-8.
+ */
+#pragma once
+
+#include "base/io/gb-input.h"
+
+#define GB_LINE_LIMIT (16 << 20) /* bytes; a longer line is a GB_ERROR_LIMIT */
+
+typedef struct GbLines GbLines;
+
+/* Borrows @input. */
+GbLines *gb_lines_new (GbInput *input);
+void gb_lines_free (GbLines *self);
+
+/* The next line without its line end, NUL-terminated, and the caller's to modify until the next
+ * call.  NULL at the end, or with @error set. */
+char *gb_lines_next (GbLines *self, gsize *length, GError **error);
+
+/* For readers to whom a call per line is too dear: the next run of whole lines, each ended by one
+ * LF, and the caller's to modify until the next call.  An unfinished last line is given an LF and
+ * comes as a run of its own.  These lines are not numbered. */
+char *gb_lines_next_run (GbLines *self, gsize *length, GError **error);
+
+/* The number of the line last returned, from 1. */
+guint64 gb_lines_get_number (GbLines *self);
+
+/* TRUE if the line or run last returned had no line end, so that it may have been cut. */
+gboolean gb_lines_is_unfinished (GbLines *self);
+
+/* Decodes bytes in memory likewise, into one string with LF line ends: for probes and for small
+ * files. */
+char *gb_text_decode (const guint8 *bytes, gsize length);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbLines, gb_lines_free)

@@ -1,0 +1,589 @@
+/* gb-row-model.c: a pivot together with its cursor and selection.
+ *
+ * What is open and selected is also remembered by label, for each grouping, and only when the user
+ * changes it.  A row that one zoom hides is therefore still open when the next brings it back.
+ */
+#include "ui/table/gb-row-model.h"
+
+#include "base/gb-units.h"
+#include "ui/table/gb-clipping.h"
+
+#define READ_AHEAD 64 /* rows, beyond a screenful on either side */
+#define FIRST_LOOK_SHARE 0.5
+#define MAX_REMEMBERED_ROWS 200
+#define MAX_QUERIED_ROWS 500
+#define MAX_COPIED_ROWS 200000
+
+typedef struct
+{
+  GVariant *expansion;
+  GPtrArray *selected; /* paths */
+  GStrv cursor;
+} Memory;
+
+struct GbRowModel
+{
+  GbInquiry *inquiry;
+  GbPivot *pivot;
+  GHashTable *memories; /* by tree id */
+  Memory *memory;       /* that of the inquiry */
+  GtkBitset *selection;
+  guint64 cursor;
+  guint64 anchor;
+  guint epoch;
+  guint picks;
+  gboolean missed;
+};
+
+GbInquiry *
+gb_inquiry_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline)
+{
+  GbInquiry *self = g_atomic_rc_box_new0 (GbInquiry);
+
+  self->trace = gb_trace_ref (trace);
+  self->view = gb_view_copy (view);
+  if (baseline != NULL)
+    self->baseline = (GbBaseline){ gb_trace_ref (baseline->trace), baseline->range };
+  return self;
+}
+
+static void
+clear_inquiry (gpointer data)
+{
+  GbInquiry *self = data;
+
+  g_clear_pointer (&self->baseline.trace, gb_trace_unref);
+  gb_view_free (self->view);
+  gb_trace_unref (self->trace);
+}
+
+void
+gb_inquiry_unref (GbInquiry *self)
+{
+  g_atomic_rc_box_release_full (self, clear_inquiry);
+}
+
+const GbBaseline *
+gb_inquiry_get_baseline (const GbInquiry *self)
+{
+  return self->baseline.trace != NULL ? &self->baseline : NULL;
+}
+
+char *
+gb_inquiry_dup_tree_id (const GbInquiry *self)
+{
+  const GbView *view = self->view;
+  g_autofree char *group = g_strjoinv (",", view->group);
+
+  return g_strdup_printf ("%s %s %d %d %d %s", view->table->id, group, self->baseline.trace != NULL,
+                          view->by_module, view->flip,
+                          view->flip != GB_FLIP_NONE ? view->flip_name : "");
+}
+
+static void
+free_memory (gpointer data)
+{
+  Memory *memory = data;
+
+  g_clear_pointer (&memory->expansion, g_variant_unref);
+  g_ptr_array_unref (memory->selected);
+  g_strfreev (memory->cursor);
+  g_free (memory);
+}
+
+GbRowModel *
+gb_row_model_new (void)
+{
+  GbRowModel *self = g_new0 (GbRowModel, 1);
+
+  self->memories = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_memory);
+  self->selection = gtk_bitset_new_empty ();
+  self->cursor = self->anchor = GB_NO_ROW;
+  return self;
+}
+
+void
+gb_row_model_free (GbRowModel *self)
+{
+  g_clear_pointer (&self->pivot, gb_pivot_free);
+  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
+  g_hash_table_unref (self->memories);
+  gtk_bitset_unref (self->selection);
+  g_free (self);
+}
+
+static void
+remember_expansion (GbRowModel *self)
+{
+  g_clear_pointer (&self->memory->expansion, g_variant_unref);
+  self->memory->expansion = g_variant_take_ref (gb_pivot_save_expansion (self->pivot));
+  self->epoch++;
+}
+
+static void
+remember_selection (GbRowModel *self)
+{
+  Memory *memory = self->memory;
+  guint64 n = gtk_bitset_get_size (self->selection);
+
+  g_ptr_array_set_size (memory->selected, 0);
+  for (guint i = 0; n <= MAX_REMEMBERED_ROWS && i < n; i++)
+    g_ptr_array_add (memory->selected,
+                     gb_pivot_dup_path (self->pivot, gtk_bitset_get_nth (self->selection, i)));
+  g_clear_pointer (&memory->cursor, g_strfreev);
+  if (self->cursor != GB_NO_ROW)
+    memory->cursor = gb_pivot_dup_path (self->pivot, self->cursor);
+  self->picks++;
+}
+
+/* GB_NO_ROW unless the whole of @path exists. */
+static guint64
+locate (GbPivot *pivot, GStrv path, GCancellable *cancellable)
+{
+  g_auto (GStrv) found = NULL;
+  guint64 row = GB_NO_ROW;
+
+  if (path == NULL || !gb_pivot_reveal (pivot, (const char *const *) path, &row, cancellable, NULL)
+      || row == GB_NO_ROW)
+    return GB_NO_ROW;
+  found = gb_pivot_dup_path (pivot, row);
+  return g_strv_length (found) == g_strv_length (path) ? row : GB_NO_ROW;
+}
+
+static void
+recall_selection (GbRowModel *self, GCancellable *cancellable)
+{
+  guint64 n_rows;
+
+  /* Locating a row may open others and so move those already found. */
+  do
+    {
+      n_rows = gb_pivot_get_n_rows (self->pivot);
+      gtk_bitset_remove_all (self->selection);
+      for (guint i = 0; i < self->memory->selected->len; i++)
+        {
+          guint64 row = locate (self->pivot, self->memory->selected->pdata[i], cancellable);
+
+          if (row < G_MAXUINT)
+            gtk_bitset_add (self->selection, row);
+        }
+      self->cursor = self->anchor = locate (self->pivot, self->memory->cursor, cancellable);
+    }
+  while (n_rows != gb_pivot_get_n_rows (self->pivot));
+  self->picks++;
+}
+
+static Memory *
+find_memory (GbRowModel *self, const GbInquiry *inquiry)
+{
+  g_autofree char *id = gb_inquiry_dup_tree_id (inquiry);
+  Memory *memory = g_hash_table_lookup (self->memories, id);
+
+  if (memory == NULL)
+    {
+      memory = g_new0 (Memory, 1);
+      memory->selected = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
+      g_hash_table_insert (self->memories, g_steal_pointer (&id), memory);
+    }
+  return memory;
+}
+
+static GbPivot *
+new_pivot (const GbInquiry *inquiry, GCancellable *cancellable, GError **error)
+{
+  return gb_pivot_new (inquiry->trace, inquiry->view, gb_inquiry_get_baseline (inquiry),
+                       cancellable, error);
+}
+
+/* No one of many snapshots holds much of their sum, so there the measure is an average one. */
+static gboolean
+open_first_look (GbPivot *pivot, const GbView *view, GCancellable *cancellable, GError **error)
+{
+  guint64 n = g_strcmp0 (view->group[0], "snapshot") == 0 ? gb_pivot_get_n_rows (pivot) : 1;
+
+  return gb_pivot_expand_heaviest (pivot, FIRST_LOOK_SHARE / MAX (n, 1), cancellable, error);
+}
+
+static gboolean
+ask (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
+{
+  Memory *memory = find_memory (self, step->inquiry);
+  g_autoptr (GbPivot) pivot = NULL;
+
+  /* Free first: two pivots of a large trace would double the memory in use. */
+  g_clear_pointer (&self->pivot, gb_pivot_free);
+  pivot = new_pivot (step->inquiry, cancellable, error);
+  if (pivot == NULL)
+    return FALSE;
+
+  if (step->expansion != NULL)
+    {
+      g_autoptr (GVariant) closed = g_variant_take_ref (gb_pivot_save_expansion (pivot));
+
+      if (g_variant_is_of_type (step->expansion, g_variant_get_type (closed)))
+        {
+          g_clear_pointer (&memory->expansion, g_variant_unref);
+          memory->expansion = g_variant_ref (step->expansion);
+        }
+    }
+  if (memory->expansion != NULL
+          ? !gb_pivot_restore_expansion (pivot, memory->expansion, cancellable, error)
+          : !open_first_look (pivot, step->inquiry->view, cancellable, error))
+    return FALSE;
+
+  self->pivot = g_steal_pointer (&pivot);
+  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
+  self->inquiry = g_atomic_rc_box_acquire (step->inquiry);
+  self->memory = memory;
+  self->epoch++;
+  recall_selection (self, cancellable);
+  return TRUE;
+}
+
+static void
+pick (GbRowModel *self, guint64 row, GbPick how)
+{
+  if (row >= MIN (gb_pivot_get_n_rows (self->pivot), G_MAXUINT))
+    return;
+  if (how == GB_PICK_EXTEND && self->anchor == GB_NO_ROW)
+    how = GB_PICK_ONLY;
+
+  self->cursor = row;
+  if (how == GB_PICK_ONLY || how == GB_PICK_INVERT)
+    self->anchor = row;
+  if (how == GB_PICK_ONLY || how == GB_PICK_EXTEND)
+    {
+      gtk_bitset_remove_all (self->selection);
+      gtk_bitset_add_range_closed (self->selection, MIN (row, self->anchor),
+                                   MAX (row, self->anchor));
+    }
+  else if (how == GB_PICK_INVERT && !gtk_bitset_remove (self->selection, row))
+    gtk_bitset_add (self->selection, row);
+  remember_selection (self);
+}
+
+static void
+move (GbRowModel *self, gint64 distance, GbPick how)
+{
+  gint64 last = (gint64) gb_pivot_get_n_rows (self->pivot) - 1;
+  gint64 from = self->cursor != GB_NO_ROW ? (gint64) self->cursor : -1;
+
+  if (last >= 0)
+    pick (self, CLAMP (from + distance, 0, last), how);
+}
+
+/* Where @other is after the rows just below @row were @removed and @added. */
+static guint64
+renumber (guint64 other, guint64 row, guint64 removed, guint64 added)
+{
+  if (other == GB_NO_ROW || other <= row)
+    return other;
+  return other <= row + removed ? row : other - removed + added;
+}
+
+static gboolean
+toggle (GbRowModel *self, guint64 row, gboolean expanded, guint64 *last, GCancellable *cancellable,
+        GError **error)
+{
+  guint64 before = gb_pivot_get_n_rows (self->pivot);
+  guint64 n_selected = gtk_bitset_get_size (self->selection);
+  guint64 cursor = self->cursor;
+  guint64 after, removed, added;
+  gboolean done = TRUE;
+
+  if (expanded)
+    gb_pivot_collapse (self->pivot, row);
+  else
+    done = gb_pivot_expand (self->pivot, row, last, cancellable, error);
+
+  /* Even a failure may have opened part of a run. */
+  after = gb_pivot_get_n_rows (self->pivot);
+  removed = before - MIN (before, after);
+  added = after - MIN (before, after);
+  if (MAX (before, after) < G_MAXUINT)
+    gtk_bitset_splice (self->selection, row + 1, removed, added);
+  else
+    gtk_bitset_remove_all (self->selection);
+  self->cursor = renumber (cursor, row, removed, added);
+  self->anchor = renumber (self->anchor, row, removed, added);
+  remember_expansion (self);
+  if (n_selected != gtk_bitset_get_size (self->selection) || (cursor != row && self->cursor == row))
+    remember_selection (self);
+  return done;
+}
+
+/* The steps that depend on whether a row is open. */
+static gboolean
+walk (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
+{
+  guint64 at = step->kind == GB_ROWS_TOGGLE && step->row != GB_NO_ROW ? step->row : self->cursor;
+  g_autoptr (GbPage) page = NULL;
+  const GbRow *row;
+  guint64 last = at;
+
+  if (at >= gb_pivot_get_n_rows (self->pivot))
+    {
+      pick (self, 0, GB_PICK_ONLY);
+      return TRUE;
+    }
+  page = gb_pivot_read (self->pivot, at, 1, cancellable, error);
+  if (page == NULL)
+    return FALSE;
+  row = &page->rows[0];
+
+  if (step->kind == GB_ROWS_ASCEND && !row->expanded)
+    pick (self, row->parent, GB_PICK_ONLY);
+  else if (step->kind == GB_ROWS_DESCEND && row->expanded)
+    pick (self, gb_pivot_get_heaviest_child (self->pivot, at), GB_PICK_ONLY);
+  else if (row->expandable)
+    {
+      if (!toggle (self, at, row->expanded, &last, cancellable, error))
+        return FALSE;
+      if (step->kind == GB_ROWS_DESCEND && last != at)
+        pick (self, last, GB_PICK_ONLY);
+    }
+  return TRUE;
+}
+
+static gboolean
+cursor_holds (GbRowModel *self, const char *text, GCancellable *cancellable)
+{
+  g_autoptr (GbPage) page = NULL;
+  g_autofree char *label = NULL;
+  g_autofree char *wanted = g_utf8_casefold (text, -1);
+
+  if (self->cursor != GB_NO_ROW)
+    page = gb_pivot_read (self->pivot, self->cursor, 1, cancellable, NULL);
+  if (page == NULL || page->rows[0].label == NULL
+      || !g_utf8_validate (page->rows[0].label, -1, NULL))
+    return FALSE;
+  label = g_utf8_casefold (page->rows[0].label, -1);
+  return strstr (label, wanted) != NULL;
+}
+
+/* The steps that may open or close rows anywhere. */
+static gboolean
+jump (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
+{
+  guint64 row = GB_NO_ROW;
+  gboolean done;
+
+  if (step->kind == GB_ROWS_FIND)
+    {
+      if (step->distance == 0 && cursor_holds (self, step->text, cancellable))
+        return TRUE;
+      row = self->cursor;
+      done = gb_pivot_find (self->pivot, step->text, step->distance < 0, &row, cancellable, error);
+      self->missed = done && row == GB_NO_ROW;
+    }
+  else if (step->kind == GB_ROWS_REVEAL)
+    done =
+        gb_pivot_reveal (self->pivot, (const char *const *) step->path, &row, cancellable, error);
+  else if (step->kind == GB_ROWS_OPEN_ALL)
+    done = gb_pivot_expand_all (self->pivot, G_MAXUINT, cancellable, error);
+  else
+    {
+      GbPivot *closed = new_pivot (self->inquiry, cancellable, error);
+
+      if (closed == NULL)
+        return FALSE;
+      gb_pivot_free (self->pivot);
+      self->pivot = closed;
+      gtk_bitset_remove_all (self->selection);
+      self->cursor = GB_NO_ROW;
+      remember_selection (self);
+      done = TRUE;
+    }
+
+  if (done && row != GB_NO_ROW)
+    pick (self, row, GB_PICK_ONLY);
+  else
+    recall_selection (self, cancellable);
+  remember_expansion (self);
+  return done;
+}
+
+static gboolean
+take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
+{
+  switch (step->kind)
+    {
+    case GB_ROWS_LOOK:
+      return TRUE;
+    case GB_ROWS_ASK:
+      return ask (self, step, cancellable, error);
+    case GB_ROWS_PICK:
+      if (step->epoch == self->epoch)
+        pick (self, step->row, step->how);
+      return TRUE;
+    case GB_ROWS_MOVE:
+      move (self, step->distance, step->how);
+      return TRUE;
+    case GB_ROWS_SELECT_ALL:
+    case GB_ROWS_SELECT_NONE:
+      gtk_bitset_remove_all (self->selection);
+      if (step->kind == GB_ROWS_SELECT_ALL)
+        gtk_bitset_add_range (self->selection, 0,
+                              MIN (gb_pivot_get_n_rows (self->pivot), G_MAXUINT));
+      remember_selection (self);
+      return TRUE;
+    case GB_ROWS_TOGGLE:
+    case GB_ROWS_DESCEND:
+    case GB_ROWS_ASCEND:
+      if (step->kind == GB_ROWS_TOGGLE && step->row != GB_NO_ROW && step->epoch != self->epoch)
+        return TRUE;
+      return walk (self, step, cancellable, error);
+    default:
+      return jump (self, step, cancellable, error);
+    }
+}
+
+static gboolean
+check_pivot (GbRowModel *self, GError **error)
+{
+  /* Whatever left no pivot has been reported already. */
+  if (self->pivot == NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "There is no table");
+  return self->pivot != NULL;
+}
+
+static gboolean
+follows_cursor (const GbRowStep *step)
+{
+  return step->kind == GB_ROWS_MOVE || step->kind == GB_ROWS_DESCEND || step->kind == GB_ROWS_ASCEND
+         || step->kind == GB_ROWS_REVEAL || step->kind == GB_ROWS_FIND || step->kind == GB_ROWS_ASK
+         || step->kind == GB_ROWS_OPEN_ALL;
+}
+
+GbVisibleRows *
+gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n_shown,
+                   guint known_epoch, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbVisibleRows) sight = g_new0 (GbVisibleRows, 1);
+  guint margin = n_shown + READ_AHEAD;
+  const GbField *weight;
+
+  self->missed = FALSE;
+  if ((step->kind != GB_ROWS_ASK && !check_pivot (self, error))
+      || !take (self, step, cancellable, error))
+    return NULL;
+
+  sight->inquiry = g_atomic_rc_box_acquire (self->inquiry);
+  if ((weight = gb_pivot_get_weight (self->pivot)) != NULL)
+    sight->weight = *weight;
+  sight->epoch = self->epoch;
+  if (self->memory->expansion != NULL)
+    sight->expansion = g_variant_ref (self->memory->expansion);
+  sight->selection = gtk_bitset_copy (self->selection);
+  sight->cursor = self->cursor;
+  sight->picks = self->picks;
+  sight->missed = self->missed;
+  sight->follow = follows_cursor (step) && self->cursor != GB_NO_ROW && !self->missed;
+
+  if (self->cursor != GB_NO_ROW
+      && !(sight->cursor_row = gb_pivot_read (self->pivot, self->cursor, 1, cancellable, error)))
+    return NULL;
+  if (step->kind == GB_ROWS_LOOK || known_epoch != self->epoch)
+    {
+      top = MIN (sight->follow ? self->cursor : top, gb_pivot_get_n_rows (self->pivot));
+      sight->page = gb_pivot_read (self->pivot, top - MIN (top, margin), n_shown + 2 * margin,
+                                   cancellable, error);
+      if (sight->page == NULL)
+        return NULL;
+    }
+  return g_steal_pointer (&sight);
+}
+
+void
+gb_visible_rows_free (GbVisibleRows *self)
+{
+  g_clear_pointer (&self->page, gb_page_free);
+  g_clear_pointer (&self->cursor_row, gb_page_free);
+  g_clear_pointer (&self->expansion, g_variant_unref);
+  g_clear_pointer (&self->selection, gtk_bitset_unref);
+  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
+  g_free (self);
+}
+
+static gboolean
+check_selection_size (GbRowModel *self, guint limit, GError **error)
+{
+  g_autofree char *most = gb_format_count (limit);
+
+  return gtk_bitset_get_size (self->selection) <= limit
+         || gb_fail (error, GB_ERROR_LIMIT, _ ("That works on at most %s selected rows"), most);
+}
+
+GStrv
+gb_row_model_list_queries (GbRowModel *self, gboolean cursor_only, GCancellable *cancellable,
+                           GError **error)
+{
+  g_autoptr (GStrvBuilder) queries = g_strv_builder_new ();
+  guint64 n = cursor_only ? self->cursor != GB_NO_ROW : gtk_bitset_get_size (self->selection);
+
+  if (!check_pivot (self, error)
+      || (!cursor_only && !check_selection_size (self, MAX_QUERIED_ROWS, error)))
+    return NULL;
+  for (guint i = 0; i < n; i++)
+    {
+      guint64 row = cursor_only ? self->cursor : gtk_bitset_get_nth (self->selection, i);
+      g_autofree char *query = gb_pivot_dup_query (self->pivot, row, cancellable, error);
+
+      if (query == NULL)
+        return NULL;
+      g_strv_builder_add (queries, query);
+    }
+  return g_strv_builder_end (queries);
+}
+
+static void
+append_titles (GString *out, const GbTable *table, GStrv ids)
+{
+  for (guint i = 0; ids[i] != NULL; i++)
+    {
+      GbField field;
+      g_autofree char *title = gb_field_parse (&field, table, ids[i], NULL)
+                                   ? gb_field_dup_title (&field, table)
+                                   : g_strdup (ids[i]);
+
+      gb_clipping_add_cell (out, title);
+    }
+}
+
+char *
+gb_row_model_format_selection (GbRowModel *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+  g_autoptr (GbPage) page = NULL;
+  const GbView *view;
+  GtkBitsetIter iter;
+  guint at;
+
+  if (!check_pivot (self, error) || !check_selection_size (self, MAX_COPIED_ROWS, error))
+    return NULL;
+  view = self->inquiry->view;
+  append_titles (out, view->table, view->group);
+  append_titles (out, view->table, view->columns);
+  gb_clipping_end_line (out);
+
+  for (gboolean more = gtk_bitset_iter_init_first (&iter, self->selection, &at); more;
+       more = gtk_bitset_iter_next (&iter, &at))
+    {
+      const GbRow *row;
+
+      if (page == NULL || at >= page->first + page->n_rows)
+        {
+          g_clear_pointer (&page, gb_page_free);
+          page = gb_pivot_read (self->pivot, at, READ_AHEAD, cancellable, error);
+          if (page == NULL)
+            return NULL;
+        }
+      row = &page->rows[at - page->first];
+      for (guint i = 0; view->group[i] != NULL; i++)
+        gb_clipping_add_cell (out, i == row->column && row->label != NULL ? row->label : "");
+      for (guint i = 0; i < page->n_cells; i++)
+        gb_clipping_add_cell (out, row->cells[i].plain);
+      gb_clipping_end_line (out);
+    }
+  return g_string_free (g_steal_pointer (&out), FALSE);
+}
