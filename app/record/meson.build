@@ -12,6 +12,7 @@ sources = files(
   'kernel/gb-task-table.c',
   'kernel/gb-tracefs.c',
   'kernel/gb-user-stack.c',
+  'snapshot/gb-anonymous.c',
   'snapshot/gb-page-set.c',
   'snapshot/gb-pagemap.c',
   'snapshot/gb-proc.c',

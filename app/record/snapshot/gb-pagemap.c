@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define PRESENT (G_GUINT64_CONSTANT (1) << 63)
 #define BLOCK 4096 /* entries in one read */
 
 /* PAGEMAP_SCAN came with Linux 6.7, later than the headers that Goldbar may be built with. */
@@ -61,7 +60,7 @@ gb_pagemap_walk (int fd, const GbMapping *mapping, guint64 page_size, GbPageFunc
         return FALSE;
 
       for (gsize i = 0; i < n; i++, address += page_size)
-        if (entries[i] & PRESENT)
+        if (entries[i] & GB_PAGEMAP_PRESENT)
           {
             func (address, entries[i], user_data);
             /* Any other page may be the zero page, which smaps does not count. */

@@ -5,7 +5,10 @@
 
 #include <gio/gio.h>
 
-#define GB_PAGEMAP_FILE (G_GUINT64_CONSTANT (1) << 61) /* or shared memory */
+#define GB_PAGEMAP_PRESENT (G_GUINT64_CONSTANT (1) << 63)
+#define GB_PAGEMAP_SWAPPED (G_GUINT64_CONSTANT (1) << 62)
+#define GB_PAGEMAP_FILE (G_GUINT64_CONSTANT (1) << 61)  /* or shared memory */
+#define GB_PAGEMAP_GUARD (G_GUINT64_CONSTANT (1) << 58) /* by MADV_GUARD_INSTALL; Linux 6.15 */
 #define GB_PAGEMAP_EXCLUSIVE (G_GUINT64_CONSTANT (1) << 56)
 #define GB_PAGEMAP_FRAME(entry) ((entry) & ((G_GUINT64_CONSTANT (1) << 55) - 1)) /* 0 if hidden */
 

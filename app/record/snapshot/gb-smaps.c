@@ -1,14 +1,12 @@
-/* gb-smaps.c: reads smaps, and tells images, heaps and stacks apart by their shape alone. */
+/* gb-smaps.c: reads smaps, and tells images, sections and mapped files apart. */
 #include "record/snapshot/gb-smaps.h"
 
+#include "record/snapshot/gb-anonymous.h"
 #include "record/snapshot/gb-proc.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define ARENA_SIZE (sizeof (long) == 8 ? 64 << 20 : 1 << 20) /* of a thread's heap in glibc */
-#define GUARD_LIMIT (64 << 10)
 
 #define mapping_at(mappings, i) (&g_array_index (mappings, GbMapping, i))
 #define device_number(major, minor) ((major) << 20 | (minor))
@@ -111,45 +109,6 @@ is_section_name (const char *name)
          || g_str_has_prefix (name, "[anon_shmem:");
 }
 
-static gboolean
-is_inaccessible (const GbMapping *mapping)
-{
-  return mapping->file == 0 && g_str_has_prefix (mapping->permissions, "---");
-}
-
-/* glibc gives a thread an aligned reservation of a fixed size, and opens it from the front. */
-static gboolean
-is_arena (const GbMapping *mapping, const GbMapping *next)
-{
-  if (!mapping->no_reserve || mapping->begin % ARENA_SIZE != 0)
-    return FALSE;
-  return next != NULL && next->begin == mapping->end && is_inaccessible (next) && next->no_reserve
-         && next->end % ARENA_SIZE == 0 && next->end - next->begin < ARENA_SIZE;
-}
-
-/* For threads that are running, whose stack pointers cannot be read. */
-static gboolean
-is_guarded_stack (const GbMapping *mapping, const GbMapping *previous)
-{
-  return mapping->no_huge && previous != NULL && previous->end == mapping->begin
-         && is_inaccessible (previous) && previous->end - previous->begin <= GUARD_LIMIT;
-}
-
-static GbPageCategory
-classify_anonymous (GArray *mappings, guint i)
-{
-  const GbMapping *mapping = mapping_at (mappings, i);
-
-  if (g_str_equal (mapping->name, "[heap]")
-      || g_str_has_prefix (mapping->name, "[anon: glibc: malloc")
-      || is_arena (mapping, i + 1 < mappings->len ? mapping + 1 : NULL))
-    return GB_PAGE_HEAP;
-  if (g_str_has_prefix (mapping->name, "[stack")
-      || is_guarded_stack (mapping, i > 0 ? mapping - 1 : NULL))
-    return GB_PAGE_USER_STACK;
-  return GB_PAGE_ANONYMOUS;
-}
-
 static void
 classify (GArray *mappings, const char *folder)
 {
@@ -173,48 +132,12 @@ classify (GArray *mappings, const char *folder)
       if (mapping->hugetlb > 0)
         mapping->private_category = mapping->shared_category = GB_PAGE_LARGE;
       else if (mapping->file == 0)
-        mapping->private_category = classify_anonymous (mappings, i);
+        mapping->private_category = GB_PAGE_ANONYMOUS;
       else if (!is_section && g_hash_table_contains (images, GUINT_TO_POINTER (mapping->file)))
         {
           mapping->private_category = GB_PAGE_COPY_ON_WRITE_IMAGE;
           mapping->shared_category = GB_PAGE_IMAGE;
         }
-    }
-}
-
-static int
-compare_with_address (const void *key, const void *element)
-{
-  guint64 address = *(const guint64 *) key;
-  const GbMapping *mapping = element;
-
-  return (address >= mapping->end) - (address < mapping->begin);
-}
-
-/* A blocked thread's syscall file ends with its stack pointer and its instruction pointer. */
-static void
-mark_thread_stacks (GArray *mappings, const char *folder)
-{
-  g_autofree char *tasks = g_build_filename (folder, "task", NULL);
-  g_autoptr (GArray) tids = gb_proc_list_ids (tasks);
-
-  for (guint i = 0; i < tids->len && mappings->len > 0; i++)
-    {
-      g_autofree char *text = gb_proc_read ("%s/%u/syscall", tasks, g_array_index (tids, guint, i));
-      char *space = text != NULL ? strrchr (text, ' ') : NULL;
-      GbMapping *mapping;
-      guint64 pointer;
-
-      if (space == NULL)
-        continue;
-      *space = '\0';
-      if ((space = strrchr (text, ' ')) == NULL)
-        continue;
-      pointer = g_ascii_strtoull (space, NULL, 16);
-      mapping = bsearch (&pointer, mappings->data, mappings->len, sizeof (GbMapping),
-                         compare_with_address);
-      if (mapping != NULL && mapping->private_category == GB_PAGE_ANONYMOUS)
-        mapping->private_category = GB_PAGE_USER_STACK;
     }
 }
 
@@ -265,6 +188,6 @@ gb_smaps_read (const char *folder, GbStrings *names, gboolean *damaged)
   fclose (file);
 
   classify (mappings, folder);
-  mark_thread_stacks (mappings, folder);
+  gb_anonymous_classify (mappings, folder);
   return mappings;
 }
