@@ -13,6 +13,7 @@ foreach name : [
   'test-draw',
   'test-elf',
   'test-escape',
+  'test-format',
   'test-headroom',
   'test-input',
   'test-kernel-events',

@@ -4,36 +4,39 @@
 #include "base/containers/gb-containers.h"
 #include "base/gb-units.h"
 
+/* clang-format off */
+#define ARRAY(name, type) { offsetof (GbCatalog, name), sizeof (type) }
+
+static const struct
+{
+  gsize offset;
+  guint record_size;
+} arrays[] = {
+  ARRAY (processes, GbProcess), ARRAY (threads, GbThread), ARRAY (allocators, GbAllocator),
+  ARRAY (modules, GbModule), ARRAY (symbols, GbSymbol), ARRAY (locations, GbLocation),
+  ARRAY (stacks, GbStackNode), ARRAY (traits, GbTraits), ARRAY (keys, GbKey),
+  ARRAY (marks, GbMark), ARRAY (warnings, GbWarning), ARRAY (gaps, GbGap),
+  ARRAY (properties, GbProperty),
+};
+/* clang-format on */
+
 GbCatalog *
 gb_catalog_new (void)
 {
   GbCatalog *self = g_new0 (GbCatalog, 1);
 
   self->strings = gb_strings_new ();
-  self->processes = gb_array_new_numbered (sizeof (GbProcess));
-  self->threads = gb_array_new_numbered (sizeof (GbThread));
-  self->allocators = gb_array_new_numbered (sizeof (GbAllocator));
-  self->modules = gb_array_new_numbered (sizeof (GbModule));
-  self->symbols = gb_array_new_numbered (sizeof (GbSymbol));
-  self->locations = gb_array_new_numbered (sizeof (GbLocation));
-  self->stacks = gb_array_new_numbered (sizeof (GbStackNode));
-  self->traits = gb_array_new_numbered (sizeof (GbTraits));
-  self->keys = gb_array_new_numbered (sizeof (GbKey));
-  self->marks = gb_array_new_numbered (sizeof (GbMark));
-  self->warnings = gb_array_new_numbered (sizeof (GbWarning));
-  self->properties = gb_array_new_numbered (sizeof (GbProperty));
+  for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
+    G_STRUCT_MEMBER (GArray *, self, arrays[i].offset) =
+        gb_array_new_numbered (arrays[i].record_size);
   return self;
 }
 
 void
 gb_catalog_free (GbCatalog *self)
 {
-  GArray *arrays[] = { self->processes, self->threads,   self->allocators, self->modules,
-                       self->symbols,   self->locations, self->stacks,     self->traits,
-                       self->keys,      self->marks,     self->warnings,   self->properties };
-
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
-    g_array_unref (arrays[i]);
+    g_array_unref (G_STRUCT_MEMBER (GArray *, self, arrays[i].offset));
   gb_strings_free (self->strings);
   g_free (self);
 }
@@ -66,6 +69,17 @@ gb_catalog_list_warnings (const GbCatalog *self)
       g_strv_builder_add (list, text && warning->count == 0 ? text : counted);
     }
   return g_strv_builder_end (list);
+}
+
+gint64
+gb_catalog_get_whole_from (const GbCatalog *self, guint32 layers)
+{
+  guint64 latest = 0;
+
+  for (guint i = 1; i < self->gaps->len; i++)
+    if (gb_catalog_gap (self, i)->layers & layers)
+      latest = MAX (latest, gb_catalog_gap (self, i)->whole_from);
+  return latest;
 }
 
 void

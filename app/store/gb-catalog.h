@@ -7,36 +7,12 @@
 #pragma once
 
 #include "base/containers/gb-strings.h"
+#include "store/gb-layer.h"
 
 /* Rows are placed by tick, the ordinal of a change, so that equal times keep their order.
  * Tick 0 is time 0. */
 typedef guint64 GbTick;
 #define GB_TICK_NEVER ((GbTick) G_MAXINT64)
-
-/* Where rows are kept.  The numbers are part of the file format. */
-typedef enum
-{
-  /* Blocks, paired by address.  Each is also its own allocation and free event. */
-  GB_LAYER_HEAP,
-  GB_LAYER_POOL,
-  GB_LAYER_CONTIGUOUS,
-  /* Blocks, paired by address range. */
-  GB_LAYER_COMMIT,
-  GB_LAYER_CUSTOM,
-  GB_LAYER_IMAGES,
-  GB_LAYER_MAPPINGS,
-  GB_LAYER_THREAD_STACKS,
-  GB_LAYER_BUDGET, /* images, thread stacks and the commit outside both; derived by the writer */
-  /* Instants. */
-  GB_LAYER_EVENTS,
-  GB_LAYER_PROBLEMS,
-  GB_LAYER_RESIDENT,
-  GB_LAYER_SNAPSHOTS,
-  GB_LAYER_COUNTERS,
-  GB_N_LAYERS
-} GbLayer;
-
-#define GB_LAYER_HAS_BLOCKS(layer) ((layer) < GB_LAYER_EVENTS)
 
 typedef enum
 {
@@ -169,6 +145,28 @@ typedef struct
   guint32 reserved;
 } GbWarning;
 
+/* What a gap does to the totals that it touches.  The numbers are part of the file format. */
+typedef enum
+{
+  GB_GAP_EITHER_WAY, /* allocations and frees are missing */
+  GB_GAP_TOO_LOW,    /* whole blocks or rows are missing */
+  GB_GAP_TOO_HIGH,   /* only frees are missing, so what is outstanding is an upper bound */
+  GB_N_GAP_EFFECTS
+} GbGapEffect;
+
+/* Something that the trace is known to miss.  A field left 0 does not narrow it. */
+typedef struct
+{
+  guint32 layers;  /* GB_LAYER_BITs */
+  guint32 process; /* only this process's rows */
+  guint32 tag;     /* only the rows with this GbTraits.tag */
+  guint32 effect;  /* a GbGapEffect */
+  guint32 text;    /* a sentence with the cause */
+  guint32 reserved;
+  guint64 whole_from; /* only events before this time are missing */
+  guint64 count;      /* shown after the text, unless 0 */
+} GbGap;
+
 typedef struct
 {
   guint32 name;
@@ -196,6 +194,7 @@ typedef struct
   GArray *keys;       /* GbKey */
   GArray *marks;      /* GbMark, in time order */
   GArray *warnings;   /* GbWarning */
+  GArray *gaps;       /* GbGap */
   GArray *properties; /* GbProperty */
 } GbCatalog;
 
@@ -209,6 +208,7 @@ typedef struct
 #define gb_catalog_traits(self, id) (&g_array_index ((self)->traits, GbTraits, id))
 #define gb_catalog_key(self, id) (&g_array_index ((self)->keys, GbKey, id))
 #define gb_catalog_mark(self, id) (&g_array_index ((self)->marks, GbMark, id))
+#define gb_catalog_gap(self, id) (&g_array_index ((self)->gaps, GbGap, id))
 #define gb_catalog_string(self, id) gb_strings_get ((self)->strings, id)
 
 GbCatalog *gb_catalog_new (void);
@@ -217,8 +217,11 @@ void gb_catalog_free (GbCatalog *self);
 /* NULL if it is not set. */
 const char *gb_catalog_get_property (const GbCatalog *self, const char *name);
 
-/* Each warning as a sentence, with its count. */
+/* Each warning as a sentence, with its count.  Every gap is also a warning. */
 GStrv gb_catalog_list_warnings (const GbCatalog *self);
+
+/* The time before which events of any of @layers are known to be incomplete, or 0. */
+gint64 gb_catalog_get_whole_from (const GbCatalog *self, guint32 layers);
 
 /* Gives @location its names, replacing any it had.  Only for a catalog that is being written. */
 void gb_catalog_name_location (GbCatalog *self, guint32 location, const GbSymbol *symbols, guint n);

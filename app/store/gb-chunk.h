@@ -60,8 +60,6 @@ typedef enum
 #define GB_FLAG_TEMPORARY 4u
 #define GB_FLAG_BITS 3
 
-#define GB_LAYER_IS_WEIGHTED(layer) ((layer) >= GB_LAYER_PROBLEMS && (layer) <= GB_LAYER_SNAPSHOTS)
-
 /* One line of the directory.  A chunk's columns are the blobs from first_blob on. */
 typedef struct
 {

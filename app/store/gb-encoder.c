@@ -193,7 +193,7 @@ encode_jobs (gpointer data)
 GbEncoder *
 gb_encoder_new (const char *path, GError **error)
 {
-  sqlite3 *db = gb_schema_create (path, error);
+  sqlite3 *db = gb_schema_create (path, &gb_format_newest, error);
   GbEncoder *self;
 
   if (db == NULL)
@@ -303,5 +303,6 @@ gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *ex
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
     for (guint tier = 0; tier < GB_N_TIERS; tier++)
       write_totals (self, &self->groups[layer][tier]);
-  return gb_encoder_check (self, error) && gb_schema_finish (self->db, &contents, error);
+  return gb_encoder_check (self, error)
+         && gb_schema_finish (self->db, &gb_format_newest, &contents, error);
 }

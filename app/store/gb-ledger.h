@@ -36,7 +36,7 @@ typedef struct
   GbTick exits_end;
   gint64 time_before_exits;
 
-  GbLevel levels[GB_LAYER_EVENTS];
+  GbLevel levels[GB_N_LAYERS]; /* those of instants stay 0 */
   guint bin;
   guint shift;
 } GbLedger;

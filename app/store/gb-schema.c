@@ -1,4 +1,4 @@
-/* gb-schema.c: the SQLite tables of a store.
+/* gb-schema.c: writing and reading the SQLite tables that a GbFormat describes.
  *
  * One description of each record drives creating, writing, reading and checking it.  A checksum
  * runs over every value in the order in which it is written.
@@ -15,76 +15,13 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3_stmt, sqlite3_finalize)
 
-typedef struct
-{
-  const char *name;
-  guint offset;
-  guint size;
-  gssize target; /* where in GbContents the array that it indexes is; or NUMBER or STRING */
-} Field;
-
-typedef struct
-{
-  const char *name;
-  gssize array;
-  const Field *fields; /* ends with a NULL name */
-} Table;
-
-/* clang-format off */
-#define NUMBER (-1)
-#define STRING (-2)
-#define IN(array) offsetof (GbContents, catalog.array)
-#define FIELD(type, name, target) { #name, offsetof (type, name), sizeof (((type *) 0)->name), target }
-#define FIELDS(...) (const Field[]) { __VA_ARGS__, { NULL } }
-
-static const Table tables[] = {
-  { "extent", offsetof (GbContents, extent), FIELDS (
-      FIELD (GbExtent, n_ticks, NUMBER), FIELD (GbExtent, end_tick, NUMBER),
-      FIELD (GbExtent, duration, NUMBER)) },
-  { "chunks", offsetof (GbContents, chunks), FIELDS (
-      FIELD (GbChunk, kind, NUMBER), FIELD (GbChunk, layer, NUMBER), FIELD (GbChunk, tier, NUMBER),
-      FIELD (GbChunk, n_rows, NUMBER), FIELD (GbChunk, covers, NUMBER),
-      FIELD (GbChunk, shift, NUMBER), FIELD (GbChunk, first_blob, NUMBER),
-      FIELD (GbChunk, bytes, NUMBER), FIELD (GbChunk, min_start, NUMBER),
-      FIELD (GbChunk, max_start, NUMBER), FIELD (GbChunk, min_end, NUMBER),
-      FIELD (GbChunk, max_end, NUMBER)) },
-  { "properties", IN (properties), FIELDS (
-      FIELD (GbProperty, name, STRING), FIELD (GbProperty, value, STRING)) },
-  { "warnings", IN (warnings), FIELDS (
-      FIELD (GbWarning, text, STRING), FIELD (GbWarning, count, NUMBER)) },
-  { "processes", IN (processes), FIELDS (
-      FIELD (GbProcess, pid, NUMBER), FIELD (GbProcess, name, STRING),
-      FIELD (GbProcess, command, STRING), FIELD (GbProcess, parent, IN (processes))) },
-  { "threads", IN (threads), FIELDS (
-      FIELD (GbThread, tid, NUMBER), FIELD (GbThread, process, IN (processes)),
-      FIELD (GbThread, name, STRING)) },
-  { "allocators", IN (allocators), FIELDS (
-      FIELD (GbAllocator, process, IN (processes)), FIELD (GbAllocator, number, NUMBER),
-      FIELD (GbAllocator, name, STRING)) },
-  { "modules", IN (modules), FIELDS (
-      FIELD (GbModule, kind, NUMBER), FIELD (GbModule, path, STRING),
-      FIELD (GbModule, debug_name, STRING), FIELD (GbModule, debug_id, STRING)) },
-  { "symbols", IN (symbols), FIELDS (
-      FIELD (GbSymbol, function, STRING), FIELD (GbSymbol, file, STRING),
-      FIELD (GbSymbol, line, NUMBER)) },
-  { "locations", IN (locations), FIELDS (
-      FIELD (GbLocation, module, IN (modules)), FIELD (GbLocation, offset, NUMBER),
-      FIELD (GbLocation, exact, NUMBER), FIELD (GbLocation, first_symbol, IN (symbols)),
-      FIELD (GbLocation, n_symbols, NUMBER)) },
-  { "traits", IN (traits), FIELDS (
-      FIELD (GbTraits, event, STRING), FIELD (GbTraits, heap, NUMBER),
-      FIELD (GbTraits, flags, NUMBER), FIELD (GbTraits, flag_names, STRING),
-      FIELD (GbTraits, allocator, IN (allocators)), FIELD (GbTraits, tag, STRING),
-      FIELD (GbTraits, paged, STRING), FIELD (GbTraits, driver, STRING),
-      FIELD (GbTraits, path, STRING), FIELD (GbTraits, kind, STRING),
-      FIELD (GbTraits, detail, STRING), FIELD (GbTraits, other_stack, IN (stacks)),
-      FIELD (GbTraits, snapshot, STRING), FIELD (GbTraits, mm_list, STRING),
-      FIELD (GbTraits, category, STRING), FIELD (GbTraits, description, STRING)) },
-  { "marks", IN (marks), FIELDS (
-      FIELD (GbMark, time, NUMBER), FIELD (GbMark, name, STRING),
-      FIELD (GbMark, process, IN (processes))) },
-};
-/* clang-format on */
+/* These visit what the version of @format has. */
+#define FOR_TABLES(table, format)                                                                  \
+  for (const GbStoredTable *table = (format)->tables; (table)->name; (table)++)                    \
+    if ((table)->since <= (format)->version)
+#define FOR_FIELDS(field, table, format)                                                           \
+  for (const GbStoredField *field = (table)->fields; (field)->name; (field)++)                     \
+    if ((field)->since <= (format)->version)
 
 static const char *const other_tables[][2] = {
   { "strings", "CREATE TABLE strings (id INTEGER PRIMARY KEY, text TEXT)" },
@@ -99,13 +36,13 @@ array_at (const GbContents *contents, gssize offset)
 }
 
 static gpointer
-field_at (GArray *records, guint index, const Field *field)
+field_at (GArray *records, guint index, const GbStoredField *field)
 {
   return records->data + (gsize) index * g_array_get_element_size (records) + field->offset;
 }
 
 static guint64
-get_field (GArray *records, guint index, const Field *field)
+get_field (GArray *records, guint index, const GbStoredField *field)
 {
   gpointer at = field_at (records, index, field);
 
@@ -113,12 +50,12 @@ get_field (GArray *records, guint index, const Field *field)
 }
 
 static char *
-dup_definition (const Table *table)
+dup_definition (const GbFormat *format, const GbStoredTable *table)
 {
   GString *sql = g_string_new (NULL);
 
   g_string_printf (sql, "CREATE TABLE %s (id INTEGER PRIMARY KEY", table->name);
-  for (const Field *field = table->fields; field->name; field++)
+  FOR_FIELDS (field, table, format)
     g_string_append_printf (sql, ", \"%s\" INTEGER", field->name);
   return g_string_free (g_string_append_c (sql, ')'), FALSE);
 }
@@ -176,7 +113,7 @@ insert (sqlite3 *db, sqlite3_stmt *statement, GError **error)
 }
 
 sqlite3 *
-gb_schema_create (const char *path, GError **error)
+gb_schema_create (const char *path, const GbFormat *format, GError **error)
 {
   /* SQLite gives some relative names a meaning of their own. */
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
@@ -197,9 +134,9 @@ gb_schema_create (const char *path, GError **error)
   for (guint i = 0; i < G_N_ELEMENTS (other_tables); i++)
     if (!run (db, other_tables[i][1], error))
       return NULL;
-  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
+  FOR_TABLES (table, format)
     {
-      g_autofree char *sql = dup_definition (&tables[i]);
+      g_autofree char *sql = dup_definition (format, table);
 
       if (!run (db, sql, error))
         return NULL;
@@ -219,15 +156,16 @@ gb_schema_write_blob (sqlite3 *db, guint64 id, const GByteArray *blob, GError **
 
 /* Writes the strings that some record uses, and sets @numbers to their ids in the file. */
 static gboolean
-write_strings (sqlite3 *db, const GbContents *contents, guint32 *numbers, guint64 *sum,
-               GError **error)
+write_strings (sqlite3 *db, const GbFormat *format, const GbContents *contents, guint32 *numbers,
+               guint64 *sum, GError **error)
 {
   g_autoptr (sqlite3_stmt) statement = prepare (db, "INSERT INTO strings VALUES (NULL, ?)");
   guint32 count = 0;
 
-  for (const Table *table = tables; table < tables + G_N_ELEMENTS (tables); table++)
-    for (const Field *field = table->fields; field->name; field++)
-      for (guint i = 1; field->target == STRING && i < array_at (contents, table->array)->len; i++)
+  FOR_TABLES (table, format)
+    FOR_FIELDS (field, table, format)
+      for (guint i = 1;
+           field->target == GB_STORED_STRING && i < array_at (contents, table->array)->len; i++)
         {
           guint32 id = get_field (array_at (contents, table->array), i, field);
           const char *text = gb_catalog_string (&contents->catalog, id);
@@ -244,27 +182,29 @@ write_strings (sqlite3 *db, const GbContents *contents, guint32 *numbers, guint6
 }
 
 static gboolean
-write_table (sqlite3 *db, const Table *table, GArray *records, const guint32 *numbers, guint64 *sum,
-             GError **error)
+write_table (sqlite3 *db, const GbFormat *format, const GbStoredTable *table, GArray *records,
+             const guint32 *numbers, guint64 *sum, GError **error)
 {
   g_autoptr (GString) sql = g_string_new (NULL);
   g_autoptr (sqlite3_stmt) statement = NULL;
 
   g_string_printf (sql, "INSERT INTO %s VALUES (NULL", table->name);
-  for (const Field *field = table->fields; field->name; field++)
+  FOR_FIELDS (field, table, format)
     g_string_append (sql, ", ?");
   statement = prepare (db, g_string_append_c (sql, ')')->str);
 
   for (guint i = 1; i < records->len; i++)
     {
-      for (const Field *field = table->fields; field->name; field++)
+      int column = 0;
+
+      FOR_FIELDS (field, table, format)
         {
           guint64 value = get_field (records, i, field);
 
-          if (field->target == STRING)
+          if (field->target == GB_STORED_STRING)
             value = numbers[value];
           *sum = mix_number (*sum, value);
-          sqlite3_bind_int64 (statement, field - table->fields + 1, value);
+          sqlite3_bind_int64 (statement, ++column, value);
         }
       if (!insert (db, statement, error))
         return FALSE;
@@ -274,21 +214,21 @@ write_table (sqlite3 *db, const Table *table, GArray *records, const guint32 *nu
 }
 
 gboolean
-gb_schema_finish (sqlite3 *db, const GbContents *contents, GError **error)
+gb_schema_finish (sqlite3 *db, const GbFormat *format, const GbContents *contents, GError **error)
 {
   g_autofree guint32 *numbers = g_new0 (guint32, gb_strings_get_count (contents->catalog.strings));
   g_autofree char *last = NULL;
   guint64 sum = 0;
 
-  if (!write_strings (db, contents, numbers, &sum, error))
+  if (!write_strings (db, format, contents, numbers, &sum, error))
     return FALSE;
-  for (const Table *table = tables; table < tables + G_N_ELEMENTS (tables); table++)
-    if (!write_table (db, table, array_at (contents, table->array), numbers, &sum, error))
+  FOR_TABLES (table, format)
+    if (!write_table (db, format, table, array_at (contents, table->array), numbers, &sum, error))
       return FALSE;
 
   last = g_strdup_printf ("INSERT INTO checksum VALUES (%" G_GUINT64_FORMAT ");"
-                          "PRAGMA user_version = %d; PRAGMA application_id = %d; COMMIT",
-                          sum >> 1, GB_STORE_VERSION, GB_STORE_APPLICATION_ID);
+                          "PRAGMA user_version = %u; PRAGMA application_id = %d; COMMIT",
+                          sum >> 1, format->version, GB_STORE_APPLICATION_ID);
   return run (db, last, error);
 }
 
@@ -320,7 +260,7 @@ check_definition (sqlite3 *db, const char *name, const char *definition, GError 
 }
 
 static gboolean
-check_identity (sqlite3 *db, GError **error)
+check_identity (sqlite3 *db, GbFormat *format, GError **error)
 {
   gint64 application = 0;
   gint64 version = 0;
@@ -330,27 +270,28 @@ check_identity (sqlite3 *db, GError **error)
     return FALSE;
   if (application != GB_STORE_APPLICATION_ID || version < 1)
     return gb_fail (error, GB_ERROR_FORMAT, _ ("This is not a finished Goldbar file"));
-  if (version > GB_STORE_VERSION)
+  if (version > format->version)
     return gb_fail (error, GB_ERROR_NEWER,
                     _ ("This file was written by a newer Goldbar: it has format version %d, and "
                        "this Goldbar reads up to version %d"),
-                    (int) version, GB_STORE_VERSION);
+                    (int) version, (int) format->version);
+  format->version = version;
 
   for (guint i = 0; i < G_N_ELEMENTS (other_tables); i++)
     if (!check_definition (db, other_tables[i][0], other_tables[i][1], error))
       return FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
+  FOR_TABLES (table, format)
     {
-      g_autofree char *definition = dup_definition (&tables[i]);
+      g_autofree char *definition = dup_definition (format, table);
 
-      if (!check_definition (db, tables[i].name, definition, error))
+      if (!check_definition (db, table->name, definition, error))
         return FALSE;
     }
   return TRUE;
 }
 
 sqlite3 *
-gb_schema_open (const char *path, GError **error)
+gb_schema_open (const char *path, GbFormat *format, GError **error)
 {
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
   g_autofree char *escaped = g_uri_escape_string (absolute, "/", FALSE);
@@ -375,7 +316,7 @@ gb_schema_open (const char *path, GError **error)
   sqlite3_limit (db, SQLITE_LIMIT_SQL_LENGTH, 1 << 16);
   sqlite3_exec (db, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = 64",
                 NULL, NULL, NULL);
-  return check_identity (db, error) ? g_steal_pointer (&db) : NULL;
+  return check_identity (db, format, error) ? g_steal_pointer (&db) : NULL;
 }
 
 /* Steps to the row numbered @id.  Numbers that must rise by one keep a looping tree from being
@@ -408,22 +349,24 @@ read_strings (sqlite3 *db, GbStrings *strings, GArray *ids, guint64 *sum, GError
 }
 
 static void
-read_table (sqlite3 *db, const Table *table, GArray *records, GArray *ids, guint64 *sum,
-            GError **error)
+read_table (sqlite3 *db, const GbFormat *format, const GbStoredTable *table, GArray *records,
+            GArray *ids, guint64 *sum, GError **error)
 {
   g_autofree char *sql = g_strdup_printf ("SELECT * FROM %s NOT INDEXED", table->name);
   g_autoptr (sqlite3_stmt) statement = prepare (db, sql);
 
   while (step_to (db, statement, records->len, error))
     {
+      int column = 0;
+
       g_array_set_size (records, records->len + 1);
-      for (const Field *field = table->fields; field->name; field++)
+      FOR_FIELDS (field, table, format)
         {
-          guint64 value = sqlite3_column_int64 (statement, field - table->fields + 1);
+          guint64 value = sqlite3_column_int64 (statement, ++column);
           gpointer at = field_at (records, records->len - 1, field);
 
           *sum = mix_number (*sum, value);
-          if (field->target == STRING && value >= ids->len)
+          if (field->target == GB_STORED_STRING && value >= ids->len)
             {
               gb_schema_damaged (error, table->name);
               return;
@@ -431,14 +374,15 @@ read_table (sqlite3 *db, const Table *table, GArray *records, GArray *ids, guint
           if (field->size == 8)
             *(guint64 *) at = value;
           else
-            *(guint32 *) at = field->target == STRING ? g_array_index (ids, guint32, value) : value;
+            *(guint32 *) at =
+                field->target == GB_STORED_STRING ? g_array_index (ids, guint32, value) : value;
         }
     }
   *sum = mix_number (*sum, records->len);
 }
 
 gboolean
-gb_schema_read (sqlite3 *db, const GbContents *contents, GError **error)
+gb_schema_read (sqlite3 *db, const GbFormat *format, const GbContents *contents, GError **error)
 {
   g_autoptr (GArray) ids = gb_array_new_numbered (sizeof (guint32));
   GError *failure = NULL;
@@ -446,8 +390,9 @@ gb_schema_read (sqlite3 *db, const GbContents *contents, GError **error)
   gint64 stated = 0;
 
   read_strings (db, contents->catalog.strings, ids, &sum, &failure);
-  for (guint i = 0; failure == NULL && i < G_N_ELEMENTS (tables); i++)
-    read_table (db, &tables[i], array_at (contents, tables[i].array), ids, &sum, &failure);
+  FOR_TABLES (table, format)
+    if (failure == NULL)
+      read_table (db, format, table, array_at (contents, table->array), ids, &sum, &failure);
   if (failure != NULL)
     {
       g_propagate_error (error, failure);
@@ -459,10 +404,10 @@ gb_schema_read (sqlite3 *db, const GbContents *contents, GError **error)
 }
 
 gboolean
-gb_schema_check_indexes (const GbContents *contents, GError **error)
+gb_schema_check_indexes (const GbFormat *format, const GbContents *contents, GError **error)
 {
-  for (const Table *table = tables; table < tables + G_N_ELEMENTS (tables); table++)
-    for (const Field *field = table->fields; field->name; field++)
+  FOR_TABLES (table, format)
+    FOR_FIELDS (field, table, format)
       for (guint i = 1; field->target >= 0 && i < array_at (contents, table->array)->len; i++)
         if (get_field (array_at (contents, table->array), i, field)
             >= array_at (contents, field->target)->len)

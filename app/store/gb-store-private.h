@@ -10,6 +10,7 @@
 struct GbStore
 {
   GbCatalog *catalog;
+  GbFormat format; /* of the file */
   GbContents contents;
   GbExtent extent;
   GArray *groups[GB_N_LAYERS];

@@ -97,8 +97,8 @@ index_chunks (GbStore *self, guint64 *n_records)
       gboolean sound = TRUE;
 
       if (chunk->kind >= G_N_ELEMENTS (n_columns) || chunk->layer >= GB_N_LAYERS
-          || chunk->tier >= GB_N_TIERS || chunk->n_rows == 0 || chunk->n_rows > most
-          || chunk->first_blob != next_blob)
+          || gb_layers[chunk->layer].since > self->format.version || chunk->tier >= GB_N_TIERS
+          || chunk->n_rows == 0 || chunk->n_rows > most || chunk->first_blob != next_blob)
         return FALSE;
       next_blob += n_columns[chunk->kind];
 
@@ -185,6 +185,13 @@ has_sound_catalog (const GbCatalog *catalog)
     if (gb_catalog_mark (catalog, i)->time >= GB_TIME_LIMIT
         || gb_catalog_mark (catalog, i)->name == 0)
       return FALSE;
+  for (guint i = 1; i < catalog->gaps->len; i++)
+    {
+      const GbGap *gap = gb_catalog_gap (catalog, i);
+
+      if (gap->text == 0 || gap->effect >= GB_N_GAP_EFFECTS || gap->whole_from >= GB_TIME_LIMIT)
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -213,8 +220,8 @@ load (GbStore *self, const char *path, GError **error)
   GStatBuf status = { 0 };
   guint64 n_records = 0;
 
-  if (!(self->db = gb_schema_open (path, error))
-      || !gb_schema_read (self->db, &self->contents, error))
+  if (!(self->db = gb_schema_open (path, &self->format, error))
+      || !gb_schema_read (self->db, &self->format, &self->contents, error))
     return FALSE;
 
   if (self->contents.extent->len == 2)
@@ -236,7 +243,8 @@ load (GbStore *self, const char *path, GError **error)
     if (get_chunk (self, i)->kind >= GB_CHUNK_OF_STACKS
         && !load_records (reader, get_chunk (self, i), values, error))
       return FALSE;
-  return gb_schema_check_indexes (&self->contents, error) && check_depths (self->catalog, error);
+  return gb_schema_check_indexes (&self->format, &self->contents, error)
+         && check_depths (self->catalog, error);
 }
 
 GbStore *
@@ -245,6 +253,7 @@ gb_store_open (const char *path, GError **error)
   g_autoptr (GbStore) self = g_atomic_rc_box_new0 (GbStore);
 
   g_mutex_init (&self->lock);
+  self->format = gb_format_newest;
   self->catalog = gb_catalog_new ();
   self->contents.catalog = *self->catalog;
   self->contents.chunks = gb_array_new_numbered (sizeof (GbChunk));
@@ -288,6 +297,12 @@ const GbCatalog *
 gb_store_get_catalog (GbStore *self)
 {
   return self->catalog;
+}
+
+gboolean
+gb_store_has_field (GbStore *self, const char *table, const char *field)
+{
+  return gb_format_has_field (&self->format, table, field);
 }
 
 const GArray *
@@ -336,7 +351,7 @@ gboolean
 gb_store_copy (GbStore *self, const char *path, const GArray *late_symbols,
                GCancellable *cancellable, GError **error)
 {
-  g_autoptr (sqlite3) copy = gb_schema_create (path, error);
+  g_autoptr (sqlite3) copy = gb_schema_create (path, &self->format, error);
   g_autoptr (GArray) locations = g_array_copy (self->catalog->locations);
   g_autoptr (GArray) symbols = g_array_copy (self->catalog->symbols);
   GbContents contents = self->contents;
@@ -345,5 +360,5 @@ gb_store_copy (GbStore *self, const char *path, const GArray *late_symbols,
   contents.catalog.symbols = symbols;
   gb_catalog_apply_symbols (&contents.catalog, late_symbols);
   return copy != NULL && visit_blobs (self, copy, cancellable, error)
-         && gb_schema_finish (copy, &contents, error);
+         && gb_schema_finish (copy, &self->format, &contents, error);
 }

@@ -10,7 +10,7 @@
 #include "store/gb-catalog.h"
 
 #define GB_STORE_APPLICATION_ID 0x476f6c64 /* "Gold" */
-#define GB_STORE_VERSION 1
+#define GB_STORE_VERSION 2
 
 typedef struct GbStore GbStore;
 
@@ -23,11 +23,16 @@ void gb_store_unref (GbStore *self);
 
 const GbCatalog *gb_store_get_catalog (GbStore *self);
 
+/* Whether the file's version has a field of a plain table, by their names in gb-format.c.  A field
+ * that it lacks reads as 0 in the catalog, and must be shown as absent. */
+gboolean gb_store_has_field (GbStore *self, const char *table, const char *field);
+
 /* Checks every chunk now. */
 gboolean gb_store_verify (GbStore *self, GCancellable *cancellable, GError **error);
 
 /* Writes a copy into @path, which must be new or empty, with @late_symbols (GbLateSymbols, those
- * of one location together; or NULL) built in. */
+ * of one location together; or NULL) built in.  It keeps the file's version, so that what the file
+ * lacks stays absent. */
 gboolean gb_store_copy (GbStore *self, const char *path, const GArray *late_symbols,
                         GCancellable *cancellable, GError **error);
 

@@ -1,4 +1,4 @@
-/* gb-writer-private.h: what the writer's three files share. */
+/* gb-writer-private.h: what the writer's files share. */
 #pragma once
 
 #include "base/containers/gb-intern.h"
@@ -37,6 +37,7 @@ struct GbWriter
   GbIntern *locations;
   GArray *location_ids; /* the records of that index */
   GHashTable *warnings; /* text to index */
+  GbIntern *gaps;
 
   GbIntern *spaces;
   GArray *space_records;

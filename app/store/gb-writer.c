@@ -1,14 +1,12 @@
 /* gb-writer.c: naming, instants, and the ends of processes and of the trace.
  *
- * Pairing is in gb-writer-blocks.c and gb-writer-ranges.c.
+ * Pairing is in gb-writer-blocks.c and gb-writer-ranges.c, and warnings in gb-writer-warnings.c.
  */
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 #include "store/gb-writer-private.h"
 
 #include <string.h>
-
-#define WARNING_LIMIT 1000
 
 typedef struct
 {
@@ -46,6 +44,7 @@ gb_writer_new (const char *path, GError **error)
   self->location_ids = gb_array_new_numbered (sizeof (LocationRecord));
   self->locations = gb_intern_new (self->location_ids, offsetof (LocationRecord, id));
   self->warnings = g_hash_table_new (NULL, NULL);
+  self->gaps = gb_intern_new (self->catalog->gaps, offsetof (GbGap, count));
   self->space_records = gb_array_new_numbered (sizeof (SpaceRecord));
   self->spaces = gb_intern_new (self->space_records, offsetof (SpaceRecord, space));
   self->spaces_by_process = g_ptr_array_new_with_free_func ((GDestroyNotify) g_slist_free);
@@ -59,7 +58,7 @@ void
 gb_writer_free (GbWriter *self)
 {
   GbIntern *indexes[] = { self->allocators, self->modules,   self->stacks, self->traits,
-                          self->keys,       self->locations, self->spaces };
+                          self->keys,       self->locations, self->spaces, self->gaps };
 
   gb_ledger_clear (&self->ledger);
   for (guint i = 1; i < self->space_records->len; i++)
@@ -121,37 +120,6 @@ gb_writer_set_property (GbWriter *self, const char *name, const char *value)
     at++;
   g_array_set_size (properties, MAX (properties->len, at + 1));
   g_array_index (properties, GbProperty, at) = property;
-}
-
-void
-gb_writer_warn (GbWriter *self, guint64 count, const char *format, ...)
-{
-  GArray *warnings = self->catalog->warnings;
-  g_autofree char *text = NULL;
-  GbWarning warning = { 0 };
-  va_list args;
-  guint at;
-
-  va_start (args, format);
-  text = g_strdup_vprintf (format, args);
-  va_end (args);
-
-  warning.text = gb_writer_string (self, text);
-  at = GPOINTER_TO_UINT (g_hash_table_lookup (self->warnings, GUINT_TO_POINTER (warning.text)));
-  if (at == 0 && warnings->len > WARNING_LIMIT)
-    {
-      at = WARNING_LIMIT + 1;
-      count = 1;
-      warning.text = gb_writer_string (self, _ ("Further warnings were left out"));
-      if (warnings->len == at)
-        append (warnings, &warning);
-    }
-  else if (at == 0)
-    {
-      at = append (warnings, &warning);
-      g_hash_table_insert (self->warnings, GUINT_TO_POINTER (warning.text), GUINT_TO_POINTER (at));
-    }
-  g_array_index (warnings, GbWarning, at).count += count;
 }
 
 guint32
@@ -316,7 +284,7 @@ gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 whi
       record->space = g_new0 (GbSpace, 1);
       record->space->layer = layer;
       record->space->blocks.allowance = &self->sparse_slots;
-      if (layer >= GB_LAYER_COMMIT && GB_LAYER_HAS_BLOCKS (layer))
+      if (gb_layers[layer].pairing == GB_PAIRING_RANGE)
         record->space->spans = gb_range_map_new ();
       if (layer == GB_LAYER_COMMIT)
         record->space->runs = gb_range_map_new ();
@@ -352,7 +320,7 @@ end_process (GbWriter *self, guint32 process, GbEndedBy ended_by)
       ending.layer = space->layer;
       if (space->spans != NULL)
         gb_writer_end_spans (space, &ending);
-      else if (space->layer == GB_LAYER_HEAP || ended_by == GB_ENDED_NEVER)
+      else if (!gb_layers[space->layer].is_system_wide || ended_by == GB_ENDED_NEVER)
         gb_writer_end_blocks (space, &ending);
     }
 }
@@ -418,7 +386,7 @@ gb_writer_finish (GbWriter *self, GError **error)
         self, self->n_steps_back,
         _ ("Events whose time is out of order were given the time of the event before"));
   if (self->ledger.n_refused > 0)
-    gb_writer_warn (self, self->ledger.n_refused,
-                    _ ("Events with an impossible size were skipped, so totals may be wrong"));
+    gb_writer_note_gap (self, &(GbGap){ .count = self->ledger.n_refused },
+                        _ ("Events with an impossible size were skipped, so totals may be wrong"));
   return gb_ledger_finish (&self->ledger, self->catalog, error);
 }

@@ -34,6 +34,12 @@ void gb_writer_set_property (GbWriter *self, const char *name, const char *value
 /* Tells the user.  Equal texts merge and their counts add up; @count may be 0. */
 void gb_writer_warn (GbWriter *self, guint64 count, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
+/* Warns, and stores that the trace misses what @gap describes, so that no budget on it passes.  The
+ * sentence gives the cause, and becomes the gap's text.  A zeroed @gap stands for any row of any
+ * layer, in either direction.  Equal gaps merge and their counts add up. */
+void gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
 /* These two always make a new one: the importer knows when an id is reused.  @name may be NULL. */
 guint32 gb_writer_add_process (GbWriter *self, guint32 pid, const char *name);
 guint32 gb_writer_add_thread (GbWriter *self, guint32 process, guint32 tid);

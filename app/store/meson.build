@@ -4,6 +4,8 @@ sources = files(
   'gb-clock.c',
   'gb-codec.c',
   'gb-encoder.c',
+  'gb-format.c',
+  'gb-layer.c',
   'gb-ledger.c',
   'gb-live-set.c',
   'gb-reader.c',
@@ -12,6 +14,7 @@ sources = files(
   'gb-totals.c',
   'gb-writer-blocks.c',
   'gb-writer-ranges.c',
+  'gb-writer-warnings.c',
   'gb-writer.c',
 )
 

@@ -25,6 +25,7 @@ static const gsize arrays[] = {
   AT (extent),          AT (chunks),           AT (catalog.processes),  AT (catalog.threads),
   AT (catalog.modules), AT (catalog.symbols),  AT (catalog.allocators), AT (catalog.locations),
   AT (catalog.traits),  AT (catalog.warnings), AT (catalog.properties), AT (catalog.marks),
+  AT (catalog.gaps),
 };
 
 /* What is decoded must come back the same through the encoder. */
@@ -144,8 +145,8 @@ copy_blobs (GbStore *base, sqlite3 *db, const Edit *edits, gsize n_edits)
 static void
 keep_strings_sound (GArray *records, guint place, guint n_strings)
 {
-  static const guint32 strings[G_N_ELEMENTS (arrays)] = { 0,   0, 0x6,     0x4, 0xe, 0x3,
-                                                          0x4, 0, 0x1efd4, 0x4, 0x3, 0x4 };
+  static const guint32 strings[G_N_ELEMENTS (arrays)] = { 0, 0,       0x6, 0x4, 0xe, 0x3, 0x4,
+                                                          0, 0x1efd4, 0x4, 0x3, 0x4, 0x14 };
   guint n_words = g_array_get_element_size (records) / sizeof (guint32);
 
   for (guint i = 0; i < records->len * n_words; i++)
@@ -157,7 +158,7 @@ static void
 write_edited (GbStore *base, const char *path, const Edit *edits, gsize n_edits)
 {
   g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
-  g_autoptr (sqlite3) db = gb_schema_create (path, NULL);
+  g_autoptr (sqlite3) db = gb_schema_create (path, &base->format, NULL);
   GbContents contents = base->contents;
 
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -169,7 +170,7 @@ write_edited (GbStore *base, const char *path, const Edit *edits, gsize n_edits)
       keep_strings_sound (*records, i, gb_strings_get_count (contents.catalog.strings));
     }
   copy_blobs (base, db, edits, n_edits);
-  g_assert_true (gb_schema_finish (db, &contents, NULL));
+  g_assert_true (gb_schema_finish (db, &base->format, &contents, NULL));
 }
 
 void

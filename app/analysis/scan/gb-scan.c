@@ -107,11 +107,12 @@ gb_scan_list_tasks (const GbPlan *plan, guint needs)
                     && !GB_LAYER_IS_WEIGHTED (plan->table->layer);
 
   add_tasks (plan, plan->table->layer, GB_READ_ROWS, totals, tasks);
-  for (guint layer = 0; plan->table->has_block_events && layer <= GB_LAYER_CONTIGUOUS; layer++)
-    {
-      add_tasks (plan, layer, GB_READ_STARTS, totals, tasks);
-      add_tasks (plan, layer, GB_READ_ENDS, FALSE, tasks);
-    }
+  for (guint layer = 0; plan->table->has_block_events && layer < GB_N_LAYERS; layer++)
+    if (GB_LAYER_HAS_BLOCK_EVENTS (layer))
+      {
+        add_tasks (plan, layer, GB_READ_STARTS, totals, tasks);
+        add_tasks (plan, layer, GB_READ_ENDS, FALSE, tasks);
+      }
   return tasks;
 }
 

@@ -114,8 +114,9 @@ find_rows (GbTrace *self, const GbTableInfo *info)
 {
   gboolean stored = gb_store_get_groups (self->store, info->layer)->len > 0;
 
-  for (guint layer = 0; info->has_block_events && layer <= GB_LAYER_CONTIGUOUS; layer++)
-    stored |= gb_store_get_groups (self->store, layer)->len > 0;
+  for (guint layer = 0; info->has_block_events && layer < GB_N_LAYERS; layer++)
+    stored |=
+        GB_LAYER_HAS_BLOCK_EVENTS (layer) && gb_store_get_groups (self->store, layer)->len > 0;
   if (!stored || info->layer != GB_LAYER_EVENTS)
     return stored;
 

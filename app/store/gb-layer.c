@@ -1,0 +1,19 @@
+/* gb-layer.c: what each layer is like. */
+#include "store/gb-layer.h"
+
+const GbLayerInfo gb_layers[GB_N_LAYERS] = {
+  [GB_LAYER_HEAP] = { 1, GB_PAIRING_ADDRESS },
+  [GB_LAYER_POOL] = { 1, GB_PAIRING_ADDRESS, .is_system_wide = TRUE },
+  [GB_LAYER_CONTIGUOUS] = { 1, GB_PAIRING_ADDRESS, .is_system_wide = TRUE },
+  [GB_LAYER_COMMIT] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_CUSTOM] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_IMAGES] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_MAPPINGS] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_THREAD_STACKS] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_BUDGET] = { 1, GB_PAIRING_RANGE },
+  [GB_LAYER_EVENTS] = { 1, GB_PAIRING_NONE },
+  [GB_LAYER_PROBLEMS] = { 1, GB_PAIRING_NONE, .is_weighted = TRUE },
+  [GB_LAYER_RESIDENT] = { 1, GB_PAIRING_NONE, .is_weighted = TRUE },
+  [GB_LAYER_SNAPSHOTS] = { 1, GB_PAIRING_NONE, .is_weighted = TRUE },
+  [GB_LAYER_COUNTERS] = { 1, GB_PAIRING_NONE },
+};
