@@ -2,7 +2,7 @@
 #include "fuzz/gb-fuzz.h"
 
 #include "capture/gb-capture.h"
-#include "import/etl/gb-etl-xca.h"
+#include "import/etl/file/gb-etl-xca.h"
 #include "import/gb-importer.h"
 
 #include <zstd.h>

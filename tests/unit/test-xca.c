@@ -1,5 +1,5 @@
 /* test-xca.c: the decompressors, on the worked examples in section 3 of MS-XCA. */
-#include "import/etl/gb-etl-xca.h"
+#include "import/etl/file/gb-etl-xca.h"
 
 #include "../lib/gb-test.h"
 

@@ -4,9 +4,9 @@
  * buffers.  The second runs backwards in time, because Windows logs stacks and names after what
  * they describe.  The third runs forwards and writes the rows.
  */
-#include "import/etl/gb-etl-merge.h"
+#include "import/etl/file/gb-etl-merge.h"
 #include "import/etl/gb-etl-replay.h"
-#include "import/etl/gb-etl-stacks.h"
+#include "import/etl/stacks/gb-etl-stacks.h"
 #include "import/gb-importer.h"
 
 #define CHECK_INTERVAL 65536

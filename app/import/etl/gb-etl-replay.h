@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-frames.h"
-#include "import/etl/gb-etl-past.h"
 #include "import/etl/gb-etl-traits.h"
+#include "import/etl/stacks/gb-etl-frames.h"
+#include "import/etl/state/gb-etl-past.h"
 
 typedef struct GbEtlResident GbEtlResident;
 

@@ -3,7 +3,7 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"
-#include "import/etl/gb-etl-payload.h"
+#include "import/etl/state/gb-etl-payload.h"
 
 #define PROVIDER_LIMIT 65536
 #define N_RECENT 61

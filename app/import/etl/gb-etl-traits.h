@@ -1,7 +1,7 @@
 /* gb-etl-traits.h: what each kind of record is called, and the traits of its rows. */
 #pragma once
 
-#include "import/etl/gb-etl-record.h"
+#include "import/etl/file/gb-etl-record.h"
 
 #define GB_ETL_POOL_PAGED (G_GUINT64_CONSTANT (1) << 32)
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-system.h"
+#include "import/etl/state/gb-etl-system.h"
 
 typedef struct
 {

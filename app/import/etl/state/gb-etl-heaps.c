@@ -4,7 +4,7 @@
  * those of every heap.  So they stay in the map, and count only while the life that they name
  * lasts.
  */
-#include "import/etl/gb-etl-heaps.h"
+#include "import/etl/state/gb-etl-heaps.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-range-map.h"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-file.h"
-#include "import/etl/gb-etl-heaps.h"
-#include "import/etl/gb-etl-payload.h"
+#include "import/etl/file/gb-etl-file.h"
+#include "import/etl/state/gb-etl-heaps.h"
+#include "import/etl/state/gb-etl-payload.h"
 
 /* What a process had with no record of its getting it. */
 typedef struct

@@ -3,11 +3,11 @@
  * Each buffer gives the distance to the next.  Where that chain breaks, the file is searched for
  * the next believable header, so that one bad length costs one buffer.
  */
-#include "import/etl/gb-etl-file.h"
+#include "import/etl/file/gb-etl-file.h"
 
 #include "base/gb-units.h"
 #include "base/io/gb-fd.h"
-#include "import/etl/gb-etl-xca.h"
+#include "import/etl/file/gb-etl-xca.h"
 
 #include <errno.h>
 #include <unistd.h>

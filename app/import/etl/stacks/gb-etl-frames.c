@@ -5,7 +5,7 @@
  * A chain also remembers its last walk, and a walk its last key: with many distinct stacks, each
  * look-up saved is a cache miss saved.
  */
-#include "import/etl/gb-etl-frames.h"
+#include "import/etl/stacks/gb-etl-frames.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"

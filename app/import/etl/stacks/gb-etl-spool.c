@@ -1,5 +1,5 @@
 /* gb-etl-spool.c: full blocks go to a nameless file, which is made when first needed. */
-#include "import/etl/gb-etl-spool.h"
+#include "import/etl/stacks/gb-etl-spool.h"
 
 #include "base/io/gb-fd.h"
 

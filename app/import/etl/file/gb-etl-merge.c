@@ -4,7 +4,7 @@
  * several sessions need no special case.  Going backwards inverts the bits of every position.
  * A second thread reads the next batch of buffers while this one's records are used.
  */
-#include "import/etl/gb-etl-merge.h"
+#include "import/etl/file/gb-etl-merge.h"
 
 #include "base/containers/gb-heap.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-file.h"
+#include "import/etl/file/gb-etl-file.h"
 
 typedef struct GbEtlMerge GbEtlMerge;
 

@@ -1,5 +1,5 @@
 /* gb-etl-system.c: look-up by ids that Windows reuses. */
-#include "import/etl/gb-etl-system.h"
+#include "import/etl/state/gb-etl-system.h"
 
 static void
 drop_maps (GbEtlProcess *self)

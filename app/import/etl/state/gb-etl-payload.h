@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-record.h"
+#include "import/etl/file/gb-etl-record.h"
 
 typedef struct
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "import/etl/gb-etl-frames.h"
+#include "import/etl/stacks/gb-etl-frames.h"
 
 typedef struct GbEtlStacks GbEtlStacks;
 

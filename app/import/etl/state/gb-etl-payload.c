@@ -1,5 +1,5 @@
 /* gb-etl-payload.c: processes, threads, images and the strings in them. */
-#include "import/etl/gb-etl-payload.h"
+#include "import/etl/state/gb-etl-payload.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"

@@ -3,7 +3,7 @@
  * Input is read only through a cursor, and matches are copied only by copy_match(), which checks
  * both of their ends.
  */
-#include "import/etl/gb-etl-xca.h"
+#include "import/etl/file/gb-etl-xca.h"
 
 #include "base/gb-cursor.h"
 

@@ -2,7 +2,7 @@
  *
  * A parsed record lies wholly inside its buffer, and its payload inside the record.
  */
-#include "import/etl/gb-etl-record.h"
+#include "import/etl/file/gb-etl-record.h"
 
 #define FILLER 0xFFFFFFFFu
 #define IMAGE_LOAD_HOOK 0x030A /* the kernel files it under Process */

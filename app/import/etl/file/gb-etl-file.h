@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/io/gb-input.h"
-#include "import/etl/gb-etl-record.h"
+#include "import/etl/file/gb-etl-record.h"
 
 /* A file with fewer buffers than this is not worth a second thread. */
 #define GB_ETL_MANY_BUFFERS 16

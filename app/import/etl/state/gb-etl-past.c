@@ -3,7 +3,7 @@
  * An end or a rundown record brings a thing into being, and its start record removes it, so only
  * what is alive at one moment is held.  Where records disagree, the earliest wins.
  */
-#include "import/etl/gb-etl-past.h"
+#include "import/etl/state/gb-etl-past.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/gb-units.h"

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/containers/gb-range-map.h"
-#include "import/etl/gb-etl-heaps.h"
+#include "import/etl/state/gb-etl-heaps.h"
 
 /* The values of a range of GbEtlProcess.images. */
 enum

@@ -1,7 +1,7 @@
 /* gb-etl-heaps.h: the address ranges that a process's heaps hold, from heap range records. */
 #pragma once
 
-#include "import/etl/gb-etl-record.h"
+#include "import/etl/file/gb-etl-record.h"
 
 typedef struct GbEtlHeaps GbEtlHeaps;
 

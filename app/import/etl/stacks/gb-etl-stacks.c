@@ -4,12 +4,12 @@
  * ready fragments of its thread, so where a coarse clock gives many events one tick, each gets the
  * stack that followed it.  What is still ready when the tick ends gets a second, looser try.
  */
-#include "import/etl/gb-etl-stacks.h"
+#include "import/etl/stacks/gb-etl-stacks.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-heap.h"
 #include "base/containers/gb-intern.h"
-#include "import/etl/gb-etl-spool.h"
+#include "import/etl/stacks/gb-etl-spool.h"
 
 /* Far above anything real; they bound the memory and the searches of a hostile trace. */
 #define WAITING_LIMIT (1 << 22)
