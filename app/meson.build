@@ -23,9 +23,10 @@ subdir('sql')
 subdir('export')
 subdir('draw')
 subdir('document')
+subdir('workflow')
 subdir('preload')
 
-engine = [document_dep, sql_dep, export_dep, draw_dep]
+engine = [workflow_dep, document_dep, sql_dep, export_dep, draw_dep]
 
 # Both programs are built here, because goldbar looks for goldbar-gui beside itself.
 subdir('cli')

@@ -12,9 +12,9 @@
 
 #define GB_RECORD_ROOM 40 /* coding a record may touch this many bytes, apart from its payload */
 #define GB_PAYLOAD_LIMIT 8192
-#define GB_MAX_FRAMES 256
+#define GB_MAX_FRAMES 4096 /* and a GB_FRAME_CUT */
 #define GB_MAX_STACK_IDS (1 << 17)
-#define GB_FRAME_CUT 1 /* as the outermost frame: there were more */
+#define GB_FRAME_CUT 1 /* anywhere in a stack: frames are left out here */
 #define GB_HEAPTRACK_ALLOCATOR 65536
 
 typedef enum
@@ -35,9 +35,12 @@ typedef enum
   GB_OP_DELETE,
   GB_OP_DELETE_ARRAY,
   GB_OP_REALLOC_TO_ZERO,
-  GB_OP_RELEASE, /* the first half of a realloc */
+  /* A quiet free, which is no event and need match no block: the first half of a realloc, or a free
+   * inside another call to an allocator. */
+  GB_OP_RELEASE,
   /* Defines the stream's stack number `size`, or defines it anew: the outermost `stack` frames of
    * the last definition, then a varint for each further frame, the zigzag step from the one before.
+   * A stack too deep for one payload takes several records, each keeping all of the one before.
    */
   GB_OP_STACK,
   GB_OP_THREAD,         /* the stream passes to thread `size`; `stack` is 0 for a new thread */

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define GB_CAPTURE_MAGIC "GOLDBARCAPTURE\r\n"
-#define GB_CAPTURE_VERSION 1
+#define GB_CAPTURE_VERSION 2
 #define GB_CHUNK_MAGIC 0xb4c7d19eu
 
 #define GB_BUFFER_SIZE 65536 /* with its header; a multiple of every page size */
@@ -119,6 +119,7 @@ typedef enum
   GB_SIDE_RESUME,
   GB_SIDE_EXIT,          /* a GbSideProcess */
   GB_SIDE_RESIDENT_SIZE, /* a GbSideProcess, with the size in bytes */
+  GB_SIDE_GAP,           /* since version 2: a GbSideGap, then a sentence for the user */
   /* Each of these starts 256 kinds, whose contents their writers define. */
   GB_SIDE_SNAPSHOT = 0x100,
   GB_SIDE_KERNEL = 0x200,
@@ -129,6 +130,13 @@ typedef struct
   uint64_t process;
   uint64_t value;
 } GbSideProcess;
+
+/* Something that was asked for is missing from the capture. */
+typedef struct
+{
+  uint32_t process; /* its number, or 0 for all */
+  uint32_t missed;  /* some of GB_CAPTURE_HEAP, GB_CAPTURE_COMMIT and GB_CAPTURE_CUSTOM */
+} GbSideGap;
 
 /* Covers the kind, the length and the @size bytes at @fixed: the struct that starts the chunk. */
 static inline uint32_t

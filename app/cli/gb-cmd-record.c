@@ -5,6 +5,7 @@
 #include "base/gb-units.h"
 #include "cli/gb-cli.h"
 #include "cli/gb-record-signals.h"
+#include "workflow/gb-recording.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ typedef struct
   char *directory;
   char *events;
   char *resident;
+  GStrv allocators;
   gboolean raw;
   gboolean quiet;
 } Request;
@@ -26,6 +28,7 @@ clear_request (Request *self)
   g_free (self->directory);
   g_free (self->events);
   g_free (self->resident);
+  g_strfreev (self->allocators);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, clear_request)
@@ -82,20 +85,6 @@ parse_words (GbCli *cli, const GOptionEntry *entries, Request *self, GError **er
   return parsed;
 }
 
-static char *
-choose_output (const char *program, const char *suffix)
-{
-  g_autofree char *name = g_path_get_basename (program);
-  char *path = g_strconcat (name, suffix, NULL);
-
-  for (guint n = 2; g_file_test (path, G_FILE_TEST_EXISTS); n++)
-    {
-      g_free (path);
-      path = g_strdup_printf ("%s.%u%s", name, n, suffix);
-    }
-  return path;
-}
-
 static gboolean
 parse (GbCli *cli, Request *self, GError **error)
 {
@@ -107,6 +96,11 @@ parse (GbCli *cli, Request *self, GError **error)
       N_ ("Some of heap,commit,custom; by default all"), N_ ("LIST") },
     { "free-stacks", 0, 0, G_OPTION_ARG_NONE, &options->free_stacks,
       N_ ("Take a stack at each free too") },
+    { "allocator", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->allocators,
+      N_ ("Record the program's own allocator, as in 'take(_,size)/give(_,address)'"),
+      N_ ("SPEC") },
+    { "arguments", 0, 0, G_OPTION_ARG_NONE, &options->arguments,
+      N_ ("Store the arguments of the program's children too") },
     { "paused", 0, 0, G_OPTION_ARG_NONE, &options->paused, N_ ("Record nothing until SIGUSR2") },
     { "wait-children", 0, 0, G_OPTION_ARG_NONE, &options->wait_children,
       N_ ("Go on until the program's children end too") },
@@ -127,14 +121,12 @@ parse (GbCli *cli, Request *self, GError **error)
   if (!parse_words (cli, entries, self, error) || !parse_events (self, error)
       || !parse_resident (self, error))
     return FALSE;
-  if (self->output == NULL)
-    self->output = choose_output (options->argv[0], self->raw ? ".capture" : ".goldbar");
-  if (g_str_equal (self->output, "-"))
+  if (g_strcmp0 (self->output, "-") == 0)
     return gb_fail (error, GB_ERROR_USAGE, _ ("Standard output is the program's: name a file"));
-  if (self->raw && gb_output_is_direct (self->output))
+  if (self->raw && self->output != NULL && gb_output_is_direct (self->output))
     return gb_fail (error, GB_ERROR_USAGE, _ ("--raw needs a regular file"));
   options->kernel |= options->system;
-  options->output = self->output;
+  options->allocators = (const char *const *) self->allocators;
   options->directory = self->directory;
   return TRUE;
 }
@@ -162,12 +154,15 @@ print_totals (GbTrace *trace, const char *table, const char *title)
 }
 
 static void
-print_summary (GbDocument *document, const GbRecordStatus *status, const char *path)
+print_summary (GbRecording *recording, GbDocument *document, const GbRecordStatus *status)
 {
   g_autoptr (GbTrace) trace = document != NULL ? gb_document_dup_trace (document) : NULL;
   g_autofree char *seconds = gb_format_time (status->elapsed / 1000000, 1000);
-  g_autofree char *word = gb_shell_quote (path);
+  g_autofree char *word = gb_shell_quote (gb_recording_get_output (recording));
+  g_autofree char *end = gb_recording_describe_end (recording);
 
+  if (status->signal_number != 0)
+    gb_cli_note ("%s", end);
   gb_cli_note (ngettext ("Recorded %u process for %s s", "Recorded %u processes for %s s",
                          status->processes),
                status->processes, seconds);
@@ -184,74 +179,71 @@ print_summary (GbDocument *document, const GbRecordStatus *status, const char *p
   gb_cli_note (_ ("Open it with: goldbar open %s"), word);
 }
 
-static gboolean
-keep_capture (const char *capture, const char *output, GError **error)
-{
-  if (gb_output_adopt (output, capture))
-    return TRUE;
-  return gb_fail (error, GB_ERROR_FAILED, _ ("Cannot write %s. The raw capture is %s"), output,
-                  capture);
-}
-
 /* NULL, after a warning, if that fails. */
 static GbDocument *
-convert (GbCli *cli, const char *capture, const char *output)
+convert (GbCli *cli, GbRecording *recording)
 {
-  g_autoptr (GbDocument) document = NULL;
   g_autoptr (GError) error = NULL;
   g_auto (GStrv) warnings = NULL;
+  GbDocument *document;
 
   gb_cli_begin_progress (&cli->progress);
-  document = gb_document_begin_convert (capture, output, &cli->progress, NULL, &error);
+  document = gb_recording_convert (recording, &cli->progress, NULL, &error);
   gb_cli_end_progress ();
-  if (document == NULL || !gb_document_end_convert (document, NULL, &error))
+  if (document == NULL)
     {
       gb_cli_warn (_ ("%s. The raw capture is kept instead: it opens as it is, while the "
                       "program's files are unchanged"),
                    error->message);
       return NULL;
     }
-  unlink (capture);
   warnings = gb_document_list_warnings (document);
   for (guint i = 0; warnings[i] != NULL; i++)
     gb_cli_warn ("%s", warnings[i]);
-  return g_steal_pointer (&document);
+  return document;
+}
+
+static gboolean
+record (const Request *self, GbRecording *recording, GError **error)
+{
+  gboolean started;
+
+  gb_record_signals_begin (gb_recording_get_recorder (recording));
+  if (self->options.paused && !self->quiet)
+    gb_cli_note (
+        _ ("Recording is paused. `kill -USR2 %d` starts it, and `kill -USR1 %d` pauses it"),
+        getpid (), getpid ());
+  started = gb_recording_run (recording, error);
+  gb_record_signals_end (gb_recording_get_capture (recording), gb_recording_get_output (recording));
+  return started;
 }
 
 static gboolean
 run (GbCli *cli, GError **error)
 {
   g_auto (Request) self = { 0 };
-  g_autoptr (GbRecorder) recorder = NULL;
+  g_autoptr (GbRecording) recording = NULL;
   g_autoptr (GbDocument) document = NULL;
-  g_autofree char *capture = NULL;
   GbRecordStatus status;
-  gboolean started;
 
-  if (!parse (cli, &self, error) || (recorder = gb_recorder_new (&self.options, error)) == NULL)
+  if (!parse (cli, &self, error)
+      || (recording = gb_recording_new (&self.options, self.output, self.raw, error)) == NULL
+      || !record (&self, recording, error))
     return FALSE;
-  gb_record_signals_begin (recorder);
-  if (self.options.paused && !self.quiet)
-    gb_cli_note (
-        _ ("Recording is paused. `kill -USR2 %d` starts it, and `kill -USR1 %d` pauses it"),
-        getpid (), getpid ());
-  started = gb_recorder_run (recorder, error);
-  gb_record_signals_end ();
-  if (!started)
-    return FALSE;
-  gb_recorder_get_status (recorder, &status);
-  capture = g_strdup (gb_recorder_get_capture_path (recorder));
-  g_clear_pointer (&recorder, gb_recorder_free);
+  gb_recorder_get_status (gb_recording_get_recorder (recording), &status);
   cli->status = MAX (status.exit_status, 0);
 
-  document = self.raw ? NULL : convert (cli, capture, self.output);
+  document = self.raw ? NULL : convert (cli, recording);
   if (document == NULL && status.error_number != 0)
     gb_cli_warn (_ ("The recording ended early, because the capture could not be written: %s"),
                  g_strerror (status.error_number));
-  if (document == NULL && !keep_capture (capture, self.output, error))
+  if (document == NULL && !gb_recording_keep_raw (recording, error))
     return FALSE;
+  if (self.output != NULL && !g_str_equal (self.output, gb_recording_get_output (recording)))
+    gb_cli_warn (_ ("%s was taken or could not be written, so the trace is %s"), self.output,
+                 gb_recording_get_output (recording));
   if (!self.quiet)
-    print_summary (document, &status, self.output);
+    print_summary (recording, document, &status);
   return TRUE;
 }
 

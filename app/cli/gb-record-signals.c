@@ -2,6 +2,10 @@
  * in the group, the witness, keeps signals pending and tells whether it got the same one. */
 #include "cli/gb-record-signals.h"
 
+#include "base/gb-shell.h"
+#include "base/io/gb-output.h"
+#include "export/gb-escape.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -15,6 +19,8 @@ static struct sigaction old_actions[G_N_ELEMENTS (numbers)];
 static GbRecorder *recorder;
 static pid_t witness;
 static int witness_socket = -1;
+static char *unconverted;
+static GString *farewell;
 
 static G_NORETURN void
 testify (int socket)
@@ -85,15 +91,45 @@ gb_record_signals_begin (GbRecorder *new_recorder)
       sigaction (numbers[i], &action, NULL);
 }
 
-void
-gb_record_signals_end (void)
+static void
+leave (int number)
 {
+  gb_output_abandon_all ();
+  if (access (unconverted, F_OK) == 0)
+    {
+      G_GNUC_UNUSED ssize_t ignored = write (STDERR_FILENO, farewell->str, farewell->len);
+    }
+  signal (number, SIG_DFL);
+  raise (number);
+}
+
+static void
+prepare_farewell (const char *capture, const char *output)
+{
+  g_autofree char *from = gb_shell_quote (capture), *to = gb_shell_quote (output);
+  g_autofree char *text = g_strdup_printf (
+      _ ("Interrupted, but the recording is safe. Finish it with: goldbar import %s -o %s"), from,
+      to);
+
+  unconverted = g_strdup (capture);
+  farewell = g_string_new (isatty (STDERR_FILENO) ? "\ngoldbar: " : "goldbar: ");
+  gb_escape_terminal (farewell, text);
+  g_string_append_c (farewell, '\n');
+}
+
+void
+gb_record_signals_end (const char *capture, const char *output)
+{
+  struct sigaction action = { .sa_handler = leave };
+
+  prepare_farewell (capture, output);
+  sigfillset (&action.sa_mask);
   /* A late request to pause must not end goldbar while it writes the store. */
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
     if (numbers[i] == SIGUSR1 || numbers[i] == SIGUSR2)
       signal (numbers[i], SIG_IGN);
-    else
-      sigaction (numbers[i], &old_actions[i], NULL);
+    else if (old_actions[i].sa_handler != SIG_IGN)
+      sigaction (numbers[i], &action, NULL);
   if (witness > 0 && kill (witness, SIGKILL) == 0)
     waitpid (witness, NULL, __WALL);
   if (witness_socket >= 0)

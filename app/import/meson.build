@@ -1,6 +1,7 @@
 sources = files(
   'capture/gb-capture-context.c',
   'capture/gb-capture-frames.c',
+  'capture/gb-capture-gaps.c',
   'capture/gb-capture-importer.c',
   'capture/gb-capture-index.c',
   'capture/gb-capture-maps.c',

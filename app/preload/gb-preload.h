@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+#define GB_KEPT_FRAMES 256
 #define GB_EXPORT __attribute__ ((visibility ("default")))
 #define GB_INLINE static inline __attribute__ ((always_inline))
 #define GB_LIKELY(condition) __builtin_expect (!!(condition), 1)
@@ -105,13 +106,13 @@ struct GbStream
   bool pinned;     /* its tid cannot tell whether its thread lives */
   GbStream *next;
 
-  GbFrame frames[GB_MAX_FRAMES + 1]; /* the last stack, outermost first */
-  GbFrame fresh[GB_MAX_FRAMES];
-  uintptr_t defined[GB_MAX_FRAMES + 1]; /* the last stack that was logged */
+  GbFrame frames[GB_KEPT_FRAMES + 1]; /* the last stack, outermost first */
+  GbFrame fresh[GB_KEPT_FRAMES];
+  uintptr_t defined[GB_KEPT_FRAMES + 1]; /* the last stack that was logged */
   union
   {
     uint8_t payload[GB_PAYLOAD_LIMIT];
-    void *addresses[GB_MAX_FRAMES + 64];
+    void *addresses[GB_KEPT_FRAMES + 64];
   };
   _Alignas(64) uint64_t stacks[GB_STACK_SLOTS]; /* hashes, by number less one */
 };

@@ -72,9 +72,9 @@ unwind_slowly (GbStream *self, const GbCaller *caller, int n_known)
 {
   void **addresses;
   int n = ask_libunwind (self, caller, &addresses);
-  bool cut = n > GB_MAX_FRAMES;
+  bool cut = n > GB_KEPT_FRAMES;
 
-  n = cut ? GB_MAX_FRAMES : n;
+  n = cut ? GB_KEPT_FRAMES : n;
   for (int i = n_known; i < n; i++)
     self->fresh[i] = (GbFrame){ .ip = (uintptr_t) addresses[i] };
   replace_frames (self, n > n_known ? n : n_known, cut);
@@ -205,7 +205,7 @@ find_change (const GbStream *self, int index, GbCaller at)
 static void
 cut_frames (GbStream *self, int kept, int n)
 {
-  while (n < GB_MAX_FRAMES)
+  while (n < GB_KEPT_FRAMES)
     self->fresh[n++] = self->frames[--kept];
   replace_frames (self, n, true);
 }
@@ -235,7 +235,7 @@ unwind (GbStream *self, const GbCaller *caller)
             }
           old = change;
         }
-      if (GB_UNLIKELY (n == GB_MAX_FRAMES))
+      if (GB_UNLIKELY (n == GB_KEPT_FRAMES))
         {
           replace_frames (self, n, true);
           return;
@@ -254,7 +254,7 @@ unwind (GbStream *self, const GbCaller *caller)
           return;
         }
     }
-  if (GB_UNLIKELY (kept + n > GB_MAX_FRAMES))
+  if (GB_UNLIKELY (kept + n > GB_KEPT_FRAMES))
     cut_frames (self, kept, n);
   else
     {
@@ -269,7 +269,7 @@ compare_with_libunwind (GbStream *self, const GbCaller *caller)
   void **addresses;
   int n = ask_libunwind (self, caller, &addresses);
   bool cut = self->frames[0].ip == GB_FRAME_CUT;
-  bool same = cut ? n > GB_MAX_FRAMES : n == self->depth;
+  bool same = cut ? n > GB_KEPT_FRAMES : n == self->depth;
 
   if (!gb_libunwind_is_loaded ())
     return;

@@ -264,6 +264,20 @@ gb_capture_file_warn (GbCaptureFile *self, const char *format, ...)
 }
 
 void
+gb_capture_file_note_gap (GbCaptureFile *self, guint32 process, guint32 missed, const char *format,
+                          ...)
+{
+  GbSideGap gap = { process, missed };
+  g_autoptr (GString) record = g_string_new_len ((const char *) &gap, sizeof gap);
+  va_list args;
+
+  va_start (args, format);
+  g_string_append_vprintf (record, format, args);
+  va_end (args);
+  gb_capture_file_add_side (self, GB_SIDE_GAP, gb_capture_now (), record->str, record->len);
+}
+
+void
 gb_capture_file_set_property (GbCaptureFile *self, const char *name, const char *value)
 {
   g_autoptr (GString) pair = g_string_new (name);

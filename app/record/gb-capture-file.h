@@ -26,6 +26,10 @@ void gb_capture_file_add_side (GbCaptureFile *self, guint32 kind, guint64 time, 
 
 /* Becomes one of the trace's warnings. */
 void gb_capture_file_warn (GbCaptureFile *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Becomes a gap in the trace: @missed, as in GbSideGap, of process number @process or 0 for all. */
+void gb_capture_file_note_gap (GbCaptureFile *self, guint32 process, guint32 missed,
+                               const char *format, ...) G_GNUC_PRINTF (4, 5);
 void gb_capture_file_set_property (GbCaptureFile *self, const char *name, const char *value);
 
 /* Writes the waiting side records.  FALSE if any write has failed. */

@@ -113,20 +113,19 @@ share (GbDrain *self, guint32 flags)
 }
 
 GbDrain *
-gb_drain_new (const char *path, guint32 flags, GError **error)
+gb_drain_new (int fd, const char *path, guint32 flags, GError **error)
 {
   g_autoptr (GbDrain) self = g_new0 (GbDrain, 1);
   int code;
 
   self->extents = g_ptr_array_new ();
-  self->fd = open (path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  self->fd = fcntl (fd, F_DUPFD_CLOEXEC, 3);
   code = errno;
   if (self->fd >= 0)
     {
       self->file = gb_capture_file_new_for_fd (self->fd, path, GB_CONTROL_SIZE, error);
       if (self->file != NULL && (code = share (self, flags)) == 0)
         return g_steal_pointer (&self);
-      unlink (path);
       if (self->file == NULL)
         return NULL;
     }

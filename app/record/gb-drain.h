@@ -10,8 +10,8 @@
 
 typedef struct GbDrain GbDrain;
 
-/* Creates the capture at @path, which must not exist, for GbCaptureFlags @flags. */
-GbDrain *gb_drain_new (const char *path, guint32 flags, GError **error);
+/* Starts a capture for GbCaptureFlags @flags in a duplicate of @fd, the empty file at @path. */
+GbDrain *gb_drain_new (int fd, const char *path, guint32 flags, GError **error);
 void gb_drain_free (GbDrain *self);
 
 GbCaptureFile *gb_drain_get_file (GbDrain *self);

@@ -13,7 +13,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,9 +30,9 @@ struct GbRecorder
   GbControl *control;
   GArray *companions; /* GbCompanion, zero-terminated */
   GbCompanionContext context;
-  gboolean started;
   gboolean has_children;
   int exit_status;
+  int signal_number;
   guint64 start_time;
   guint64 next_tick, next_watch, next_flush;
   guint64 resident;
@@ -76,59 +75,6 @@ choose_flags (GbRecorder *self)
          | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
 }
 
-/* It is better to learn of a bad path before a long run than after.  The inputs are the program and
- * any file that its arguments name, such as an interpreter's script. */
-static gboolean
-check_output (GbRecorder *self, const GbRecordOptions *options, GError **error)
-{
-  g_autoptr (GPtrArray) inputs = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-  g_autoptr (GbOutput) trial = NULL;
-
-  /* Opening a pipe and closing it again would end its reader. */
-  if (gb_output_is_direct (options->output))
-    return TRUE;
-  for (guint i = 0; options->argv[i] != NULL; i++)
-    {
-      const char *word = i == 0 ? gb_launch_get_program (self->launch) : options->argv[i];
-
-      g_ptr_array_add (inputs, options->directory == NULL || g_path_is_absolute (word)
-                                   ? g_strdup (word)
-                                   : g_build_filename (options->directory, word, NULL));
-    }
-  trial = gb_output_new (options->output, (const char *const *) inputs->pdata, error);
-  return trial != NULL;
-}
-
-/* A capture that is there already may be all that is left of an earlier run.  It goes beside the
- * target of a symbolic link, since it may be renamed to that. */
-static gboolean
-create_capture (GbRecorder *self, const char *output, GError **error)
-{
-  g_autofree char *target =
-      g_file_test (output, G_FILE_TEST_IS_SYMLINK) ? realpath (output, NULL) : NULL;
-  g_autofree char *stem = gb_output_is_direct (output)
-                              ? g_canonicalize_filename ("goldbar", g_get_tmp_dir ())
-                              : g_canonicalize_filename (target ?: output, NULL);
-
-  for (guint n = 1; self->drain == NULL; n++)
-    {
-      g_autoptr (GError) local = NULL;
-      g_autofree char *path = n == 1 ? g_strconcat (stem, ".capture", NULL)
-                                     : g_strdup_printf ("%s.%u.capture", stem, n);
-
-      if ((self->drain = gb_drain_new (path, choose_flags (self), &local)) != NULL)
-        self->capture_path = g_steal_pointer (&path);
-      else if (!g_error_matches (local, G_FILE_ERROR, G_FILE_ERROR_EXIST))
-        {
-          g_propagate_error (error, g_steal_pointer (&local));
-          return FALSE;
-        }
-    }
-  self->control = gb_drain_get_control (self->drain);
-  self->context.file = gb_drain_get_file (self->drain);
-  return TRUE;
-}
-
 static char *
 join_command (const char *const *argv)
 {
@@ -144,7 +90,8 @@ join_command (const char *const *argv)
 }
 
 GbRecorder *
-gb_recorder_new (const GbRecordOptions *options, GError **error)
+gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *capture_path,
+                 GError **error)
 {
   g_autoptr (GbRecorder) self = g_new0 (GbRecorder, 1);
   g_autofree char *command = NULL;
@@ -156,10 +103,13 @@ gb_recorder_new (const GbRecordOptions *options, GError **error)
   self->want_paused = !!options->paused;
   self->exit_status = self->status.exit_status = -1;
   if ((self->launch = gb_launch_new (options->argv, options->directory, error)) == NULL
-      || !check_output (self, options, error)
       || !gb_companions_create (options, self->companions, error)
-      || !create_capture (self, options->output, error))
+      || (self->drain = gb_drain_new (capture_fd, capture_path, choose_flags (self), error))
+             == NULL)
     return NULL;
+  self->capture_path = g_strdup (capture_path);
+  self->control = gb_drain_get_control (self->drain);
+  self->context.file = gb_drain_get_file (self->drain);
   command = join_command (options->argv);
   gb_capture_file_set_property (self->context.file, "command", command);
   return g_steal_pointer (&self);
@@ -173,8 +123,6 @@ gb_recorder_free (GbRecorder *self)
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
     if (it->class->free != NULL)
       it->class->free (it->self);
-  if (!self->started && self->capture_path != NULL)
-    unlink (self->capture_path);
   gb_launch_free (self->launch);
   gb_drain_free (self->drain);
   g_array_unref (self->companions);
@@ -185,9 +133,9 @@ gb_recorder_free (GbRecorder *self)
 }
 
 const char *
-gb_recorder_get_capture_path (GbRecorder *self)
+gb_recorder_get_program (GbRecorder *self)
 {
-  return self->capture_path;
+  return gb_launch_get_program (self->launch);
 }
 
 static void
@@ -250,6 +198,7 @@ publish_status (GbRecorder *self)
     .file_size = gb_capture_file_get_size (self->context.file),
     .resident = self->resident,
     .exit_status = self->exit_status,
+    .signal_number = self->signal_number,
     .error_number = self->control->header.error_number,
   };
 
@@ -357,7 +306,10 @@ reap (GbRecorder *self)
   while ((pid = waitpid (self->options.wait_children ? -1 : self->context.pid, &status, WNOHANG))
          > 0)
     if (pid == self->context.pid)
-      self->exit_status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+      {
+        self->signal_number = WIFSIGNALED (status) ? WTERMSIG (status) : 0;
+        self->exit_status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+      }
   self->has_children = pid == 0;
 }
 
@@ -472,14 +424,16 @@ start (GbRecorder *self, GError **error)
 gboolean
 gb_recorder_run (GbRecorder *self, GError **error)
 {
+  gboolean started;
+
   g_return_val_if_fail (self->context.pid == 0, FALSE);
 
   pthread_mutex_lock (&self->control->launcher);
-  if ((self->started = start (self, error)))
+  if ((started = start (self, error)))
     {
       serve (self);
       finish (self);
     }
   pthread_mutex_unlock (&self->control->launcher);
-  return self->started;
+  return started;
 }

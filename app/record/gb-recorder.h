@@ -1,8 +1,7 @@
 /* gb-recorder.h: runs a program and records it, and its children, into a capture.
  *
  * One thread, which may be a worker, calls gb_recorder_run().  Any thread may meanwhile pause,
- * resume, stop or ask for the status.  The caller then turns the capture into a store with
- * gb_document_convert(), and removes it.
+ * resume, stop or ask for the status.  The capture file is the caller's.
  */
 #pragma once
 
@@ -14,11 +13,13 @@ typedef struct
 {
   const char *const *argv; /* the program is searched for in PATH */
   const char *directory;   /* its working directory, or NULL for ours */
-  const char *output;      /* where the store will go; the capture is made beside it */
+  const char *const
+      *allocators; /* the program's own, as in "take(_,size)/give(_,address)"; or NULL */
   gboolean heap;
   gboolean commit;
   gboolean custom;
   gboolean free_stacks;
+  gboolean arguments;        /* store those of children too */
   gboolean paused;           /* wait for gb_recorder_set_paused() */
   gboolean wait_children;    /* go on until every child of the caller has ended */
   gboolean kernel;           /* kernel allocations of the program and its children */
@@ -39,18 +40,22 @@ typedef struct
   guint64 file_size;  /* of the capture */
   guint64 resident;   /* bytes, over the running processes */
   int exit_status;    /* as a shell gives it (128 + N for signal N); -1 while the program runs */
+  int signal_number;  /* that killed the program, or 0 */
   int error_number;   /* the errno that ended the recording early, or 0 */
 } GbRecordStatus;
 
-/* Copies @options, finds the program and creates the capture.  A program that is not there is
- * G_SPAWN_ERROR_NOENT, and one that cannot be run is another G_SPAWN_ERROR.  Refuses an output that
- * cannot be written, or that is the program or a file among its arguments. */
-GbRecorder *gb_recorder_new (const GbRecordOptions *options, GError **error);
+/* Copies @options, finds the program and starts the capture in a duplicate of @capture_fd: an empty
+ * file, open to read and write.  @capture_path is its name now, which it may lose at any time.  A
+ * program that is not there is G_SPAWN_ERROR_NOENT, and one that cannot be run is another
+ * G_SPAWN_ERROR. */
+GbRecorder *gb_recorder_new (const GbRecordOptions *options, int capture_fd,
+                             const char *capture_path, GError **error);
 
-/* Leaves the capture in place if the program was started, and never ends the program. */
+/* Never ends the program, nor removes the capture. */
 void gb_recorder_free (GbRecorder *self);
 
-const char *gb_recorder_get_capture_path (GbRecorder *self);
+/* The file that will be run: absolute, or relative to the program's working directory. */
+const char *gb_recorder_get_program (GbRecorder *self);
 
 /* Starts the program and blocks until it ends, or until gb_recorder_stop().  FALSE only if it was
  * not started: later trouble, such as a full disk or a static program, is a warning in the trace.

@@ -20,8 +20,9 @@ MAY_INCLUDE = {
     "export": ENGINE,
     "draw": ENGINE,
     "document": ENGINE | {"import", "symbols", "settings", "record", "capture"},
-    "cli": ENGINE | {"document", "settings", "sql", "export", "draw", "record", "capture"},
-    "ui": ENGINE | {"document", "settings", "sql", "export", "draw", "record", "capture"},
+    "workflow": {"base", "record", "document"},
+    "cli": ENGINE | {"workflow", "document", "settings", "sql", "export", "draw", "record", "capture"},
+    "ui": ENGINE | {"workflow", "document", "settings", "sql", "export", "draw", "record", "capture"},
 }
 OUTSIDE = {
     r"g[dst]k/": {"ui"},

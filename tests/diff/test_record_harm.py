@@ -158,8 +158,8 @@ class Endings(RecordCase):
                 self.assertWarned("totals may be wrong")
                 self.assertLessEqual(set(self.sums("heap", "function", "count")), {"churn", None})
         self.assertIn("inside its header", self.goldbar("info", self.write("a", whole[:30]), status=1).stderr)
-        newer = self.write("b", whole[:16] + b"\2" + whole[17:])
-        self.assertIn("version 2", self.goldbar("info", newer, status=1).stderr)
+        newer = self.write("b", whole[:16] + b"\3" + whole[17:])
+        self.assertIn("version 3", self.goldbar("info", newer, status=1).stderr)
 
 
 class Control(RecordCase):

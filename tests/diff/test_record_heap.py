@@ -119,8 +119,8 @@ class Stacks(RecordCase):
             for stack in self.stacks(5000 + levels):
                 self.assertEqual((stack[0], stack.count("descend")), ("_start", levels))
         for levels in (300, 1000):
-            self.assertEqual(self.stacks(5000 + levels), [["[stack cut at 256 frames]"] + ["descend"] * 256])
-        self.assertWarned("deeper than 256")
+            self.assertEqual(self.stacks(5000 + levels), [["[frames left out]"] + ["descend"] * 256])
+        self.assertWarned("too deep")
 
     def test_unloaded_libraries_keep_their_names(self):
         one, two = plugin("one", 1000), plugin("two", 2000)

@@ -58,3 +58,20 @@ gb_open_nameless_file (void)
       }
   return fd;
 }
+
+/* One byte far past the end. */
+static const struct flock claim = { .l_type = F_WRLCK, .l_start = G_MAXINT64 - 1, .l_len = 1 };
+
+gboolean
+gb_claim_file (int fd, gboolean wait)
+{
+  return fcntl (fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &claim) == 0;
+}
+
+gboolean
+gb_is_file_claimed (int fd)
+{
+  struct flock found = claim;
+
+  return fcntl (fd, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK;
+}

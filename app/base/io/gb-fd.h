@@ -14,3 +14,8 @@ gboolean gb_write_at (int fd, guint64 offset, const void *data, gsize length);
 
 /* A temporary file on disk that vanishes when it is closed, or -1 with errno set. */
 int gb_open_nameless_file (void);
+
+/* Marks the file as in use until @fd and its duplicates are closed, however the process ends. FALSE
+ * if another has done so, unless @wait.  It does not get in the way of SQLite's locks. */
+gboolean gb_claim_file (int fd, gboolean wait);
+gboolean gb_is_file_claimed (int fd);

@@ -1,14 +1,17 @@
 /* gb-output.c: a file that appears whole or not at all.
  *
- * A temporary file is locked for as long as its writer lives, so one that can be locked is a
- * leftover.  The lock covers one byte far past the end, where SQLite's own locks never are.
+ * A temporary file is claimed for as long as its writer lives, so one that can be claimed is a
+ * leftover.
  * The stream writes through this file's own function, which remembers why a write failed.
  */
 #include "base/io/gb-output.h"
 
+#include "base/io/gb-fd.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,6 +36,9 @@ struct GbOutput
 /* The paths of temporary files, for a signal handler.  Any beyond these are left to the next run.
  */
 static gpointer unfinished[8];
+
+static GMutex protected_lock;
+static GHashTable *protected_files; /* an identity, to a path */
 
 static void
 replace_unfinished (char *old_path, char *path)
@@ -62,14 +68,6 @@ fail_with (GbOutput *self, int code, GError **error)
   return FALSE;
 }
 
-static int
-lock (int fd, int command)
-{
-  struct flock range = { .l_type = F_WRLCK, .l_start = G_MAXINT64 - 1, .l_len = 1 };
-
-  return fcntl (fd, command, &range);
-}
-
 static void
 remove_leftovers (const char *folder)
 {
@@ -84,7 +82,7 @@ remove_leftovers (const char *folder)
 
         if (fd < 0)
           continue;
-        if (lock (fd, F_OFD_SETLK) == 0)
+        if (gb_claim_file (fd, FALSE))
           unlink (path);
         close (fd);
       }
@@ -103,8 +101,8 @@ create_temporary (GbOutput *self, const char *folder, int mode)
       if (fd < 0)
         return errno;
 
-      /* Until it is locked, another Goldbar may take it for a leftover. */
-      lock (fd, F_OFD_SETLKW);
+      /* Until it is claimed, another Goldbar may take it for a leftover. */
+      gb_claim_file (fd, TRUE);
       if (access (path, F_OK) != 0 && errno == ENOENT)
         {
           close (fd);
@@ -123,16 +121,48 @@ is_same_file (const struct stat *a, const struct stat *b)
   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* With the time, since a later file may have the same inode. */
+static char *
+identify (const struct stat *file)
+{
+  return g_strdup_printf ("%ju %ju %jd %ld", (uintmax_t) file->st_dev, (uintmax_t) file->st_ino,
+                          (intmax_t) file->st_mtim.tv_sec, file->st_mtim.tv_nsec);
+}
+
+void
+gb_output_protect (const char *path)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&protected_lock);
+  struct stat file;
+
+  if (protected_files == NULL)
+    protected_files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  if (stat (path, &file) == 0 && S_ISREG (file.st_mode))
+    g_hash_table_insert (protected_files, identify (&file), g_strdup (path));
+}
+
 static gboolean
 refuse_inputs (const struct stat *target, const char *const *inputs, GError **error)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&protected_lock);
+  g_autofree char *identity = identify (target);
+  const char *found = protected_files ? g_hash_table_lookup (protected_files, identity) : NULL;
   struct stat input;
 
-  for (; inputs != NULL && *inputs != NULL; inputs++)
+  for (; inputs != NULL && *inputs != NULL && found == NULL; inputs++)
     if (S_ISREG (target->st_mode) && stat (*inputs, &input) == 0 && is_same_file (target, &input))
-      return gb_fail (error, GB_ERROR_FAILED,
-                      _ ("The output would overwrite the input %s; choose another name"), *inputs);
-  return TRUE;
+      found = *inputs;
+  return found == NULL
+         || gb_fail (error, GB_ERROR_FAILED,
+                     _ ("The output would overwrite the input %s; choose another name"), found);
+}
+
+static gboolean
+refuse_protected (const char *path, GError **error)
+{
+  struct stat target;
+
+  return stat (path, &target) != 0 || refuse_inputs (&target, NULL, error);
 }
 
 /* @old is the file that is there now, or NULL.  Returns 0 or an errno. */
@@ -178,7 +208,8 @@ gb_output_adopt (const char *path, const char *file)
 {
   g_autofree char *target = realpath (path, NULL);
 
-  return !gb_output_is_direct (path) && rename (file, target ?: path) == 0;
+  return !gb_output_is_direct (path) && refuse_protected (path, NULL)
+         && rename (file, target ?: path) == 0;
 }
 
 GbOutput *
@@ -323,6 +354,8 @@ gboolean
 gb_output_commit (GbOutput *self, GError **error)
 {
   g_clear_pointer (&self->stream, fclose);
+  if (self->target != NULL && !refuse_protected (self->target, error))
+    return FALSE;
   if (self->failure == 0 && self->temporary != NULL)
     (self->target != NULL ? replace_target : pour_temporary) (self);
   return gb_output_check (self, error);

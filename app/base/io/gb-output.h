@@ -17,6 +17,10 @@ typedef struct GbOutput GbOutput;
 GbOutput *gb_output_new (const char *path, const char *const *inputs, GError **error);
 void gb_output_free (GbOutput *self);
 
+/* For an input that the user did not name, such as a symbol file: from now on no output of this
+ * process replaces the file at @path, even one that is open already.  Safe from any thread. */
+void gb_output_protect (const char *path);
+
 /* TRUE if @path is standard output, a pipe or a device: nothing may be renamed over it or put
  * beside it, and it cannot be read back. */
 gboolean gb_output_is_direct (const char *path);

@@ -40,7 +40,7 @@ gb_capture_context_new (GbCaptureIndex *index, GbWriter *writer)
   self->running = g_hash_table_new (NULL, NULL);
   self->threads = g_hash_table_new (NULL, NULL);
   self->started = g_hash_table_new (NULL, NULL);
-  self->executions = g_hash_table_new (NULL, NULL);
+  self->gaps = gb_capture_gaps_new (writer);
   self->memos = g_array_new (FALSE, TRUE, sizeof (GbNodeMemo));
   return self;
 }
@@ -48,11 +48,12 @@ gb_capture_context_new (GbCaptureIndex *index, GbWriter *writer)
 void
 gb_capture_context_free (GbCaptureContext *self)
 {
-  GHashTable *tables[] = { self->by_number, self->by_pid,  self->by_id,     self->running,
-                           self->threads,   self->started, self->executions };
+  GHashTable *tables[] = { self->by_number, self->by_pid,  self->by_id,
+                           self->running,   self->threads, self->started };
 
   for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
     g_hash_table_unref (tables[i]);
+  gb_capture_gaps_free (self->gaps);
   g_ptr_array_unref (self->processes);
   g_array_unref (self->memos);
   g_free (self);
@@ -117,6 +118,7 @@ gb_capture_context_start (GbCaptureContext *self, GbCaptureProcess *process)
   if (before != NULL && !takes_over)
     {
       before->leaving = TRUE;
+      before->successor = process->forked_from == NULL ? process : NULL;
       gb_capture_context_settle (self, before);
     }
   enter_process (self, process,
@@ -126,7 +128,35 @@ gb_capture_context_start (GbCaptureContext *self, GbCaptureProcess *process)
   process->mappings = gb_range_map_new ();
   process->images = gb_range_map_new ();
   process->own = gb_range_map_new ();
-  g_hash_table_remove (self->executions, GUINT_TO_POINTER (process->pid));
+  gb_capture_gaps_note_start (self->gaps, process->number, process->pid, process->id);
+}
+
+void
+gb_capture_context_fork (GbCaptureContext *self, const GbCaptureProcess *parent, guint32 number)
+{
+  GbCaptureProcess *child = g_hash_table_lookup (self->by_number, GUINT_TO_POINTER (number));
+  GbProcess *entry;
+
+  if (child == NULL || child->id != 0)
+    return;
+  child->forked_from = parent;
+  child->executable = parent->executable;
+  gb_capture_context_start (self, child);
+  entry = gb_catalog_process (self->catalog, child->id);
+  entry->name = gb_catalog_process (self->catalog, parent->id)->name;
+  entry->parent = parent->id < child->id ? parent->id : 0;
+}
+
+void
+gb_capture_context_reap (GbCaptureContext *self, guint32 number)
+{
+  GbCaptureProcess *process = g_hash_table_lookup (self->by_number, GUINT_TO_POINTER (number));
+
+  for (; process != NULL; process = g_steal_pointer (&process->successor))
+    {
+      process->leaving = TRUE;
+      gb_capture_context_settle (self, process);
+    }
 }
 
 void
@@ -199,7 +229,9 @@ find_location (GbCaptureContext *self, const GbCaptureProcess *process, guint64 
 
   if (address == GB_FRAME_CUT)
     {
-      GbSymbol symbol = { gb_writer_string (self->writer, "[stack cut at 256 frames]") };
+      GbSymbol symbol = { gb_writer_string (self->writer, self->index->header.version < 2
+                                                              ? "[stack cut at 256 frames]"
+                                                              : "[frames left out]") };
 
       if (self->cut_location == 0)
         self->cut_location = gb_writer_add_location (self->writer, 0, 0, &symbol, 1);

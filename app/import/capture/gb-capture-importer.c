@@ -283,6 +283,8 @@ read_side_record (Import *self, guint64 time, guint32 kind, GbCursor *data)
 
   if (kind == GB_SIDE_WARNING || kind == GB_SIDE_PROPERTY)
     return read_side_text (self->context->writer, kind, data);
+  if (kind == GB_SIDE_GAP)
+    return gb_capture_gaps_read_side (self->context->gaps, data);
   if (header->stop_time != 0 && time > header->stop_time)
     return TRUE;
   set_time (self, time);
@@ -331,6 +333,8 @@ close_source (Import *self, Source *source)
     return;
   self->context->held -= sizeof *stream + stream->room + stream->n_stacks * sizeof (GbStackUse);
   g_free (stream->stacks);
+  g_free (stream->frames);
+  g_free (stream->nodes);
   g_free (stream->data);
   g_free (stream);
 }
@@ -502,8 +506,6 @@ explain (Import *self)
 {
   GbCaptureContext *context = self->context;
   GbWriter *writer = context->writer;
-  GHashTableIter iter;
-  gpointer path;
 
   explain_ending (&self->index->header, writer);
   if (self->index->cut)
@@ -515,17 +517,13 @@ explain (Import *self)
     gb_writer_warn (
         writer, self->n_lost_buffers,
         _ ("Threads have gaps in their records, and some stacks are missing after them"));
-  if (context->cut_location != 0)
+  if (context->cut_location != 0 && self->index->header.version < 2)
     gb_writer_warn (writer, 0,
-                    _ ("Stacks deeper than %d frames were cut, and lack their outer part"),
-                    GB_MAX_FRAMES);
-  g_hash_table_iter_init (&iter, context->executions);
-  while (g_hash_table_iter_next (&iter, NULL, &path))
-    if (path != NULL)
-      gb_writer_warn (writer, 0,
-                      _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
-                         "run as another user, or have started as the recording ended"),
-                      gb_catalog_string (context->catalog, GPOINTER_TO_UINT (path)));
+                    _ ("Stacks deeper than %d frames were cut, and lack their outer part"), 256);
+  else if (context->cut_location != 0)
+    gb_writer_warn (writer, 0,
+                    _ ("Some stacks are too deep to keep whole, and have frames left out"));
+  gb_capture_gaps_finish (context->gaps);
 }
 
 static gboolean

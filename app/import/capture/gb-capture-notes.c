@@ -66,6 +66,12 @@ read_stack (GbCaptureContext *self, GbCaptureStream *stream, const GbRecord *rec
 
       if (payload->failed || depth > GB_MAX_FRAMES)
         return FALSE;
+      if (depth == stream->frame_room)
+        {
+          stream->frame_room = MAX (32, 2 * depth);
+          stream->frames = g_renew (guint64, stream->frames, stream->frame_room);
+          stream->nodes = g_renew (guint32, stream->nodes, stream->frame_room);
+        }
       stream->frames[depth] = address + (depth > 0 ? stream->frames[depth - 1] : 0);
       stream->nodes[depth] = gb_capture_context_push (
           self, stream->process, depth > 0 ? stream->nodes[depth - 1] : 0, stream->frames[depth]);
@@ -172,31 +178,6 @@ read_custom (GbCaptureContext *self, GbCaptureStream *stream, const GbRecord *re
 }
 
 static void
-read_notice (GbCaptureContext *self, const GbCaptureStream *stream, guint64 notice)
-{
-  const char *name = gb_catalog_string (
-      self->catalog, gb_catalog_process (self->catalog, stream->process->id)->name);
-
-  if (notice == GB_NOTICE_NOT_PATCHED)
-    gb_writer_warn (self->writer, 0,
-                    _ ("Commit is incomplete: the calls that glibc makes for malloc, threads and "
-                       "libraries could not be intercepted, which needs x86-64 and leave to change "
-                       "glibc's code in memory"));
-  else if (notice == GB_NOTICE_NO_LIBUNWIND)
-    gb_writer_warn (self->writer, 0,
-                    _ ("libunwind.so.8 could not be loaded, so some stacks may end early"));
-  else if (notice == GB_NOTICE_NO_MAPS)
-    gb_writer_warn (self->writer, 0,
-                    _ ("/proc/self/maps could not be read, so commit leaves out what was mapped "
-                       "before recording began"));
-  else if (notice == GB_NOTICE_OWN_MALLOC)
-    gb_writer_warn (self->writer, 0,
-                    _ ("The heap of %s was not recorded: its malloc is linked into the executable. "
-                       "Link the allocator dynamically, or report its blocks through goldbar.h"),
-                    name != NULL ? name : "?");
-}
-
-static void
 name_thread (GbCaptureContext *self, guint32 thread, GbCursor *payload)
 {
   gb_catalog_thread (self->catalog, thread)->name = take_text (self, payload);
@@ -243,8 +224,7 @@ gb_capture_read_note (GbCaptureContext *self, GbCaptureStream *stream, const GbR
       gb_capture_check_commit (self, process, record->size);
       return TRUE;
     case GB_OP_EXEC:
-      g_hash_table_insert (self->executions, GUINT_TO_POINTER (record->size),
-                           GUINT_TO_POINTER (take_text (self, payload)));
+      gb_capture_gaps_note_exec (self->gaps, record->size, take_text (self, payload));
       return TRUE;
     case GB_OP_MODULE:
       return gb_capture_read_module (self, stream, record, payload);
@@ -265,7 +245,13 @@ gb_capture_read_note (GbCaptureContext *self, GbCaptureStream *stream, const GbR
                                gb_catalog_string (self->catalog, text));
       return TRUE;
     case GB_OP_NOTICE:
-      read_notice (self, stream, record->size);
+      gb_capture_gaps_note_notice (self->gaps, process->id, record->size, payload);
+      return TRUE;
+    case GB_OP_FORK:
+      gb_capture_context_fork (self, process, record->size);
+      return TRUE;
+    case GB_OP_REAPED:
+      gb_capture_context_reap (self, record->size);
       return TRUE;
     default:
       return FALSE;

@@ -4,6 +4,7 @@
 #include "base/containers/gb-range-map.h"
 #include "base/gb-cursor.h"
 #include "capture/gb-capture-records.h"
+#include "import/capture/gb-capture-gaps.h"
 #include "import/capture/gb-capture-index.h"
 #include "import/gb-side-reader.h"
 
@@ -19,8 +20,9 @@ typedef struct GbCaptureProcess
   gboolean ended;
   guint32 executable;
   const struct GbCaptureProcess *forked_from;
-  GHashTable *allocator_names; /* by number; NULL if it named none */
-  guint32 epoch;               /* unique in the import, and renewed whenever its images change */
+  struct GbCaptureProcess *successor; /* what it became by exec */
+  GHashTable *allocator_names;        /* by number; NULL if it named none */
+  guint32 epoch; /* unique in the import, and renewed whenever its images change */
 
   /* NULL unless it is running. */
   GbRangeMap *mappings;
@@ -50,8 +52,9 @@ typedef struct
 
   /* The last stack to be defined, outermost first. */
   guint depth;
-  guint64 frames[GB_MAX_FRAMES + 1];
-  guint32 nodes[GB_MAX_FRAMES + 1];
+  guint frame_room;
+  guint64 *frames;
+  guint32 *nodes;
 
   guint64 remapped[3]; /* the values of the mapping that mremap() is moving */
   guint8 *data;
@@ -84,14 +87,14 @@ struct GbCaptureContext
   gboolean paused;
   gsize held; /* bytes that streams have taken */
 
-  GPtrArray *processes;   /* GbCaptureProcess, owned */
-  GHashTable *by_number;  /* of those */
-  GHashTable *by_pid;     /* the latest */
-  GHashTable *by_id;      /* the catalog's */
-  GHashTable *running;    /* a set */
-  GHashTable *threads;    /* process and tid, to the catalog's thread */
-  GHashTable *started;    /* the threads that have had a stream */
-  GHashTable *executions; /* a pid, to the path that it is about to run */
+  GPtrArray *processes;  /* GbCaptureProcess, owned */
+  GHashTable *by_number; /* of those */
+  GHashTable *by_pid;    /* the latest */
+  GHashTable *by_id;     /* the catalog's */
+  GHashTable *running;   /* a set */
+  GHashTable *threads;   /* process and tid, to the catalog's thread */
+  GHashTable *started;   /* the threads that have had a stream */
+  GbCaptureGaps *gaps;
   guint32 last_epoch;
   guint32 cut_location;
   guint32 traits[GB_OP_STACK];
@@ -109,6 +112,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbCaptureContext, gb_capture_context_free)
 /* Makes it known, without starting it. */
 GbCaptureProcess *gb_capture_context_expect (GbCaptureContext *self, guint32 number, guint32 pid);
 void gb_capture_context_start (GbCaptureContext *self, GbCaptureProcess *process);
+
+/* Process @number, if it ever logs, starts now as a copy of @parent. */
+void gb_capture_context_fork (GbCaptureContext *self, const GbCaptureProcess *parent,
+                              guint32 number);
+
+/* Process @number has ended by now, and so has whatever it became by exec. */
+void gb_capture_context_reap (GbCaptureContext *self, guint32 number);
 
 /* Ends @process if it is leaving and has no records left. */
 void gb_capture_context_settle (GbCaptureContext *self, GbCaptureProcess *process);

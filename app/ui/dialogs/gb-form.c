@@ -2,6 +2,7 @@
 #include "ui/dialogs/gb-form.h"
 
 #include "ui/dialogs/gb-dialogs.h"
+#include "workflow/gb-destination.h"
 
 #include <unistd.h>
 
@@ -194,15 +195,10 @@ gb_form_suggest_output (const char *stem)
   gboolean is_usable = access (current, W_OK) == 0 && !g_str_equal (current, "/")
                        && g_utf8_validate (current, -1, NULL);
   const char *folder = is_usable ? current : g_get_home_dir ();
+  g_autofree char *wanted = g_strdup_printf ("%s/%s.goldbar", folder, stem);
+  g_autofree char *path = gb_destination_suggest (wanted);
 
-  for (guint n = 1;; n++)
-    {
-      g_autofree char *path = n == 1 ? g_strdup_printf ("%s/%s.goldbar", folder, stem)
-                                     : g_strdup_printf ("%s/%s.%u.goldbar", folder, stem, n);
-
-      if (!g_file_test (path, G_FILE_TEST_EXISTS))
-        return g_filename_display_name (path);
-    }
+  return g_filename_display_name (path);
 }
 
 char *

@@ -254,8 +254,7 @@ start (RecordDialog *self)
 
   options.argv = (const char *const *) command;
   options.directory = folder;
-  options.output = output;
-  self->job = gb_record_job_new (&options);
+  self->job = gb_record_job_new (&options, output);
   self->was_asked_to_end = FALSE;
   self->poll_source = g_timeout_add (POLL_MS, on_poll, self);
   gb_form_complain (&self->form, NULL, NULL);

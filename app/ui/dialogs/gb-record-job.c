@@ -1,15 +1,14 @@
 /* gb-record-job.c: one recording.  The lock guards the recorder's pointer, never its work. */
 #include "ui/dialogs/gb-record-job.h"
 
-#include "base/io/gb-output.h"
-#include "document/gb-document.h"
+#include "workflow/gb-recording.h"
 
 #include <signal.h>
-#include <unistd.h>
 
 struct GbRecordJob
 {
   GbRecordOptions options; /* its strings are ours */
+  char *output;
   GbProgress progress;
 
   GMutex lock;
@@ -18,7 +17,7 @@ struct GbRecordJob
 };
 
 GbRecordJob *
-gb_record_job_new (const GbRecordOptions *options)
+gb_record_job_new (const GbRecordOptions *options, const char *output)
 {
   GbRecordJob *self = g_atomic_rc_box_new0 (GbRecordJob);
 
@@ -26,7 +25,8 @@ gb_record_job_new (const GbRecordOptions *options)
   self->options = *options;
   self->options.argv = (const char *const *) g_strdupv ((GStrv) options->argv);
   self->options.directory = g_strdup (options->directory);
-  self->options.output = g_strdup (options->output);
+  self->options.allocators = (const char *const *) g_strdupv ((GStrv) options->allocators);
+  self->output = g_strdup (output);
   return self;
 }
 
@@ -37,7 +37,8 @@ clear (gpointer data)
 
   g_strfreev ((GStrv) self->options.argv);
   g_free ((char *) self->options.directory);
-  g_free ((char *) self->options.output);
+  g_strfreev ((GStrv) self->options.allocators);
+  g_free (self->output);
   g_mutex_clear (&self->lock);
 }
 
@@ -56,7 +57,7 @@ gb_record_job_unref (gpointer self)
 const char *
 gb_record_job_get_output (GbRecordJob *self)
 {
-  return self->options.output;
+  return self->output;
 }
 
 GbProgress *
@@ -106,48 +107,42 @@ on_cancelled (GCancellable *cancellable, gpointer recorder)
   gb_recorder_stop (recorder);
 }
 
-/* Returns the capture's path. */
-static char *
-record (GbRecordJob *self, GbRecordStatus *status, GCancellable *cancellable, GError **error)
+static gboolean
+record (GbRecordJob *self, GbRecording *recording, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbRecorder) recorder = NULL;
+  GbRecorder *recorder = gb_recording_get_recorder (recording);
   gboolean started;
   gulong handler;
 
-  if ((recorder = gb_recorder_new (&self->options, error)) == NULL
-      || g_cancellable_set_error_if_cancelled (cancellable, error))
-    return NULL;
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
   publish (self, recorder);
   handler = g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), recorder, NULL);
-  started = gb_recorder_run (recorder, error);
+  started = gb_recording_run (recording, error);
   g_cancellable_disconnect (cancellable, handler);
   publish (self, NULL);
-  gb_recorder_get_status (recorder, status);
-  return started ? g_strdup (gb_recorder_get_capture_path (recorder)) : NULL;
+  return started;
 }
 
 gpointer
 gb_record_job_run (gpointer data, GCancellable *cancellable, GError **error)
 {
   GbRecordJob *self = data;
-  const char *output = self->options.output;
+  g_autoptr (GbRecording) recording = gb_recording_new (&self->options, self->output, FALSE, error);
+  g_autoptr (GbDocument) document = NULL;
   g_autoptr (GError) failure = NULL;
-  GbRecordStatus status;
-  g_autofree char *capture = record (self, &status, cancellable, error);
 
-  if (capture == NULL)
+  if (recording == NULL || !record (self, recording, cancellable, error))
     return NULL;
-  if (g_cancellable_set_error_if_cancelled (cancellable, &failure)
-      || !gb_document_convert (capture, output, &self->progress, cancellable, &failure))
-    {
-      gb_fail (error, GB_ERROR_FAILED,
-               _ ("%s. The raw capture is kept as %s: it opens as it is, while the program's files "
-                  "are unchanged"),
-               failure->message, gb_output_adopt (output, capture) ? output : capture);
-      return NULL;
-    }
-  unlink (capture);
-  if (status.exit_status < 0)
-    return g_strdup_printf (_ ("The program runs on, as process %d"), status.pid);
-  return g_strdup_printf (_ ("The program ended with status %d"), status.exit_status);
+  document = gb_recording_convert (recording, &self->progress, cancellable, &failure);
+  g_free (self->output);
+  self->output = g_strdup (gb_recording_get_output (recording));
+  if (document != NULL)
+    return gb_recording_describe_end (recording);
+  if (gb_recording_keep_raw (recording, error))
+    gb_fail (error, GB_ERROR_FAILED,
+             _ ("%s. The raw capture is kept as %s: it opens as it is, while the program's files "
+                "are unchanged"),
+             failure->message, self->output);
+  return NULL;
 }

@@ -10,14 +10,15 @@
 
 typedef struct GbRecordJob GbRecordJob;
 
-/* Copies @options. */
-GbRecordJob *gb_record_job_new (const GbRecordOptions *options);
+/* Copies @options and @output. */
+GbRecordJob *gb_record_job_new (const GbRecordOptions *options, const char *output);
 gpointer gb_record_job_ref (GbRecordJob *self);
 void gb_record_job_unref (gpointer self);
 
 /* A GbJobFunc that takes the job.  Returns a sentence on how it went. */
 gpointer gb_record_job_run (gpointer data, GCancellable *cancellable, GError **error);
 
+/* Where the trace went in the end.  Not while the job runs. */
 const char *gb_record_job_get_output (GbRecordJob *self);
 GbProgress *gb_record_job_get_progress (GbRecordJob *self);
 

@@ -1,0 +1,11 @@
+sources = files(
+  'gb-destination.c',
+  'gb-recording.c',
+)
+
+needs = [document_dep, record_dep]
+workflow_dep = declare_dependency(
+  link_with: static_library('gb-workflow', sources, dependencies: needs, include_directories: app_include),
+  dependencies: needs,
+  include_directories: app_include,
+)
