@@ -4,6 +4,10 @@
 #include "capture/gb-capture-records.h"
 #include "capture/gb-capture.h"
 
+#define COMMIT_LAYERS                                                                              \
+  (GB_LAYER_BIT (GB_LAYER_COMMIT) | GB_LAYER_BIT (GB_LAYER_MAPPINGS)                               \
+   | GB_LAYER_BIT (GB_LAYER_THREAD_STACKS))
+
 typedef struct
 {
   GbSideGap side;
@@ -62,22 +66,25 @@ gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, guint64 notic
       gb_catalog_string (self->catalog, gb_catalog_process (self->catalog, process)->name);
 
   if (notice == GB_NOTICE_NOT_PATCHED)
-    gb_writer_warn (self->writer, 0,
-                    _ ("Commit is incomplete: the calls that glibc makes for malloc, threads and "
-                       "libraries could not be intercepted, which needs x86-64 and leave to change "
-                       "glibc's code in memory"));
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .layers = COMMIT_LAYERS, .process = process },
+        _ ("Commit is incomplete: the calls that glibc makes for malloc, threads and "
+           "libraries could not be intercepted, which needs x86-64 and leave to change "
+           "glibc's code in memory"));
   else if (notice == GB_NOTICE_NO_LIBUNWIND)
     gb_writer_warn (self->writer, 0,
                     _ ("libunwind.so.8 could not be loaded, so some stacks may end early"));
   else if (notice == GB_NOTICE_NO_MAPS)
-    gb_writer_warn (self->writer, 0,
-                    _ ("/proc/self/maps could not be read, so commit leaves out what was mapped "
-                       "before recording began"));
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .layers = COMMIT_LAYERS, .process = process },
+        _ ("/proc/self/maps could not be read, so commit leaves out what was mapped "
+           "before recording began"));
   else if (notice == GB_NOTICE_OWN_MALLOC)
-    gb_writer_warn (self->writer, 0,
-                    _ ("The heap of %s was not recorded: its malloc is linked into the executable. "
-                       "Link the allocator dynamically, or report its blocks through goldbar.h"),
-                    name != NULL ? name : "?");
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HEAP), .process = process },
+        _ ("The heap of %s was not recorded: its malloc is linked into the executable. "
+           "Link the allocator dynamically, or report its blocks through goldbar.h"),
+        name != NULL ? name : "?");
 }
 
 gboolean
@@ -96,6 +103,21 @@ gb_capture_gaps_read_side (GbCaptureGaps *self, GbCursor *data)
   return TRUE;
 }
 
+static void
+note_told (GbCaptureGaps *self, const Told *told)
+{
+  guint32 missed = told->side.missed;
+  GbGap gap = {
+    .layers = (missed & GB_CAPTURE_HEAP ? GB_LAYER_BIT (GB_LAYER_HEAP) : 0)
+              | (missed & GB_CAPTURE_COMMIT ? COMMIT_LAYERS : 0)
+              | (missed & GB_CAPTURE_CUSTOM ? GB_LAYER_BIT (GB_LAYER_CUSTOM) : 0),
+    .process = GPOINTER_TO_UINT (
+        g_hash_table_lookup (self->processes, GUINT_TO_POINTER (told->side.process))),
+  };
+
+  gb_writer_note_gap (self->writer, &gap, "%s", gb_catalog_string (self->catalog, told->sentence));
+}
+
 void
 gb_capture_gaps_finish (GbCaptureGaps *self)
 {
@@ -103,14 +125,15 @@ gb_capture_gaps_finish (GbCaptureGaps *self)
   gpointer path;
 
   for (guint i = 0; i < self->told->len; i++)
-    gb_writer_warn (
-        self->writer, 0, "%s",
-        gb_catalog_string (self->catalog, g_array_index (self->told, Told, i).sentence));
+    note_told (self, &g_array_index (self->told, Told, i));
   g_hash_table_iter_init (&iter, self->executions);
   while (g_hash_table_iter_next (&iter, NULL, &path))
     if (path != NULL)
-      gb_writer_warn (self->writer, 0,
-                      _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
-                         "run as another user, or have started as the recording ended"),
-                      gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
+      gb_writer_note_gap (
+          self->writer,
+          &(GbGap){ .layers = COMMIT_LAYERS | GB_LAYER_BIT (GB_LAYER_HEAP)
+                              | GB_LAYER_BIT (GB_LAYER_CUSTOM) },
+          _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
+             "run as another user, or have started as the recording ended"),
+          gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
 }
