@@ -32,7 +32,7 @@ run (GbCli *cli, GError **error)
   if (!spare_symbols (output, cli->options.symbols, error))
     return FALSE;
   gb_cli_begin_progress (&cli->progress);
-  document = gb_document_begin_convert (cli->args[0], output, &cli->progress, NULL, error);
+  document = gb_document_begin_convert (cli->args[0], output, NULL, &cli->progress, NULL, error);
   gb_cli_end_progress ();
   return document != NULL && gb_cli_prepare (cli, document, error)
          && gb_document_end_convert (document, NULL, error);

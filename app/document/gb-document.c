@@ -20,9 +20,10 @@ struct GbDocument
 {
   char *path;
   GbStore *store;
-  GbCacheEntry *entry; /* or NULL */
-  gboolean is_cached;  /* the store is the entry's */
-  GPtrArray *warnings; /* of opening */
+  GbCacheEntry *entry;  /* or NULL */
+  gboolean is_cached;   /* the store is the entry's */
+  GPtrArray *warnings;  /* of opening */
+  GbBinaries *binaries; /* borrowed while a recording is converted */
 
   /* Between the two steps of a conversion. */
   char *target;
@@ -75,7 +76,8 @@ unpack_store (GbInput *input, GbOutput *output, gboolean *unwritable, GError **e
 }
 
 static gboolean
-write_store (GbInput *input, const char *path, gboolean *unwritable, GError **error)
+write_store (GbDocument *self, GbInput *input, const char *path, gboolean *unwritable,
+             GError **error)
 {
   g_autoptr (GbWriter) writer = gb_writer_new (path, error);
   g_auto (GStrv) warnings = NULL;
@@ -87,8 +89,9 @@ write_store (GbInput *input, const char *path, gboolean *unwritable, GError **er
       *unwritable = !gb_writer_check (writer, NULL);
       return FALSE;
     }
-  warnings = gb_symbolize_elf (gb_writer_get_catalog (writer), gb_input_get_progress (input),
-                               gb_input_get_cancellable (input), error);
+  warnings =
+      gb_symbolize_elf (gb_writer_get_catalog (writer), self->path, self->binaries,
+                        gb_input_get_progress (input), gb_input_get_cancellable (input), error);
   if (warnings == NULL)
     return FALSE;
   for (guint i = 0; warnings[i] != NULL; i++)
@@ -100,7 +103,7 @@ write_store (GbInput *input, const char *path, gboolean *unwritable, GError **er
 
 /* @output must be a regular file's.  It is left uncommitted. */
 static GbStore *
-import_into (const char *path, GbOutput *output, gboolean *unwritable, GbProgress *progress,
+import_into (GbDocument *self, GbOutput *output, gboolean *unwritable, GbProgress *progress,
              GCancellable *cancellable, GError **error)
 {
   const char *temporary = gb_output_get_temporary_path (output);
@@ -109,18 +112,18 @@ import_into (const char *path, GbOutput *output, gboolean *unwritable, GbProgres
   gsize length;
 
   gb_progress_begin (progress, _ ("Reading the trace"));
-  input = gb_input_open (path, is_trace, progress, cancellable, error);
+  input = gb_input_open (self->path, is_trace, progress, cancellable, error);
   if (input == NULL)
     return NULL;
   head = gb_input_peek (input, &length);
   if (gb_store_probe (head, length) ? !unpack_store (input, output, unwritable, error)
-                                    : !write_store (input, temporary, unwritable, error))
+                                    : !write_store (self, input, temporary, unwritable, error))
     return NULL;
   return gb_store_open (temporary, error);
 }
 
 static GbStore *
-import_nameless (const char *path, GbProgress *progress, GCancellable *cancellable, GError **error)
+import_nameless (GbDocument *self, GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   g_autofree char *name = g_uuid_string_random ();
   g_autofree char *never_made = g_build_filename (g_get_tmp_dir (), name, NULL);
@@ -132,7 +135,7 @@ import_nameless (const char *path, GbProgress *progress, GCancellable *cancellab
   if (output != NULL && chmod (gb_output_get_temporary_path (output), 0600) != 0)
     g_debug ("The temporary store keeps its permissions");
   if (output != NULL)
-    store = import_into (path, output, &unwritable, progress, cancellable, error);
+    store = import_into (self, output, &unwritable, progress, cancellable, error);
   if (unwritable)
     g_prefix_error (error, _ ("There is no room to read the trace in the cache or in %s: "),
                     g_get_tmp_dir ());
@@ -160,7 +163,7 @@ import_cached (GbDocument *self, GbProgress *progress, GCancellable *cancellable
   GbStore *store = NULL;
 
   if (output != NULL)
-    store = import_into (self->path, output, &unwritable, progress, cancellable, &failure);
+    store = import_into (self, output, &unwritable, progress, cancellable, &failure);
   if (store == NULL && !unwritable)
     {
       g_propagate_error (error, g_steal_pointer (&failure));
@@ -179,7 +182,7 @@ import_cached (GbDocument *self, GbProgress *progress, GCancellable *cancellable
                                          "in full each time (%s)"),
                                       failure->message));
   g_clear_pointer (&output, gb_output_free);
-  return store != NULL ? store : import_nameless (self->path, progress, cancellable, error);
+  return store != NULL ? store : import_nameless (self, progress, cancellable, error);
 }
 
 static GbDocument *
@@ -202,7 +205,7 @@ gb_document_open (const char *path, GbProgress *progress, GCancellable *cancella
   if (is_plain_store (path))
     self->store = gb_store_open (path, error);
   else if (self->entry == NULL)
-    self->store = import_nameless (path, progress, cancellable, error);
+    self->store = import_nameless (self, progress, cancellable, error);
   else if ((self->store = open_cached (self)) == NULL)
     self->store = import_cached (self, progress, cancellable, error);
   if (self->store == NULL)
@@ -346,20 +349,21 @@ gb_document_save (GbDocument *self, const char *path, GCancellable *cancellable,
 }
 
 GbDocument *
-gb_document_begin_convert (const char *path, const char *output, GbProgress *progress,
-                           GCancellable *cancellable, GError **error)
+gb_document_begin_convert (const char *path, const char *output, GbBinaries *binaries,
+                           GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbDocument) self = document_new (path);
   const char *inputs[] = { path, NULL };
   gboolean unwritable = FALSE;
 
   self->target = g_strdup (output);
+  self->binaries = binaries;
   if (is_plain_store (path))
     self->store = gb_store_open (path, error);
   else if (gb_output_is_direct (output))
-    self->store = import_nameless (path, progress, cancellable, error);
+    self->store = import_nameless (self, progress, cancellable, error);
   else if ((self->converted = gb_output_new (output, inputs, error)) != NULL)
-    self->store = import_into (path, self->converted, &unwritable, progress, cancellable, error);
+    self->store = import_into (self, self->converted, &unwritable, progress, cancellable, error);
   if (self->store == NULL)
     return NULL;
   self->trace = gb_trace_new (self->store, NULL);
@@ -380,11 +384,11 @@ gb_document_end_convert (GbDocument *self, GCancellable *cancellable, GError **e
 }
 
 gboolean
-gb_document_convert (const char *path, const char *output, GbProgress *progress,
-                     GCancellable *cancellable, GError **error)
+gb_document_convert (const char *path, const char *output, GbBinaries *binaries,
+                     GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbDocument) self =
-      gb_document_begin_convert (path, output, progress, cancellable, error);
+      gb_document_begin_convert (path, output, binaries, progress, cancellable, error);
 
   return self != NULL && gb_document_end_convert (self, cancellable, error);
 }

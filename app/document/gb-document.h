@@ -8,6 +8,7 @@
 
 #include "analysis/trace/gb-trace.h"
 #include "base/gb-progress.h"
+#include "symbols/elf/gb-binaries.h"
 
 typedef struct GbDocument GbDocument;
 
@@ -36,14 +37,16 @@ GStrv gb_document_list_warnings (GbDocument *self);
 gboolean gb_document_save (GbDocument *self, const char *path, GCancellable *cancellable,
                            GError **error);
 
-/* Imports @path straight into the store @output, naming ELF frames on the way, with no cache. */
-gboolean gb_document_convert (const char *path, const char *output, GbProgress *progress,
-                              GCancellable *cancellable, GError **error);
+/* Imports @path straight into the store @output, naming ELF frames on the way, with no cache.
+ * @binaries are those of the recording that made @path, or NULL. */
+gboolean gb_document_convert (const char *path, const char *output, GbBinaries *binaries,
+                              GbProgress *progress, GCancellable *cancellable, GError **error);
 
 /* The same in two steps, so that symbols can be added between them.  Call the second just once;
  * @output appears only then. */
-GbDocument *gb_document_begin_convert (const char *path, const char *output, GbProgress *progress,
-                                       GCancellable *cancellable, GError **error);
+GbDocument *gb_document_begin_convert (const char *path, const char *output, GbBinaries *binaries,
+                                       GbProgress *progress, GCancellable *cancellable,
+                                       GError **error);
 gboolean gb_document_end_convert (GbDocument *self, GCancellable *cancellable, GError **error);
 
 /* Call with the error of a failed query.  TRUE if the fault lay in the cached store, which is then

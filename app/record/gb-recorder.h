@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/gb-capture-file.h"
+#include "symbols/elf/gb-binaries.h"
 
 typedef struct GbRecorder GbRecorder;
 
@@ -26,6 +27,7 @@ typedef struct
   gboolean system;           /* those of the whole machine; implies kernel */
   gboolean resident;         /* a resident set as each process exits */
   guint64 resident_interval; /* and every so many nanoseconds, unless 0 */
+  GbBinaries *binaries;      /* gets the programs and libraries as they are loaded; or NULL */
 } GbRecordOptions;
 
 typedef struct

@@ -24,7 +24,7 @@ sources = files(
   'snapshot/gb-tally.c',
 )
 
-needs = [base_dep, capture_dep, dependency('libtraceevent'), dependency('libdw')]
+needs = [base_dep, capture_dep, symbols_dep, dependency('libtraceevent'), dependency('libdw')]
 record_dep = declare_dependency(
   link_with: static_library('gb-record', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

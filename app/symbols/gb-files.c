@@ -1,10 +1,14 @@
 /* gb-files.c: symbol files, whose names came from a trace and whose bytes may be downloaded. */
 #include "symbols/gb-files.h"
 
+#include "base/io/gb-output.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 gboolean
@@ -33,6 +37,27 @@ gb_open_regular (const char *path, GError **error)
     }
   if (fd < 0)
     gb_fail_with_errno (error);
+  else
+    gb_output_protect (path);
+  return fd;
+}
+
+int
+gb_open_in_root (int root, const char *path, GError **error)
+{
+  struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+  int handle = syscall (SYS_openat2, root, path, &how, sizeof how);
+  g_autofree char *link = NULL;
+  int fd;
+
+  if (handle < 0)
+    {
+      gb_fail_with_errno (error);
+      return -1;
+    }
+  link = g_strdup_printf ("/proc/self/fd/%d", handle);
+  fd = gb_open_regular (link, error);
+  close (handle);
   return fd;
 }
 

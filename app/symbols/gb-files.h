@@ -8,8 +8,12 @@
 gboolean gb_fail_with_errno (GError **error);
 
 /* A read-only descriptor, or -1 with @error set.  Anything but a regular file is refused without
- * being opened, since opening a pipe blocks and opening a device may act on it. */
+ * being opened, since opening a pipe blocks and opening a device may act on it.  No output
+ * of this process will replace the file. */
 int gb_open_regular (const char *path, GError **error);
+
+/* The same for a process whose root is the folder @root: no link leads out of that. */
+int gb_open_in_root (int root, const char *path, GError **error);
 
 /* The contents of such a file, mapped. */
 GBytes *gb_map_regular (const char *path, GError **error);

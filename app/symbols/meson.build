@@ -1,7 +1,11 @@
 sources = files(
+  'elf/gb-binaries.c',
+  'elf/gb-binary-cache.c',
+  'elf/gb-build.c',
   'elf/gb-debuginfod.c',
   'elf/gb-demangle.c',
   'elf/gb-die-names.c',
+  'elf/gb-dwarf-file.c',
   'elf/gb-dwarf.c',
   'elf/gb-elf-file.c',
   'elf/gb-elf-inflate.c',

@@ -6,6 +6,7 @@
 struct GbRecording
 {
   GbDestination *destination;
+  GbBinaries *binaries;
   GbRecorder *recorder;
   gboolean started;
 };
@@ -45,11 +46,13 @@ gb_recording_new (const GbRecordOptions *options, const char *output, gboolean r
   g_autoptr (GbRecording) self = g_new0 (GbRecording, 1);
   g_autofree char *stem = g_path_get_basename (options->argv[0]);
   g_autofree char *named = g_strconcat (stem, raw ? ".capture" : ".goldbar", NULL);
+  GbRecordOptions own = *options;
 
+  own.binaries = self->binaries = gb_binaries_new ();
   self->destination = gb_destination_new (output ?: named, output != NULL, error);
   if (self->destination == NULL)
     return NULL;
-  self->recorder = gb_recorder_new (options, gb_destination_get_fd (self->destination),
+  self->recorder = gb_recorder_new (&own, gb_destination_get_fd (self->destination),
                                     gb_destination_get_capture (self->destination), error);
   if (self->recorder == NULL
       || !gb_destination_spare (self->destination,
@@ -67,6 +70,7 @@ gb_recording_free (GbRecording *self)
   if (!self->started && self->destination != NULL)
     gb_destination_remove_capture (self->destination);
   gb_recorder_free (self->recorder);
+  gb_binaries_free (self->binaries);
   gb_destination_free (self->destination);
   g_free (self);
 }
@@ -120,13 +124,13 @@ gb_recording_convert (GbRecording *self, GbProgress *progress, GCancellable *can
 {
   g_autoptr (GbDocument) document = NULL;
 
-  if (g_cancellable_set_error_if_cancelled (cancellable, error))
-    return NULL;
-  document =
-      gb_document_begin_convert (gb_recording_get_capture (self), gb_recording_get_output (self),
-                                 progress, cancellable, error);
+  if (!g_cancellable_set_error_if_cancelled (cancellable, error))
+    document =
+        gb_document_begin_convert (gb_recording_get_capture (self), gb_recording_get_output (self),
+                                   self->binaries, progress, cancellable, error);
   if (document == NULL || !gb_document_end_convert (document, cancellable, error))
     {
+      gb_binaries_save (self->binaries);
       /* A child that runs on may have been at the folder meanwhile. */
       gb_destination_settle (self->destination);
       return NULL;
@@ -138,5 +142,6 @@ gb_recording_convert (GbRecording *self, GbProgress *progress, GCancellable *can
 gboolean
 gb_recording_keep_raw (GbRecording *self, GError **error)
 {
+  gb_binaries_save (self->binaries);
   return gb_destination_adopt_capture (self->destination, error);
 }

@@ -10,7 +10,7 @@ MAY_INCLUDE = {
     "capture": set(),
     "preload": {"capture", "include"},
     "base": set(),
-    "record": {"base", "capture"},
+    "record": {"base", "capture", "symbols"},
     "symbols": {"base"},
     "store": {"base"},
     "import": {"base", "store", "capture"},

@@ -65,7 +65,7 @@ gb_fuzz_elf (GBytes *bytes)
   GbCodeFile *code = gb_code_file_new (path);
   GError *error = NULL;
 
-  gb_fuzz_check_outcome (gb_elf_resolve (path, NULL, &lookup, &error), &error);
+  gb_fuzz_check_outcome (gb_elf_resolve (&(GbElfRequest){ path }, &lookup, &error), &error);
   gb_code_file_get_bias (code, 0x400000, 0);
   for (guint i = 0; i < N_ADDRESSES; i++)
     g_assert_cmpuint (gb_code_file_get_step (code, lookup.addresses[i]).kind, <=, GB_STEP_FROM_FP);

@@ -40,7 +40,7 @@ resolve (const char *path, const guint64 *addresses, guint n)
   GbLookup lookup = { addresses, n, strings, add_answer, &answers };
 
   g_ptr_array_set_size (answers.chains, n);
-  gb_elf_resolve (path, NULL, &lookup, &error);
+  gb_elf_resolve (&(GbElfRequest){ path }, &lookup, &error);
   g_assert_no_error (error);
   return answers.chains;
 }
@@ -275,7 +275,7 @@ test_unusable_files (void)
       g_autofree char *path = gb_test_path (names[i]);
       g_autoptr (GError) error = NULL;
 
-      g_assert_false (gb_elf_resolve (path, "not hex", &lookup, &error));
+      g_assert_false (gb_elf_resolve (&(GbElfRequest){ path, "not hex" }, &lookup, &error));
       g_assert_nonnull (error);
     }
 }

@@ -164,8 +164,8 @@ run_import (const Subject *subject, GCancellable *cancellable, GError **error)
 {
   GbProgress progress = { 0 };
 
-  return describe_output (
-      subject, gb_document_convert (subject->path, subject->output, &progress, cancellable, error));
+  return describe_output (subject, gb_document_convert (subject->path, subject->output, NULL,
+                                                        &progress, cancellable, error));
 }
 
 static char *

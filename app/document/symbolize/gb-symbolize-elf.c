@@ -4,11 +4,14 @@
 #include "document/symbolize/gb-symbolize-batch.h"
 #include "symbols/elf/gb-elf.h"
 
+#include <sys/stat.h>
+
 typedef struct
 {
   GbCatalog *catalog;
   const GbAddressBatch *batch;
   GArray *symbols;
+  GbElfRequest request;
 } Naming;
 
 static void
@@ -33,11 +36,11 @@ name_module (Naming *naming, guint32 id, GStrvBuilder *warnings, GCancellable *c
 
   lookup.found = name_location;
   lookup.data = naming;
+  naming->request.path = path;
+  naming->request.identity = gb_catalog_string (naming->catalog, module->debug_id);
 
   /* A module with no folder, such as the vDSO, never was a file. */
-  if (path != NULL
-      && !gb_elf_resolve (path, gb_catalog_string (naming->catalog, module->debug_id), &lookup,
-                          &error)
+  if (path != NULL && !gb_elf_resolve (&naming->request, &lookup, &error)
       && strchr (path, '/') != NULL)
     {
       g_autofree char *warning =
@@ -47,17 +50,31 @@ name_module (Naming *naming, guint32 id, GStrvBuilder *warnings, GCancellable *c
     }
 }
 
+/* When the recording had ended at the latest, or 0. */
+static gint64
+get_end_time (const char *trace)
+{
+  struct stat file;
+
+  if (stat (trace, &file) != 0 || !S_ISREG (file.st_mode))
+    return 0;
+  return (gint64) file.st_mtim.tv_sec * G_USEC_PER_SEC + file.st_mtim.tv_nsec / 1000;
+}
+
 GStrv
-gb_symbolize_elf (GbCatalog *catalog, GbProgress *progress, GCancellable *cancellable,
-                  GError **error)
+gb_symbolize_elf (GbCatalog *catalog, const char *trace, GbBinaries *binaries, GbProgress *progress,
+                  GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) batches = gb_address_batch_list (catalog, GB_MODULE_ELF, NULL);
   g_autoptr (GStrvBuilder) warnings = g_strv_builder_new ();
   g_autoptr (GArray) symbols = g_array_new (FALSE, FALSE, sizeof (GbSymbol));
+  GbElfRequest request = { .recorded = get_end_time (trace),
+                           .binaries = binaries,
+                           .asks_servers = TRUE };
 
   for (guint32 id = 1; id < batches->len; id++)
     {
-      Naming naming = { catalog, batches->pdata[id], symbols };
+      Naming naming = { catalog, batches->pdata[id], symbols, request };
 
       if (naming.batch == NULL)
         continue;

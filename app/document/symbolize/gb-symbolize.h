@@ -8,9 +8,10 @@
 #include "document/gb-document.h"
 
 /* Names the ELF locations of @catalog that have no names yet; call it before gb_writer_finish().
+ * @trace is the path that it was read from, and @binaries may be NULL.
  * Returns sentences for gb_writer_warn(), often none, or NULL with @error set if cancelled. */
-GStrv gb_symbolize_elf (GbCatalog *catalog, GbProgress *progress, GCancellable *cancellable,
-                        GError **error);
+GStrv gb_symbolize_elf (GbCatalog *catalog, const char *trace, GbBinaries *binaries,
+                        GbProgress *progress, GCancellable *cancellable, GError **error);
 
 typedef enum
 {

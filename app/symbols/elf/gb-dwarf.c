@@ -8,6 +8,7 @@
 
 #include "base/containers/gb-containers.h"
 #include "symbols/elf/gb-die-names.h"
+#include "symbols/elf/gb-dwarf-file.h"
 
 #include <dwarf.h>
 
@@ -34,6 +35,7 @@ typedef struct
 struct GbDwarf
 {
   const GbLookup *lookup;
+  GbDwarfFile *file;
   GbDieNames *names;
   GArray *scopes; /* Scope; 0 is none */
   Place *places;  /* one for each address */
@@ -205,13 +207,18 @@ search_unit (GbDwarf *self, Dwarf_CU *unit, guint8 type)
 }
 
 GbDwarf *
-gb_dwarf_new (Dwarf *dwarf, const GbLookup *lookup)
+gb_dwarf_new (const GbBuild *build, const GbLookup *lookup)
 {
-  GbDwarf *self = g_new0 (GbDwarf, 1);
+  GbDwarfFile *file = gb_dwarf_file_new (gb_build_get_dwarf_file (build));
+  GbDwarf *self = file ? g_new0 (GbDwarf, 1) : NULL;
   guint n_left = lookup->n_addresses;
   Dwarf_CU *unit = NULL;
   guint8 type;
 
+  if (file == NULL)
+    return NULL;
+  gb_dwarf_file_set_shared (file, build->parts[GB_BUILD_SHARED]);
+  self->file = file;
   self->lookup = lookup;
   self->names = gb_die_names_new (lookup->strings);
   self->scopes = gb_array_new_numbered (sizeof (Scope));
@@ -220,7 +227,7 @@ gb_dwarf_new (Dwarf *dwarf, const GbLookup *lookup)
 
   /* Units give their own ranges; .debug_aranges would be quicker, but clang leaves it out. */
   while (n_left > 0 && !g_cancellable_is_cancelled (lookup->cancellable)
-         && dwarf_get_units (dwarf, unit, &unit, NULL, &type, &self->unit, NULL) == 0)
+         && dwarf_get_units (file->dwarf, unit, &unit, NULL, &type, &self->unit, NULL) == 0)
     if (type == DW_UT_compile || type == DW_UT_skeleton)
       n_left -= search_unit (self, unit, type);
   return self;
@@ -233,6 +240,7 @@ gb_dwarf_free (GbDwarf *self)
   g_array_unref (self->scopes);
   g_free (self->places);
   g_hash_table_unref (self->files);
+  gb_dwarf_file_free (self->file);
   g_free (self);
 }
 

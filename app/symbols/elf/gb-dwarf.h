@@ -1,14 +1,14 @@
 /* gb-dwarf.h: inlined functions, files and lines for a batch of addresses. */
 #pragma once
 
+#include "symbols/elf/gb-build.h"
 #include "symbols/gb-lookup.h"
-
-#include <elfutils/libdw.h>
 
 typedef struct GbDwarf GbDwarf;
 
-/* Does the search, and stops early if cancelled.  Borrows both arguments. */
-GbDwarf *gb_dwarf_new (Dwarf *dwarf, const GbLookup *lookup);
+/* Does the search, and stops early if cancelled.  Borrows both arguments.  NULL if @build has no
+ * DWARF. */
+GbDwarf *gb_dwarf_new (const GbBuild *build, const GbLookup *lookup);
 void gb_dwarf_free (GbDwarf *self);
 
 /* Fills the empty @names with the GbNames of the address at @index, the physical function first.

@@ -1,21 +1,24 @@
-/* gb-elf-file.c: an open ELF file, and the way from it to its debug information.
+/* gb-elf-file.c: an open ELF file, and what tells it from every other build.
  *
- * A debug file is used only if its build id, or else the debug link's checksum, proves it right.
+ * A fingerprint is stored in traces, so its form is fixed: the word "contents", the file's CRC-64
+ * and its size.  It covers the whole file, because builds that differ only in their names have the
+ * same code.
  */
 #include "symbols/elf/gb-elf-file.h"
 
-#include "symbols/elf/gb-debuginfod.h"
-#include "symbols/elf/gb-elf-inflate.h"
+#include "base/io/gb-fd.h"
 #include "symbols/gb-files.h"
 #include "symbols/gb-unpack.h"
 
 #include <elfutils/libdwelf.h>
-#include <libdeflate.h>
+#include <errno.h>
+#include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+#define FINGERPRINT_PREFIX "636f6e74656e7473"
+#define READ_SIZE (1 << 18)
 
 static char *
 format_build_id (const guint8 *bytes, gssize length)
@@ -30,8 +33,32 @@ format_build_id (const guint8 *bytes, gssize length)
   return g_string_free (text, FALSE);
 }
 
+static Elf_Data *
+read_section (GbElfFile *self, const char *name)
+{
+  Elf_Scn *section = gb_elf_file_find_section (self, name);
+  Elf_Data *data = section ? elf_rawdata (section, NULL) : NULL;
+
+  return data != NULL && data->d_buf != NULL ? data : NULL;
+}
+
+/* .debug_sup: a 16-bit version, whether this is the supplementary file, that file's name, and its
+ * checksum after a length. */
+static const char *
+read_supplement (GbElfFile *self, gboolean is_supplement, char **checksum)
+{
+  Elf_Data *data = read_section (self, ".debug_sup");
+  const guint8 *bytes = data ? data->d_buf : NULL;
+  const guint8 *end = data && data->d_size > 4 ? memchr (bytes + 3, 0, data->d_size - 4) : NULL;
+
+  if (end == NULL || bytes[2] != is_supplement || end[1] > bytes + data->d_size - (end + 2))
+    return NULL;
+  *checksum = format_build_id (end + 2, end[1]);
+  return (const char *) bytes + 3;
+}
+
 static GbElfFile *
-file_new (int fd, GBytes *bytes)
+file_new (int fd, GBytes *bytes, const char *path)
 {
   g_autoptr (GbElfFile) self = g_new0 (GbElfFile, 1);
   const void *id = NULL;
@@ -39,6 +66,7 @@ file_new (int fd, GBytes *bytes)
 
   elf_version (EV_CURRENT);
   self->fd = fd;
+  self->path = g_strdup (path);
   if (bytes != NULL)
     {
       self->bytes = g_bytes_ref (bytes);
@@ -51,43 +79,89 @@ file_new (int fd, GBytes *bytes)
 
   length = dwelf_elf_gnu_build_id (self->elf, &id);
   self->build_id = format_build_id (id, length);
+  if (self->build_id == NULL)
+    read_supplement (self, TRUE, &self->build_id);
   return g_steal_pointer (&self);
 }
 
 GbElfFile *
-gb_elf_file_open (const char *path, GError **error)
+gb_elf_file_new (int fd, const char *path)
 {
-  int fd = gb_open_regular (path, error);
-  GbElfFile *self;
+  return fd >= 0 ? file_new (fd, NULL, path) : NULL;
+}
 
-  if (fd < 0)
-    return NULL;
-  self = file_new (fd, NULL);
-  if (self == NULL)
+GbElfFile *
+gb_elf_file_new_in_memory (GBytes *bytes, const char *path)
+{
+  return file_new (-1, bytes, path);
+}
+
+GbElfFile *
+gb_elf_file_open (int root, const char *path, GError **error)
+{
+  int fd =
+      root == GB_OUR_ROOT ? gb_open_regular (path, error) : gb_open_in_root (root, path, error);
+  g_autofree char *resolved = fd >= 0 && root == GB_OUR_ROOT ? realpath (path, NULL) : NULL;
+  GbElfFile *self = gb_elf_file_new (fd, resolved ? resolved : path);
+
+  if (fd >= 0 && self == NULL)
     gb_fail (error, GB_ERROR_FORMAT, _ ("It is not an ELF file"));
-  else
-    self->path = realpath (path, NULL);
   return self;
 }
 
 void
 gb_elf_file_free (GbElfFile *self)
 {
-  g_clear_pointer (&self->dwarf, dwarf_end);
-  g_clear_pointer (&self->unpacked, gb_elf_file_free);
-  g_clear_pointer (&self->shared, gb_elf_file_free);
   g_clear_pointer (&self->elf, elf_end);
   g_clear_pointer (&self->bytes, g_bytes_unref);
   if (self->fd >= 0)
     close (self->fd);
-  free (self->path);
+  g_free (self->path);
   g_free (self->build_id);
+  g_free (self->fingerprint);
   g_free (self);
 }
 
-/* NULL if there is no such section or it has no contents. */
-static Elf_Scn *
-find_section (GbElfFile *self, const char *name)
+static char *
+take_fingerprint (GbElfFile *self)
+{
+  g_autofree guint8 *buffer = g_malloc (READ_SIZE);
+  guint64 sum = 0, size = 0;
+  gsize n = READ_SIZE;
+
+  if (self->bytes != NULL)
+    {
+      size = g_bytes_get_size (self->bytes);
+      sum = lzma_crc64 (g_bytes_get_data (self->bytes, NULL), size, 0);
+    }
+  /* Read, not mapped: a file that is cut meanwhile would raise SIGBUS. */
+  for (; self->bytes == NULL && n == READ_SIZE; size += n)
+    {
+      n = gb_read_at (self->fd, size, buffer, READ_SIZE);
+      if (n < READ_SIZE && errno != 0)
+        return NULL;
+      sum = lzma_crc64 (buffer, n, sum);
+    }
+  return g_strdup_printf (FINGERPRINT_PREFIX "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+                          sum, size);
+}
+
+const char *
+gb_elf_file_get_identity (GbElfFile *self)
+{
+  if (self->build_id == NULL && self->fingerprint == NULL)
+    self->fingerprint = take_fingerprint (self);
+  return self->build_id ? self->build_id : self->fingerprint;
+}
+
+gboolean
+gb_identity_is_fingerprint (const char *identity)
+{
+  return identity != NULL && g_str_has_prefix (identity, FINGERPRINT_PREFIX);
+}
+
+Elf_Scn *
+gb_elf_file_find_section (GbElfFile *self, const char *name)
 {
   size_t names;
 
@@ -107,164 +181,36 @@ find_section (GbElfFile *self, const char *name)
 gboolean
 gb_elf_file_has_dwarf (GbElfFile *self)
 {
-  return find_section (self, ".debug_info") || find_section (self, ".zdebug_info");
+  return gb_elf_file_find_section (self, ".debug_info")
+         || gb_elf_file_find_section (self, ".zdebug_info");
 }
 
-static GStrv
-list_debug_folders (void)
+const char *
+gb_elf_file_get_shared_link (GbElfFile *self, char **build_id)
 {
-  const char *extra = g_getenv ("GOLDBAR_DEBUG_PATH");
-  g_autofree char *all =
-      g_strconcat (extra ? extra : "", extra && *extra ? ":" : "", SYSTEM_DEBUG_FOLDER, NULL);
+  Elf_Data *data = read_section (self, ".gnu_debugaltlink");
+  const guint8 *end = data ? memchr (data->d_buf, 0, data->d_size) : NULL;
 
-  return g_strsplit (all, ":", -1);
-}
-
-static GbElfFile *
-open_build (const char *path, const char *build_id)
-{
-  g_autoptr (GbElfFile) file = path ? gb_elf_file_open (path, NULL) : NULL;
-
-  return file && g_strcmp0 (file->build_id, build_id) == 0 ? g_steal_pointer (&file) : NULL;
-}
-
-static GbElfFile *
-find_by_build_id (const char *build_id)
-{
-  g_auto (GStrv) folders = list_debug_folders ();
-  GbElfFile *file = NULL;
-
-  for (guint i = 0; folders[i] != NULL && file == NULL; i++)
-    {
-      g_autofree char *path =
-          g_strdup_printf ("%s/.build-id/%.2s/%s.debug", folders[i], build_id, build_id + 2);
-
-      file = open_build (path, build_id);
-    }
-  return file;
-}
-
-static GbElfFile *
-fetch_by_build_id (const char *build_id, GCancellable *cancellable)
-{
-  g_autofree char *path = gb_debuginfod_fetch (build_id, cancellable);
-
-  return open_build (path, build_id);
-}
-
-static GbElfFile *
-open_linked (GbElfFile *program, const char *path, GElf_Word checksum)
-{
-  g_autoptr (GbElfFile) file = open_build (path, program->build_id);
-  const char *contents;
-  size_t size;
-
-  if (file == NULL || g_strcmp0 (file->path, program->path) == 0)
-    return NULL;
-  if (program->build_id == NULL
-      && ((contents = elf_rawfile (file->elf, &size)) == NULL
-          || libdeflate_crc32 (0, contents, size) != checksum))
-    return NULL;
-  return g_steal_pointer (&file);
-}
-
-static GbElfFile *
-find_by_link (GbElfFile *program)
-{
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  g_auto (GStrv) folders = list_debug_folders ();
-  g_autofree char *home = NULL;
-  GbElfFile *file = NULL;
-  GElf_Word checksum;
-  const char *name = dwelf_elf_gnu_debuglink (program->elf, &checksum);
-
-  if (name == NULL || program->path == NULL)
-    return NULL;
-  home = g_path_get_dirname (program->path);
-  g_ptr_array_add (paths, g_build_filename (home, name, NULL));
-  g_ptr_array_add (paths, g_build_filename (home, ".debug", name, NULL));
-  for (guint i = 0; folders[i] != NULL; i++)
-    {
-      g_ptr_array_add (paths, g_build_filename (folders[i], home, name, NULL));
-      g_ptr_array_add (paths, g_build_filename (folders[i], name, NULL));
-    }
-  for (guint i = 0; i < paths->len && file == NULL; i++)
-    file = open_linked (program, paths->pdata[i], checksum);
-  return file;
-}
-
-GbElfFile *
-gb_elf_file_find_debug (GbElfFile *program, const char *build_id, GCancellable *cancellable)
-{
-  gboolean identified = gb_is_hex (build_id, 4, 128);
-  GbElfFile *file = identified ? find_by_build_id (build_id) : NULL;
-
-  if (file == NULL && program != NULL)
-    file = find_by_link (program);
-  if (file == NULL && identified)
-    file = fetch_by_build_id (build_id, cancellable);
-  return file;
-}
-
-static Dwarf *
-begin_dwarf (GbElfFile *self)
-{
-  g_autoptr (GBytes) image = gb_elf_inflate (self->elf);
-
-  if (image != NULL)
-    self->unpacked = file_new (-1, image);
-  self->dwarf = dwarf_begin_elf ((self->unpacked ? self->unpacked : self)->elf, DWARF_C_READ, NULL);
-  return self->dwarf;
-}
-
-/* dwz moves what several debug files have in common to one more file. */
-static GbElfFile *
-find_shared (GbElfFile *self, GCancellable *cancellable)
-{
-  const char *name;
-  const void *id = NULL;
-  gssize length = dwelf_dwarf_gnu_debugaltlink (self->dwarf, &name, &id);
-  g_autofree char *build_id = format_build_id (id, length);
-  g_autofree char *home = NULL;
-  g_autofree char *path = NULL;
-  GbElfFile *file;
-
-  if (build_id == NULL || self->path == NULL)
-    return NULL;
-  home = g_path_get_dirname (self->path);
-  path = g_canonicalize_filename (name, home);
-  file = open_build (path, build_id);
-  return file ? file : gb_elf_file_find_debug (NULL, build_id, cancellable);
-}
-
-Dwarf *
-gb_elf_file_get_dwarf (GbElfFile *self, GCancellable *cancellable)
-{
-  if (!gb_elf_file_has_dwarf (self) || begin_dwarf (self) == NULL)
-    return NULL;
-  self->shared = find_shared (self, cancellable);
-  if (self->shared != NULL && begin_dwarf (self->shared) != NULL)
-    dwarf_setalt (self->dwarf, self->shared->dwarf);
-  return self->dwarf;
+  if (end == NULL)
+    return read_supplement (self, FALSE, build_id);
+  *build_id = format_build_id (end + 1, (const guint8 *) data->d_buf + data->d_size - (end + 1));
+  return data->d_buf;
 }
 
 GbElfFile *
 gb_elf_file_open_mini_debug (GbElfFile *self)
 {
-  Elf_Scn *section = find_section (self, ".gnu_debugdata");
-  Elf_Data *data = section ? elf_rawdata (section, NULL) : NULL;
+  Elf_Data *data = read_section (self, ".gnu_debugdata");
   g_autoptr (GBytes) packed = NULL;
   g_autoptr (GBytes) mapped = NULL;
   g_autoptr (GBytes) writable = NULL;
 
-  if (data == NULL || data->d_buf == NULL)
+  if (data == NULL)
     return NULL;
   packed = g_bytes_new_static (data->d_buf, data->d_size);
   mapped = gb_unpack_xz (packed, NULL);
   if (mapped == NULL)
     return NULL;
-
-  /* elf_memory() may write to its image. */
   writable = g_bytes_new (g_bytes_get_data (mapped, NULL), g_bytes_get_size (mapped));
-  return file_new (-1, writable);
+  return gb_elf_file_new_in_memory (writable, NULL);
 }

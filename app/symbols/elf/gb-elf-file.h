@@ -1,37 +1,43 @@
-/* gb-elf-file.h: an open ELF file, and the way from it to its debug information. */
+/* gb-elf-file.h: an open ELF file, and what tells it from every other build. */
 #pragma once
 
 #include "base/gb-error.h"
 
-#include <elfutils/libdw.h>
 #include <gelf.h>
 
-typedef struct GbElfFile GbElfFile;
-struct GbElfFile
+#define GB_OUR_ROOT (-1)
+
+typedef struct
 {
-  char *path; /* with links resolved; NULL for a file in memory */
-  int fd;
+  char *path; /* where it is or was, with links resolved; may be NULL */
+  int fd;     /* -1 for a file in memory */
   GBytes *bytes;
   Elf *elf;
-  char *build_id; /* in lower-case hex, or NULL */
+  char *build_id;    /* in lower-case hex, or NULL.  A supplementary file's checksum counts */
+  char *fingerprint; /* set on demand */
+} GbElfFile;
 
-  /* Set by gb_elf_file_get_dwarf(). */
-  Dwarf *dwarf;
-  GbElfFile *unpacked;
-  GbElfFile *shared;
-};
+/* Opens @path as a process whose root is the descriptor @root, or GB_OUR_ROOT, would. */
+GbElfFile *gb_elf_file_open (int root, const char *path, GError **error);
 
-GbElfFile *gb_elf_file_open (const char *path, GError **error);
+/* These two return NULL for what is not ELF.  The first takes @fd; the second may write to
+ * @bytes. */
+GbElfFile *gb_elf_file_new (int fd, const char *path);
+GbElfFile *gb_elf_file_new_in_memory (GBytes *bytes, const char *path);
 void gb_elf_file_free (GbElfFile *self);
 
+/* The build id or, without one, a fingerprint of the whole file; in lower-case hex.  NULL if the
+ * file cannot be read. */
+const char *gb_elf_file_get_identity (GbElfFile *self);
+gboolean gb_identity_is_fingerprint (const char *identity);
+
+/* NULL if there is no such section or it has no contents. */
+Elf_Scn *gb_elf_file_find_section (GbElfFile *self, const char *name);
 gboolean gb_elf_file_has_dwarf (GbElfFile *self);
 
-/* Owned by the file; NULL if there is none.  Call once. */
-Dwarf *gb_elf_file_get_dwarf (GbElfFile *self, GCancellable *cancellable);
-
-/* The separate debug file for @build_id or for the debug link of @program; either may be NULL. */
-GbElfFile *gb_elf_file_find_debug (GbElfFile *program, const char *build_id,
-                                   GCancellable *cancellable);
+/* The name of the file to which dwz moved what this one has in common with others, or NULL.
+ * Sets @build_id to that file's. */
+const char *gb_elf_file_get_shared_link (GbElfFile *self, char **build_id);
 
 /* The symbols that some distributions keep compressed in .gnu_debugdata, or NULL. */
 GbElfFile *gb_elf_file_open_mini_debug (GbElfFile *self);

@@ -1,13 +1,15 @@
-/* gb-elf.c: names for addresses in an ELF file of this machine.
+/* gb-elf.c: names for addresses in an ELF module.
  *
  * The physical function is named from the symbol tables, which know its public alias and agree
  * with a stripped copy of the file.  DWARF adds what was inlined into it, with files and lines.
  */
 #include "symbols/elf/gb-elf.h"
 
+#include "symbols/elf/gb-binaries-private.h"
 #include "symbols/elf/gb-dwarf.h"
-#include "symbols/elf/gb-elf-file.h"
 #include "symbols/elf/gb-symtab.h"
+
+#include <sys/stat.h>
 
 static void
 report (const GbLookup *lookup, GbSymtab *symtab, GbDwarf *dwarf)
@@ -28,15 +30,14 @@ report (const GbLookup *lookup, GbSymtab *symtab, GbDwarf *dwarf)
     }
 }
 
-/* One of @program and @debug may be NULL. */
 static gboolean
-resolve (GbElfFile *program, GbElfFile *debug, const GbLookup *lookup, GError **error)
+resolve (const GbBuild *build, const GbLookup *lookup, GError **error)
 {
-  g_autoptr (GbElfFile) mini = debug ? NULL : gb_elf_file_open_mini_debug (program);
+  GbElfFile *program = build->parts[GB_BUILD_PROGRAM], *debug = build->parts[GB_BUILD_DEBUG];
+  g_autoptr (GbElfFile) mini = gb_elf_file_open_mini_debug (debug ? debug : program);
   g_autoptr (GbSymtab) symtab = gb_symtab_new (lookup);
+  g_autoptr (GbDwarf) dwarf = gb_dwarf_new (build, lookup);
   GbElfFile *files[] = { program, debug, mini };
-  Dwarf *sections = gb_elf_file_get_dwarf (debug ? debug : program, lookup->cancellable);
-  g_autoptr (GbDwarf) dwarf = sections ? gb_dwarf_new (sections, lookup) : NULL;
 
   if (g_cancellable_set_error_if_cancelled (lookup->cancellable, error))
     return FALSE;
@@ -47,29 +48,59 @@ resolve (GbElfFile *program, GbElfFile *debug, const GbLookup *lookup, GError **
   return TRUE;
 }
 
-gboolean
-gb_elf_resolve (const char *path, const char *build_id, const GbLookup *lookup, GError **error)
+static gboolean
+has_changed_since (GbElfFile *file, gint64 time)
 {
+  struct stat status;
+
+  return fstat (file->fd, &status) != 0
+         || (gint64) status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000 > time;
+}
+
+static GbElfFile *
+open_by_path (const GbBuild *build, gint64 recorded, GError **error)
+{
+  g_autoptr (GbElfFile) file = gb_elf_file_open (GB_OUR_ROOT, build->path, error);
+
+  if (file == NULL)
+    return NULL;
+  if (build->identity != NULL && g_strcmp0 (gb_elf_file_get_identity (file), build->identity) != 0)
+    gb_fail (error, GB_ERROR_DAMAGED, "%s",
+             gb_identity_is_fingerprint (build->identity)
+                 ? _ ("The file has changed since it was recorded (its contents differ)")
+                 : _ ("The file has changed since it was recorded (its build id differs)"));
+  else if (build->identity == NULL && recorded != 0 && has_changed_since (file, recorded))
+    gb_fail (
+        error, GB_ERROR_DAMAGED,
+        _ ("The file has changed since it was recorded, and the trace has no build id for it"));
+  else
+    return g_steal_pointer (&file);
+  return NULL;
+}
+
+gboolean
+gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error)
+{
+  GbBuildSearch search = { GB_OUR_ROOT, request->folders, request->asks_servers,
+                           lookup->cancellable };
+  g_autofree char *identity = request->identity ? g_ascii_strdown (request->identity, -1) : NULL;
+  g_auto (GbBuild) build = { request->path, identity };
+  GbElfFile **program = &build.parts[GB_BUILD_PROGRAM];
   g_autoptr (GError) trouble = NULL;
-  g_autoptr (GbElfFile) program = gb_elf_file_open (path, &trouble);
-  g_autoptr (GbElfFile) debug = NULL;
-  g_autofree char *wanted = build_id ? g_ascii_strdown (build_id, -1) : NULL;
 
-  if (program != NULL && wanted == NULL)
-    wanted = g_strdup (program->build_id);
-  if (program != NULL && g_strcmp0 (program->build_id, wanted) != 0)
-    {
-      gb_fail (&trouble, GB_ERROR_DAMAGED,
-               _ ("The file has changed since it was recorded (its build id differs)"));
-      g_clear_pointer (&program, gb_elf_file_free);
-    }
+  if (request->binaries != NULL)
+    gb_binaries_lend (request->binaries, &build);
+  if (*program == NULL)
+    *program = open_by_path (&build, request->recorded, &trouble);
+  if (*program != NULL && identity == NULL)
+    build.identity = (*program)->build_id;
+  gb_binaries_lend (NULL, &build);
+  gb_build_complete (&build, &search);
 
-  if (program == NULL || !gb_elf_file_has_dwarf (program))
-    debug = gb_elf_file_find_debug (program, wanted, lookup->cancellable);
-  if (program == NULL && debug == NULL)
+  if (*program == NULL && build.parts[GB_BUILD_DEBUG] == NULL)
     {
       g_propagate_error (error, g_steal_pointer (&trouble));
       return FALSE;
     }
-  return resolve (program, debug, lookup, error);
+  return resolve (&build, lookup, error);
 }

@@ -1,10 +1,21 @@
-/* gb-elf.h: names for addresses in an ELF file of this machine. */
+/* gb-elf.h: names for addresses in an ELF module. */
 #pragma once
 
+#include "symbols/elf/gb-binaries.h"
 #include "symbols/gb-lookup.h"
 
-/* Names the addresses of @lookup, which are as the file was linked, from the symbol tables and the
- * DWARF of @path and of its separate debug file.  With a @build_id (in hex, or NULL), only files of
- * that build are used.  FALSE if there is no usable file at all, or if cancelled. */
-gboolean gb_elf_resolve (const char *path, const char *build_id, const GbLookup *lookup,
-                         GError **error);
+typedef struct
+{
+  const char *path;
+  const char *identity; /* in hex, or NULL: a build id, or what gb_binaries_keep() gave */
+  gint64 recorded;      /* real time in microseconds, or 0.  A file that has changed since then is
+                         * not used, unless there is an identity to go by */
+
+  GbBinaries *binaries;       /* or NULL */
+  const char *const *folders; /* where else to look, or NULL */
+  gboolean asks_servers;      /* those of DEBUGINFOD_URLS */
+} GbElfRequest;
+
+/* Names the addresses of @lookup, which are as the module was linked, from the symbol tables and
+ * the DWARF of its build.  FALSE if there is no usable file at all, or if cancelled. */
+gboolean gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error);
