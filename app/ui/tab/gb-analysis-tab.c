@@ -13,7 +13,7 @@
 #define HEIGHT_WITH_BOTH 440
 #define HEIGHT_WITH_ONE 220
 
-struct _GbAnalysis
+struct _GbAnalysisTab
 {
   GtkBox parent_instance;
   GbWindow *window;

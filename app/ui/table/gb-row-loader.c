@@ -8,7 +8,7 @@
 
 #define MAX_QUEUED_DESCENTS 4 /* so that letting go of Right stops at once */
 
-struct _GbFeed
+struct _GbRowLoader
 {
   GObject parent_instance;
 

@@ -340,7 +340,7 @@ gb_window_refresh_trace (GbWindow *self)
   if (self->trace == old)
     return;
   for (int i = 0; i < gtk_notebook_get_n_pages (self->tabs); i++)
-    if (GB_IS_ANALYSIS (gtk_notebook_get_nth_page (self->tabs, i)))
+    if (GB_IS_ANALYSIS_TAB (gtk_notebook_get_nth_page (self->tabs, i)))
       gb_analysis_tab_refresh (GB_ANALYSIS_TAB (gtk_notebook_get_nth_page (self->tabs, i)));
   g_signal_emit_by_name (self, "trace-changed");
 }

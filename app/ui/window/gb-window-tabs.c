@@ -39,7 +39,7 @@ gb_window_get_analysis (GbWindow *self)
 {
   GtkWidget *page = get_current_page (self);
 
-  return GB_IS_ANALYSIS (page) ? GB_ANALYSIS_TAB (page) : NULL;
+  return GB_IS_ANALYSIS_TAB (page) ? GB_ANALYSIS_TAB (page) : NULL;
 }
 
 static void
@@ -70,7 +70,8 @@ on_analysis_changed (GbWindow *self, GbAnalysisTab *analysis)
 static void
 focus_page (GtkWidget *page)
 {
-  GbPane *pane = GB_IS_ANALYSIS (page) ? gb_analysis_tab_get_pane (GB_ANALYSIS_TAB (page)) : NULL;
+  GbPane *pane =
+      GB_IS_ANALYSIS_TAB (page) ? gb_analysis_tab_get_pane (GB_ANALYSIS_TAB (page)) : NULL;
 
   if (pane != NULL)
     gtk_widget_grab_focus (GTK_WIDGET (pane));
@@ -150,7 +151,7 @@ gb_window_ensure_analysis (GbWindow *self)
 {
   for (int i = gtk_notebook_get_n_pages (self->tabs) - 1;
        i >= 0 && gb_window_get_analysis (self) == NULL; i--)
-    if (GB_IS_ANALYSIS (gtk_notebook_get_nth_page (self->tabs, i)))
+    if (GB_IS_ANALYSIS_TAB (gtk_notebook_get_nth_page (self->tabs, i)))
       gtk_notebook_set_current_page (self->tabs, i);
   return gb_window_get_analysis (self) ?: gb_window_add_analysis (self, NULL, NULL);
 }
