@@ -6,6 +6,7 @@
 
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
+#include "export/gb-json.h"
 #include "export/gb-row-writer.h"
 
 typedef struct
@@ -148,40 +149,78 @@ format_time (Info *self, gint64 time)
   return gb_format_time (time, gb_trace_get_time_scale (self->trace));
 }
 
+/* A whole time stays an integer, since instructions and bytes can be units of time. */
 static void
-append_json_item (Info *self, GString *out, Layout layout, const Item *item)
+set_json_time (Info *self, JsonObject *object, const char *key, gint64 time)
 {
-  g_autofree char *time = format_time (self, item->number);
+  gint64 scale = gb_trace_get_time_scale (self->trace);
 
-  gb_escape_json (g_string_append (out, layout == LAYOUT_MOMENTS ? "{\"name\": " : ""), item->name);
-  if (layout == LAYOUT_COUNTS)
-    g_string_append_printf (out, ": %" G_GINT64_FORMAT, item->number);
-  else if (layout == LAYOUT_TEXTS)
-    gb_escape_json (g_string_append (out, ": "), item->text);
-  else if (layout == LAYOUT_MOMENTS)
-    g_string_append_printf (out, ", \"time\": %s}", time);
+  if (time % scale == 0)
+    json_object_set_int_member (object, key, time / scale);
+  else
+    json_object_set_double_member (object, key, (double) time / (double) scale);
+}
+
+static JsonArray *
+make_json_array (Info *self, Layout layout, const GArray *items)
+{
+  JsonArray *array = json_array_new ();
+
+  for (guint i = 0; i < items->len; i++)
+    {
+      const Item *item = &g_array_index (items, Item, i);
+
+      if (layout == LAYOUT_MOMENTS)
+        {
+          JsonObject *moment = json_object_new ();
+
+          json_object_set_string_member (moment, "name", item->name);
+          set_json_time (self, moment, "time", item->number);
+          json_array_add_object_element (array, moment);
+        }
+      else
+        json_array_add_string_element (array, item->name);
+    }
+  return array;
+}
+
+static JsonObject *
+make_json_object (Layout layout, const GArray *items)
+{
+  JsonObject *object = json_object_new ();
+
+  for (guint i = 0; i < items->len; i++)
+    {
+      const Item *item = &g_array_index (items, Item, i);
+
+      if (layout == LAYOUT_TEXTS)
+        json_object_set_string_member (object, item->name, item->text);
+      else
+        json_object_set_int_member (object, item->name, item->number);
+    }
+  return object;
 }
 
 static void
 append_json (Info *self, GString *out)
 {
-  g_autofree char *duration = format_time (self, gb_trace_get_duration (self->trace));
+  g_autoptr (JsonObject) root = json_object_new ();
 
-  gb_escape_json (g_string_append (out, "{\n  \"format\": "), get_format (self));
-  g_string_append_printf (out, ",\n  \"duration\": %s,\n  \"time_unit\": ", duration);
-  gb_escape_json (out, gb_trace_get_time_unit (self->trace));
+  json_object_set_string_member (root, "format", get_format (self));
+  set_json_time (self, root, "duration", gb_trace_get_duration (self->trace));
+  json_object_set_string_member (root, "time_unit", gb_trace_get_time_unit (self->trace));
   for (guint s = 0; s < N_SECTIONS; s++)
     {
       Layout layout = sections[s].layout;
-      const char *brackets = layout == LAYOUT_NAMES || layout == LAYOUT_MOMENTS ? "[]" : "{}";
 
-      g_string_append_printf (out, ",\n  \"%s\": %c", sections[s].id, brackets[0]);
-      for (guint i = 0; i < self->items[s]->len; i++)
-        append_json_item (self, g_string_append (out, i > 0 ? ",\n    " : "\n    "), layout,
-                          &g_array_index (self->items[s], Item, i));
-      g_string_append_printf (out, "%s%c", self->items[s]->len > 0 ? "\n  " : "", brackets[1]);
+      if (layout == LAYOUT_NAMES || layout == LAYOUT_MOMENTS)
+        json_object_set_array_member (root, sections[s].id,
+                                      make_json_array (self, layout, self->items[s]));
+      else
+        json_object_set_object_member (root, sections[s].id,
+                                       make_json_object (layout, self->items[s]));
     }
-  g_string_append (out, "\n}\n");
+  gb_json_append (out, root);
 }
 
 static void

@@ -85,6 +85,18 @@ gb_escape_json (GString *out, const char *text)
   g_string_append_c (out, '"');
 }
 
+void
+gb_escape_json_document (GString *out, const char *json)
+{
+  gunichar c;
+
+  while ((c = copy_until_special (out, &json)) != 0)
+    if (c != '\n' && is_dangerous (c))
+      g_string_append_printf (out, "\\u%04x", c);
+    else
+      g_string_append_unichar (out, c);
+}
+
 guint
 gb_text_get_width (const char *text)
 {

@@ -16,5 +16,9 @@ void gb_escape_csv (GString *out, const char *text);
 /* A JSON string, with its quotes. */
 void gb_escape_json (GString *out, const char *text);
 
+/* Finished JSON, with escapes for the control characters that json-glib leaves in its strings:
+ * U+001F, which no parser takes, and those that only a terminal minds. */
+void gb_escape_json_document (GString *out, const char *json);
+
 /* How many columns of a terminal the UTF-8 @text takes. */
 guint gb_text_get_width (const char *text);

@@ -7,11 +7,12 @@ sources = files(
   'gb-export-pprof.c',
   'gb-export-sqlite.c',
   'gb-export-tree.c',
+  'gb-json.c',
   'gb-row-writer.c',
   'gb-weights.c',
 )
 
-needs = [analysis_dep]
+needs = [analysis_dep, dependency('json-glib-1.0')]
 export_dep = declare_dependency(
   link_with: static_library('gb-export', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

@@ -1,6 +1,7 @@
 """xperf text dumps: what rows mean, which stack belongs to which, and damage."""
 import csv
 import io
+import json
 import subprocess
 import sys
 
@@ -59,6 +60,12 @@ class Meanings(Case):
     def test_marks_name_ranges(self):
         events = self.table(GAME, "events", "--range", "Level 1, loaded:0.000701", "--columns", "event")
         self.assertEqual([row["event"] for row in events], ["Mark", "HardFault"])
+
+    def test_control_characters_in_a_json_document(self):
+        name = "a\x1f\x1b\x7f\x9b\u202e\"\\é"
+        text = self.goldbar("info", self.write("t", f"{alloc(1, 16)}\nMark, 701, {name}\n"), "--format", "json").stdout
+        self.assertEqual(json.loads(text)["marks"], [{"name": name, "time": 0.000701}])
+        self.assertTrue(text.replace("\n", "").isprintable())
 
     def test_encodings(self):
         expected = self.table(GAME, "events", "--columns", "time,event,process,stack")

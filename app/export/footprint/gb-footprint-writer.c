@@ -3,8 +3,9 @@
 
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
+#include "export/gb-json.h"
 
-#define JSON_VERSION 1
+#define REPORT_VERSION 1
 #define N_CELLS 3 /* size, baseline, change */
 
 #define node_at(nodes, i) ((const GbFootprintNode *) (nodes)->pdata[i])
@@ -121,73 +122,52 @@ append_text (const Page *page)
 /* ---- JSON */
 
 static void
-append_json_text (GString *out, const char *key, const char *text)
-{
-  g_string_append_printf (out, "\"%s\": ", key);
-  if (text != NULL)
-    gb_escape_json (out, text);
-  else
-    g_string_append (out, "null");
-}
-
-static void
-append_json_list (GString *out, const char *key, char *const *texts)
-{
-  g_string_append_printf (out, "\"%s\": [", key);
-  for (guint i = 0; texts[i] != NULL; i++)
-    gb_escape_json (g_string_append (out, i > 0 ? ", " : ""), texts[i]);
-  g_string_append_c (out, ']');
-}
-
-static void
-append_json_cell (GString *out, const char *key, const GbFootprintNode *node, guint cell)
+set_json_cell (JsonObject *object, const char *key, const GbFootprintNode *node, guint cell)
 {
   gint64 bytes;
 
   if (get_cell (node, cell, &bytes))
-    g_string_append_printf (out, "\"%s\": %" G_GINT64_FORMAT, key, bytes);
+    json_object_set_int_member (object, key, bytes);
   else
-    g_string_append_printf (out, "\"%s\": null", key);
+    json_object_set_null_member (object, key);
 }
 
-static void
-append_json_nodes (const Page *page, const GPtrArray *nodes, int indent)
+static JsonArray *
+make_json_nodes (const Page *page, const GPtrArray *nodes)
 {
   static const char *const keys[N_CELLS] = { "size", "baseline", "change" };
-  GString *out = page->out;
+  JsonArray *array = json_array_new ();
 
-  g_string_append_c (out, '[');
   for (guint i = 0; i < nodes->len; i++)
     {
       const GbFootprintNode *node = node_at (nodes, i);
+      JsonObject *object = json_object_new ();
 
-      g_string_append_printf (out, "%s\n%*s{", i > 0 ? "," : "", indent, "");
       if (node->id != NULL)
-        g_string_append_printf (out, "\"id\": \"%s\", ", node->id);
-      append_json_text (out, "name", node->label);
+        json_object_set_string_member (object, "id", node->id);
+      json_object_set_string_member (object, "name", node->label);
       for (guint cell = 0; cell < N_CELLS && cell < count_cells (page); cell++)
-        append_json_cell (g_string_append (out, ", "), keys[cell], node, cell);
+        set_json_cell (object, keys[cell], node, cell);
       if (node->id != NULL && node->view != NULL)
         {
-          append_json_text (g_string_append (out, ", "), "table", node->view->table->id);
-          append_json_list (g_string_append (out, ", "), "filters", node->view->filters);
+          json_object_set_string_member (object, "table", node->view->table->id);
+          json_object_set_array_member (object, "filters",
+                                        gb_json_array_from_strv (node->view->filters));
         }
-      g_string_append (out, ", \"owners\": ");
-      append_json_nodes (page, node->children, indent + 2);
-      g_string_append_c (out, '}');
+      json_object_set_array_member (object, "owners", make_json_nodes (page, node->children));
+      json_array_add_object_element (array, object);
     }
-  g_string_append_c (out, ']');
+  return array;
 }
 
 static void
-append_json_sizes (GString *out, const GPtrArray *nodes)
+set_json_sizes (JsonObject *object, const GPtrArray *nodes)
 {
   for (guint i = 0; i < nodes->len; i++)
     if (node_at (nodes, i)->id != NULL)
       {
-        append_json_cell (g_string_append (out, ",\n  "), node_at (nodes, i)->id,
-                          node_at (nodes, i), 0);
-        append_json_sizes (out, node_at (nodes, i)->children);
+        set_json_cell (object, node_at (nodes, i)->id, node_at (nodes, i), 0);
+        set_json_sizes (object, node_at (nodes, i)->children);
       }
 }
 
@@ -195,23 +175,21 @@ static void
 append_json (const Page *page)
 {
   const GbFootprint *report = page->report;
-  GString *out = page->out;
+  g_autoptr (JsonObject) root = json_object_new ();
 
-  g_string_append_printf (out, "{\n  \"version\": %d", JSON_VERSION);
-  append_json_text (g_string_append (out, ",\n  "), "trace", page->name);
-  append_json_text (g_string_append (out, ",\n  "), "snapshot", report->snapshot);
-  append_json_list (g_string_append (out, ",\n  "), "snapshots", report->snapshots);
+  json_object_set_int_member (root, "version", REPORT_VERSION);
+  json_object_set_string_member (root, "trace", page->name);
+  json_object_set_string_member (root, "snapshot", report->snapshot);
+  json_object_set_array_member (root, "snapshots", gb_json_array_from_strv (report->snapshots));
   if (report->has_baseline)
     {
-      append_json_text (g_string_append (out, ",\n  "), "baseline_trace", page->baseline_name);
-      append_json_text (g_string_append (out, ",\n  "), "baseline_snapshot",
-                        report->baseline_snapshot);
+      json_object_set_string_member (root, "baseline_trace", page->baseline_name);
+      json_object_set_string_member (root, "baseline_snapshot", report->baseline_snapshot);
     }
-  append_json_sizes (out, report->figures);
-  append_json_list (g_string_append (out, ",\n  "), "notes", report->notes);
-  g_string_append (out, ",\n  \"figures\": ");
-  append_json_nodes (page, report->figures, 4);
-  g_string_append (out, "\n}\n");
+  set_json_sizes (root, report->figures);
+  json_object_set_array_member (root, "notes", gb_json_array_from_strv (report->notes));
+  json_object_set_array_member (root, "figures", make_json_nodes (page, report->figures));
+  gb_json_append (page->out, root);
 }
 
 /* ---- HTML */
