@@ -8,7 +8,7 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 build_packages=(
   gcc libc6-dev meson ninja-build pkgconf gettext
-  libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev
+  libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev libicu-dev libjson-glib-dev
   libzstd-dev libarchive-dev zlib1g-dev liblzma-dev libbz2-dev libdeflate-dev
   libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev libunwind8
   'libcurl4-openssl-dev|libcurl4-gnutls-dev'

@@ -1,4 +1,5 @@
 /* test-input.c: containers, cut streams, and text as lines. */
+#include "base/io/gb-charset.h"
 #include "base/io/gb-lines.h"
 #include "lib/gb-test.h"
 
@@ -316,6 +317,67 @@ test_mixed_encodings (void)
   g_assert_cmpstr (lines, ==, "café\ncafé\n");
 }
 
+/* Prose, which a detector would take for Latin-1, with one name in UTF-8 at any place. */
+static void
+test_late_utf8 (void)
+{
+  static const gsize places[] = { 0, 1023, 8191, (128 << 10) - 1, 700000 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (places); i++)
+    {
+      g_autoptr (GString) text = g_string_new (NULL);
+      g_autofree char *lines = NULL;
+
+      while (text->len <= 700000)
+        g_string_append (text, "the end of the line and the start of the next \033$B\n");
+      g_string_insert (text, (gssize) places[i], "é");
+      lines = join_lines (text->str, text->len, NULL);
+      g_assert_true (g_str_equal (lines, text->str));
+    }
+}
+
+static void
+test_code_pages (void)
+{
+  static const struct
+  {
+    const char *encoding;
+    const char *name;
+  } samples[] = {
+    { "WINDOWS-1252", "Hélène’s €.exe" },
+    { "WINDOWS-1252", "Größe.exe" },
+    { "CP932", "ゲーム.exe" },
+    { "EUC-KR", "게임.exe" },
+    { "UTF-32", "𝄞 ゲーム.exe" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (samples); i++)
+    {
+      g_autoptr (GString) text = g_string_new (NULL);
+      g_autofree char *encoded = NULL, *lines = NULL;
+      gsize size;
+
+      for (guint row = 0; row < 20; row++)
+        g_string_append_printf (text, "HeapFree, %u, %s (4), 0x10\n", row, samples[i].name);
+      encoded = g_convert (text->str, -1, samples[i].encoding, "UTF-8", NULL, &size, NULL);
+      lines = join_lines (encoded, size, NULL);
+      g_assert_cmpstr (lines, ==, text->str);
+    }
+}
+
+static void
+test_short_strings (void)
+{
+  static const guint16 units[] = { 'a', 0xd834, 0xdd1e, 0xdd1e, 0xe9, 0xd834 };
+  g_autofree char *wide = gb_utf8_from_utf16 (units, G_N_ELEMENTS (units));
+  g_autofree char *empty = gb_utf8_from_utf16 (units, 0);
+  g_autofree char *narrow = gb_utf8_from_bytes ("Caf\xe9.exe", 8);
+
+  g_assert_cmpstr (wide, ==, "a𝄞\ufffdé\ufffd");
+  g_assert_cmpstr (empty, ==, "");
+  g_assert_cmpstr (narrow, ==, "Café.exe");
+}
+
 static void
 test_line_limit (void)
 {
@@ -353,6 +415,9 @@ main (int argc, char **argv)
   g_test_add_func ("/input/cancel", test_cancel);
   g_test_add_func ("/lines/encodings", test_encodings);
   g_test_add_func ("/lines/mixed-encodings", test_mixed_encodings);
+  g_test_add_func ("/lines/late-utf8", test_late_utf8);
+  g_test_add_func ("/lines/code-pages", test_code_pages);
+  g_test_add_func ("/charset/short-strings", test_short_strings);
   g_test_add_func ("/lines/limit", test_line_limit);
   return g_test_run ();
 }

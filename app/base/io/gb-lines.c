@@ -1,25 +1,22 @@
 /* gb-lines.c: text input as lines of UTF-8.
  *
- * Text is made regular a block at a time, so that taking a line costs one search.
+ * Text is made regular a block at a time, so that taking a line costs one search.  An 8-bit file
+ * has no one encoding: tools copy names into it as the bytes that they are.  So each line that is
+ * valid UTF-8 stays as it is, whatever the others hold.
  */
 #include "base/io/gb-lines.h"
 
-#define BLOCK_SIZE (128 << 10)
-#define SNIFF_SIZE 512
-#define REPLACEMENT 0xfffd
+#include "base/io/gb-charset.h"
 
-typedef enum
-{
-  ENCODING_UNKNOWN,
-  ENCODING_BYTES,
-  ENCODING_UTF16LE,
-  ENCODING_UTF16BE,
-} Encoding;
+#define BLOCK_SIZE (128 << 10)
+#define HEAD_SIZE 1024
+#define BYTE_ORDER_MARK "\ufeff"
 
 typedef struct
 {
-  Encoding encoding;
-  gunichar high_surrogate;
+  GbCharset *wide;   /* of the whole text, or NULL */
+  GbCharset *narrow; /* of the lines that are not UTF-8, once there has been one */
+  gboolean started;
   gboolean after_cr;
 } Decoder;
 
@@ -27,7 +24,7 @@ struct GbLines
 {
   GbInput *input;
   Decoder decoder;
-  guint8 *block;
+  char *block;
   GString *text;     /* the current run, and then the start of a line */
   gsize run_length;  /* within text */
   GString *repaired; /* stands in for a run that is not valid UTF-8 */
@@ -38,58 +35,11 @@ struct GbLines
   gboolean unfinished;
 };
 
-/* Returns the length of the byte-order mark. */
-static gsize
-sniff (Decoder *self, const guint8 *bytes, gsize length)
-{
-  gsize zeros[2] = { 0, 0 };
-  gsize pairs = MIN (length, SNIFF_SIZE) / 2;
-
-  self->encoding = ENCODING_BYTES;
-  if (length >= 3 && memcmp (bytes, "\xef\xbb\xbf", 3) == 0)
-    return 3;
-  if (length >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0))
-    {
-      self->encoding = bytes[0] == 0xff ? ENCODING_UTF16LE : ENCODING_UTF16BE;
-      return 2;
-    }
-  for (gsize i = 0; i < pairs * 2; i++)
-    zeros[i % 2] += bytes[i] == 0;
-  if (zeros[1] > pairs / 2 && zeros[0] <= pairs / 16)
-    self->encoding = ENCODING_UTF16LE;
-  else if (zeros[0] > pairs / 2 && zeros[1] <= pairs / 16)
-    self->encoding = ENCODING_UTF16BE;
-  return 0;
-}
-
 static void
-append_utf16 (Decoder *self, GString *text, const guint8 *bytes, gsize length)
+decoder_clear (Decoder *self)
 {
-  int high = self->encoding == ENCODING_UTF16LE;
-  gsize start = text->len;
-  char *out;
-
-  g_string_set_size (text, start + length / 2 * 3 + 3);
-  out = text->str + start;
-  for (gsize i = 0; i + 1 < length; i += 2)
-    {
-      gunichar unit = bytes[i + high] << 8 | bytes[i + !high];
-      gboolean is_low = unit >= 0xdc00 && unit < 0xe000;
-
-      if (self->high_surrogate != 0 && is_low)
-        unit = 0x10000 + ((self->high_surrogate - 0xd800) << 10) + (unit - 0xdc00);
-      else if (self->high_surrogate != 0)
-        out += g_unichar_to_utf8 (REPLACEMENT, out);
-      else if (is_low)
-        unit = REPLACEMENT;
-      self->high_surrogate = unit >= 0xd800 && unit < 0xdc00 ? unit : 0;
-
-      if (unit < 0x80)
-        *out++ = (char) unit;
-      else if (self->high_surrogate == 0)
-        out += g_unichar_to_utf8 (unit, out);
-    }
-  g_string_truncate (text, out - text->str);
+  gb_charset_free (self->wide);
+  gb_charset_free (self->narrow);
 }
 
 static void
@@ -121,72 +71,47 @@ unify_line_ends (Decoder *self, GString *text, gsize start)
   g_string_truncate (text, out - text->str);
 }
 
-/* Only the last piece of a text may have an odd @length. */
 static void
-decode (Decoder *self, GString *text, const guint8 *bytes, gsize length)
+decode (Decoder *self, GString *text, const char *bytes, gsize length, gboolean is_last)
 {
   gsize start = text->len;
-  gsize mark = self->encoding == ENCODING_UNKNOWN ? sniff (self, bytes, length) : 0;
 
-  if (length == mark)
-    return;
-  if (self->encoding == ENCODING_BYTES)
-    g_string_append_len (text, (const char *) bytes + mark, length - mark);
+  if (!self->started && !g_utf8_validate_len (bytes, MIN (length, HEAD_SIZE), NULL))
+    {
+      self->wide = gb_charset_detect (bytes, MIN (length, HEAD_SIZE));
+      if (!gb_charset_is_wide (self->wide))
+        g_clear_pointer (&self->wide, gb_charset_free);
+    }
+  if (self->wide != NULL)
+    gb_charset_convert (self->wide, text, bytes, length, is_last);
   else
-    append_utf16 (self, text, bytes + mark, length - mark);
+    g_string_append_len (text, bytes, length);
+  if (!self->started && strncmp (text->str, BYTE_ORDER_MARK, strlen (BYTE_ORDER_MARK)) == 0)
+    g_string_erase (text, 0, strlen (BYTE_ORDER_MARK));
+  self->started = TRUE;
   unify_line_ends (self, text, start);
 }
 
-static gboolean
-is_utf8 (const char *text, gsize length)
-{
-  guint64 bits = 0;
-  gsize i;
-
-  for (i = 0; i + 32 <= length; i += 32)
-    {
-      guint64 words[4];
-
-      memcpy (words, text + i, sizeof words);
-      bits |= words[0] | words[1] | words[2] | words[3];
-    }
-  for (; i < length; i++)
-    bits |= (guint8) text[i];
-  return (bits & G_GUINT64_CONSTANT (0x8080808080808080)) == 0
-         || g_utf8_validate_len (text, length, NULL);
-}
-
 static void
-append_windows_1252 (GString *text, const char *line, gsize length)
-{
-  /* The code page is Latin-1 apart from 0x80 to 0x9f. */
-  static const guint16 specials[32] = {
-    0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-    0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178,
-  };
-
-  for (gsize i = 0; i < length; i++)
-    {
-      guint8 byte = line[i];
-
-      g_string_append_unichar (text, byte >= 0x80 && byte < 0xa0 ? specials[byte - 0x80] : byte);
-    }
-}
-
-static void
-repair (GString *repaired, const char *text, gsize length)
+repair (Decoder *self, GString *repaired, const char *text, gsize length)
 {
   g_string_truncate (repaired, 0);
-  for (const char *end = text + length; text < end; text += length)
+  for (const char *end = text + length; text < end; text += length + 1)
     {
       const char *lf = memchr (text, '\n', end - text);
 
-      length = (lf != NULL ? lf + 1 : end) - text;
-      if (is_utf8 (text, length))
+      length = (lf != NULL ? lf : end) - text;
+      if (gb_is_utf8 (text, length))
         g_string_append_len (repaired, text, length);
       else
-        append_windows_1252 (repaired, text, length);
+        {
+          if (self->narrow == NULL)
+            self->narrow = gb_charset_detect (text, end - text);
+          gb_charset_convert (self->narrow, repaired, text, length, TRUE);
+        }
+      if (lf == NULL)
+        break;
+      g_string_append_c (repaired, '\n');
     }
 }
 
@@ -197,8 +122,10 @@ gb_text_decode (const guint8 *bytes, gsize length)
   GString *repaired = g_string_sized_new (length);
   Decoder decoder = { 0 };
 
-  decode (&decoder, text, bytes, length);
-  repair (repaired, text->str, text->len);
+  if (length > 0)
+    decode (&decoder, text, (const char *) bytes, length, TRUE);
+  repair (&decoder, repaired, text->str, text->len);
+  decoder_clear (&decoder);
   return g_string_free (repaired, FALSE);
 }
 
@@ -219,6 +146,7 @@ gb_lines_free (GbLines *self)
 {
   if (self == NULL)
     return;
+  decoder_clear (&self->decoder);
   g_string_free (self->text, TRUE);
   g_string_free (self->repaired, TRUE);
   g_free (self->block);
@@ -241,7 +169,7 @@ read_run (GbLines *self, GError **error)
 
       self->ended = got < BLOCK_SIZE;
       if (got >= 0)
-        decode (&self->decoder, text, self->block, got);
+        decode (&self->decoder, text, self->block, got, self->ended);
       first = memchr (text->str + start, '\n', text->len - start);
       if (got < 0 || (first != NULL ? (gsize) (first - text->str) : text->len) > GB_LINE_LIMIT)
         {
@@ -274,9 +202,9 @@ refill (GbLines *self, GError **error)
     return FALSE;
   self->next = self->text->str;
   self->end = self->next + self->run_length;
-  if (!is_utf8 (self->next, self->run_length))
+  if (!gb_is_utf8 (self->next, self->run_length))
     {
-      repair (self->repaired, self->next, self->run_length);
+      repair (&self->decoder, self->repaired, self->next, self->run_length);
       self->next = self->repaired->str;
       self->end = self->next + self->repaired->len;
     }

@@ -1,7 +1,7 @@
 /* gb-lines.h: text input as lines of UTF-8.
  *
- * Takes LF, CRLF and CR line ends, byte-order marks, UTF-16 with or without one, and
- * Windows-1252 for a line that is not valid UTF-8.
+ * Takes LF, CRLF and CR line ends, byte-order marks, UTF-16 and UTF-32 with or without one,
+ * and a code page (see gb-charset.h) for the lines that are not valid UTF-8.
  */
 #pragma once
 

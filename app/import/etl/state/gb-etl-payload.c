@@ -3,10 +3,9 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"
+#include "base/io/gb-charset.h"
 
 #include <xxhash.h>
-
-#define REPLACEMENT 0xFFFD
 
 typedef struct
 {
@@ -25,32 +24,13 @@ char *
 gb_etl_dup_wide_string (GbCursor *cursor)
 {
   GbCursor in = *cursor;
-  char *text = g_malloc (gb_cursor_left (&in) / 2 * 3 + 1);
-  char *out = text;
-  gunichar c;
+  g_autofree guint16 *units = g_new (guint16, gb_cursor_left (&in) / 2 + 1);
+  gsize n_units = 0;
 
-  while (gb_cursor_left (&in) >= 2 && (c = gb_cursor_u16 (&in)) != 0)
-    {
-      if (G_LIKELY (c < 0x80))
-        {
-          *out++ = (char) c;
-          continue;
-        }
-      if (c >= 0xD800 && c < 0xE000)
-        {
-          GbCursor ahead = in;
-          gunichar low = gb_cursor_u16 (&ahead);
-          gboolean paired = c < 0xDC00 && low >= 0xDC00 && low < 0xE000;
-
-          c = paired ? 0x10000 + ((c & 0x3FF) << 10) + (low & 0x3FF) : REPLACEMENT;
-          if (paired)
-            in = ahead;
-        }
-      out += g_unichar_to_utf8 (c, out);
-    }
-  *out = '\0';
+  while (gb_cursor_left (&in) >= 2 && (units[n_units] = gb_cursor_u16 (&in)) != 0)
+    n_units++;
   *cursor = in;
-  return text;
+  return gb_utf8_from_utf16 (units, n_units);
 }
 
 char *
@@ -59,12 +39,9 @@ gb_etl_dup_narrow_string (GbCursor *cursor)
   gsize left = cursor->failed ? 0 : gb_cursor_left (cursor);
   const char *text = (const char *) cursor->data + cursor->offset;
   gsize length = strnlen (text, left);
-  char *converted = NULL;
 
   gb_cursor_take (cursor, MIN (length + 1, left));
-  if (!g_utf8_validate_len (text, length, NULL))
-    converted = g_convert (text, (gssize) length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-  return converted ? converted : g_strndup (text, length);
+  return gb_utf8_from_bytes (text, length);
 }
 
 static guint32

@@ -59,7 +59,7 @@ gb_etl_image_take_pdb (GbEtlImageInfo *self, const GbEtlImageInfo *other)
 char *gb_etl_dup_wide_string (GbCursor *cursor);
 guint32 gb_etl_read_wide_string (GbCursor *cursor, GbWriter *writer);
 
-/* The same for 8-bit text: UTF-8 if it is valid as such, and otherwise Windows-1252. */
+/* The same for 8-bit text. */
 char *gb_etl_dup_narrow_string (GbCursor *cursor);
 
 /* In lower case with dashes, or in upper case without as symbol stores have it. */
