@@ -3,6 +3,15 @@
 #include "export/dump/gb-dump.h"
 
 static gboolean
+has_snapshots (GbTrace *trace)
+{
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if ((*table)->shape == GB_SHAPE_SNAPSHOTS && gb_trace_has_table (trace, *table))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
 run (GbCli *cli, GError **error)
 {
   g_autofree char *path = NULL;
@@ -20,8 +29,7 @@ run (GbCli *cli, GError **error)
       || (trace = gb_cli_open_trace (cli, cli->args[0], error)) == NULL
       || (output = gb_cli_open_output (cli, path, error)) == NULL)
     return FALSE;
-  if (gb_trace_has_table (trace, gb_table_find ("snapshots", NULL))
-      || gb_trace_has_table (trace, gb_table_find ("resident", NULL)))
+  if (has_snapshots (trace))
     gb_cli_warn ("%s", _ ("xperf's text format has no rows for snapshots, so they are left out"));
 
   name = g_filename_display_basename (cli->args[0]);

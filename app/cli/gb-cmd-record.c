@@ -1,6 +1,7 @@
 /* gb-cmd-record.c: records a program.  Standard output is the program's, so all that is said here
  * goes to standard error. */
 #include "analysis/pivot/gb-result.h"
+#include "analysis/report/gb-overview.h"
 #include "base/gb-shell.h"
 #include "base/gb-units.h"
 #include "cli/gb-cli.h"
@@ -168,12 +169,10 @@ print_summary (GbRecording *recording, GbDocument *document, const GbRecordStatu
                status->processes, seconds);
   if (trace != NULL)
     {
-      print_totals (trace, "heap", _ ("Heap"));
-      print_totals (trace, "commit", _ ("Commit"));
-      print_totals (trace, "custom", _ ("Custom"));
-      print_totals (trace, "pool", _ ("Pool"));
-      print_totals (trace, "contiguous", _ ("Contiguous"));
-      if (gb_trace_has_table (trace, gb_table_find ("problems", NULL)))
+      for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+        if ((*table)->allocator.label != NULL)
+          print_totals (trace, (*table)->id, _ ((*table)->allocator.label));
+      if (gb_overview_has_problems (trace))
         gb_cli_note (_ ("The program has problems to see: goldbar table %s problems"), word);
     }
   gb_cli_note (_ ("Open it with: goldbar open %s"), word);

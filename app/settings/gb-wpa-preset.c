@@ -7,6 +7,7 @@
 #include "settings/gb-wpa-preset.h"
 
 #include "analysis/view/gb-expr.h"
+#include "base/gb-words.h"
 #include "settings/gb-settings-file.h"
 
 #include <string.h>
@@ -18,17 +19,6 @@ typedef struct
   const char *wpa;
   const char *id;
 } Alias;
-
-static const Alias tables[] = {
-  { "e6a4a964-3a87-46ef-9762-f9d9b9208051", "commit" },
-  { "1a64d983-f796-45f8-aa64-ac50b95d0e45", "heap" },
-  { "bbc8f512-a49b-451a-90fc-8497f20cfad7", "pool" },
-  { "00c2282d-6788-482d-8528-36c079eabbd5", "resident" },
-  { "a1df89f9-5b2a-449e-aaab-1bcc3fd25c84", "images" },
-  { "CommitLifetimeGraphTreeItem", "commit" },
-  { "FullHeapGraphTreeItem", "heap" },
-  { NULL },
-};
 
 static const Alias columns[] = {
   /* Heap Allocations */
@@ -123,8 +113,9 @@ gb_wpa_find_table (const GbXml *graph)
   const char *names[] = { gb_xml_get (graph, "Guid"), gb_xml_get (graph, "ClsID"), graph->name };
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-    if (look_up (tables, names[i]) != NULL)
-      return gb_table_find (look_up (tables, names[i]), NULL);
+    for (const GbTable *const *table = gb_table_list (); names[i] && *table != NULL; table++)
+      if (gb_words_have ((*table)->wpa_graphs, names[i]))
+        return *table;
   return NULL;
 }
 

@@ -29,7 +29,7 @@ static gboolean
 counts_rows (const GbTable *table)
 {
   return table->shape == GB_SHAPE_BLOCKS
-         || (table->shape == GB_SHAPE_EVENTS && !g_str_equal (table->id, "problems"));
+         || (table->shape == GB_SHAPE_EVENTS && !gb_table_is_weighted (table));
 }
 
 static void

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/schema/gb-table.h"
+#include "analysis/columns/gb-field.h"
 
 #define GB_SQL_ROW_COUNT "_count_rows" /* the hidden column behind count(*) */
 

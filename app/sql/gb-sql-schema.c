@@ -9,8 +9,6 @@
 #define STACK_COUNT_COLUMNS "event, process, stack, count"
 #define IMPACT_COLUMNS "process, impact, stack, count, size, impacting_size"
 
-static const char *const impacting_tables[] = { "heap", "commit", "custom", "pool", "contiguous" };
-
 static void
 bind_string (sqlite3_stmt *insert, int at, const char *text)
 {
@@ -158,6 +156,7 @@ int
 gb_sql_create_schema (sqlite3 *db)
 {
   g_autoptr (GString) sql = g_string_new (NULL);
+  guint n_sources = 0;
   int code;
 
   for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
@@ -172,11 +171,12 @@ gb_sql_create_schema (sqlite3 *db)
                         "CREATE VIEW stack_counts_by_type AS SELECT " STACK_COUNT_COLUMNS
                         " FROM pivot ('stack-counts', 'event,process,stack');"
                         "CREATE VIEW impacting_size AS ");
-  for (guint i = 0; i < G_N_ELEMENTS (impacting_tables); i++)
-    g_string_append_printf (sql,
-                            "%sSELECT '%s' AS source, " IMPACT_COLUMNS
-                            " FROM pivot ('%s', 'process,impact,stack')",
-                            i ? " UNION ALL " : "", impacting_tables[i], impacting_tables[i]);
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if ((*table)->allocator.depth != 0)
+      g_string_append_printf (sql,
+                              "%sSELECT '%s' AS source, " IMPACT_COLUMNS
+                              " FROM pivot ('%s', 'process,impact,stack')",
+                              n_sources++ ? " UNION ALL " : "", (*table)->id, (*table)->id);
 
   code = sqlite3_create_function (db, "number", 1,
                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,

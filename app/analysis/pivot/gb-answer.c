@@ -1,6 +1,7 @@
 /* gb-answer.c: a view's fields and order, on one side or two. */
 #include "analysis/pivot/gb-answer.h"
 
+#include "analysis/trace/gb-align-internal.h"
 #include "base/containers/gb-sort.h"
 
 /* The index of @field among those from @first on, appended if it is not there. */
@@ -60,7 +61,7 @@ choose_fields (GbAnswer *self)
 
   self->peak = -1;
   for (guint f = 0; f < self->n_fields; f++)
-    if (gb_column_info (gb_answer_field (self, f)->column)->id == GB_COLUMN_PEAK)
+    if (gb_column_info (gb_answer_field (self, f)->column)->role == GB_COLUMN_PEAK)
       self->peak = f;
   /* A weight that is not shown should not decide an order that a shown peak can. */
   if (view->sort == NULL)
@@ -98,10 +99,10 @@ gb_answer_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
   g_autofree GbField *read =
       g_memdup2 (self->fields, (self->n_groups + self->n_fields) * sizeof (GbField));
   for (guint i = 0; baseline != NULL && i < self->n_groups; i++)
-    if (gb_column_info (read[i].column)->id == GB_COLUMN_PROCESS)
+    if (gb_column_info (read[i].column)->role == GB_COLUMN_PROCESS)
       read[i].column = &gb_column_get (GB_COLUMN_PROCESS_NAME)->column;
-    else if (gb_column_info (read[i].column)->id == GB_COLUMN_THREAD
-             && baseline->trace->store != trace->store)
+    else if (gb_column_info (read[i].column)->role == GB_COLUMN_THREAD
+             && gb_trace_get_store (baseline->trace) != gb_trace_get_store (trace))
       read[i].column = &gb_column_get (GB_COLUMN_THREAD_NAME)->column;
   for (guint i = 0; i < self->n_groups; i++)
     if (read[i].column->type != self->fields[i].column->type)
@@ -109,8 +110,10 @@ gb_answer_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
 
   g_autoptr (GbTrace) base = baseline ? gb_trace_dup_aligned (baseline->trace, trace) : NULL;
   for (guint i = 0;
-       baseline != NULL && baseline->trace->store != trace->store && i < self->n_groups; i++)
-    if (gb_column_info (read[i].column)->id == GB_COLUMN_SITE)
+       baseline != NULL && gb_trace_get_store (baseline->trace) != gb_trace_get_store (trace)
+       && i < self->n_groups;
+       i++)
+    if (gb_column_info (read[i].column)->role == GB_COLUMN_SITE)
       {
         gb_fail (error, GB_ERROR_USAGE,
                  _ ("Each trace numbers its own call sites. Group by stack instead"));

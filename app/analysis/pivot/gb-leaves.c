@@ -114,7 +114,7 @@ fill_orders (const Pass *self, const GbRows *rows, guint64 *orders)
 
   if (info == NULL)
     memcpy (orders, rows->starts, rows->n * sizeof *orders);
-  else if (info->id == GB_COLUMN_END)
+  else if (info->role == GB_COLUMN_END)
     for (guint i = 0; i < rows->n; i++)
       orders[i] = rows->ends[i] == GB_TICK_NEVER ? G_MAXUINT64 : rows->ends[i];
   else if (self->ranks != NULL)
@@ -212,13 +212,13 @@ prepare_order (Pass *self)
   const GbGetter *getter = &self->leaves->summary->slots[answer->sort].getter;
   const GbColumnInfo *info = getter->info;
   gboolean by_variant = info->source == GB_FROM_VARIANT;
-  guint n = by_variant ? GB_N_VARIANTS : getter->trace->catalog.keys->len;
+  guint n = by_variant ? GB_N_VARIANTS : gb_trace_get_catalog (getter->trace)->keys->len;
   g_autofree guint8 *listed = NULL;
 
   if (answer->view->sort == NULL || answer->fields[answer->sort].aggregate == GB_AGGREGATE_UNIQUE)
     return;
   self->descending = answer->descending;
-  if (info->id == GB_COLUMN_START || info->id == GB_COLUMN_TIME)
+  if (info->role == GB_COLUMN_START || info->role == GB_COLUMN_TIME)
     return;
   self->getter = getter;
   if (info->source > GB_FROM_FREE_KEY)
@@ -264,7 +264,7 @@ run_pass (Pass *self, GCancellable *cancellable, GError **error)
       gb_summary_assign (summary, slice, 0, self->members = gb_summary_new_groups (summary));
     }
   prepare_order (self);
-  if (self->getter != NULL && self->getter->info->id != GB_COLUMN_END)
+  if (self->getter != NULL && self->getter->info->role != GB_COLUMN_END)
     needs |= self->getter->needs;
 
   for (guint i = 0; i < GB_MAX_WORKERS; i++)
@@ -354,7 +354,7 @@ gb_leaves_read (GbLeaves *self, guint64 first, guint n, GCancellable *cancellabl
     N_COLUMNS
   };
   const GbPlan *plan = self->summary->plan;
-  g_autoptr (GbReader) reader = gb_reader_new (plan->trace->store);
+  g_autoptr (GbReader) reader = gb_reader_new (plan->store);
   guint64 *columns[N_COLUMNS];
   const Leaf *leaves;
 

@@ -154,14 +154,14 @@ typedef struct
 {
   GbPivot *pivot;
   const char *text;
-  guint32 *innermost[2][GB_N_COLUMNS]; /* for stack columns: see gb_stacks_find_innermost() */
+  guint32 *innermost[2][GB_MAX_COLUMNS]; /* for stack columns: see gb_stacks_find_innermost() */
 } Search;
 
 static void
 search_clear (Search *self)
 {
   for (guint side = 0; side < 2; side++)
-    for (guint column = 0; column < GB_N_COLUMNS; column++)
+    for (guint column = 0; column < GB_MAX_COLUMNS; column++)
       g_free (self->innermost[side][column]);
 }
 

@@ -79,10 +79,9 @@ read_history (GbBlockDetails *self, const GbTable *table, const GbOrigin *subjec
               GCancellable *cancellable, GError **error)
 {
   const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
-  gboolean system_wide = g_str_equal (table->id, "pool") || g_str_equal (table->id, "contiguous");
-  gboolean by_address = system_wide || g_str_equal (table->id, "heap");
-  g_autofree char *filter = g_strdup_printf ("[address]:%s0x%" G_GINT64_MODIFIER "x",
-                                             by_address ? "=" : "<=", subject->address);
+  g_autofree char *filter =
+      g_strdup_printf ("[address]:%s0x%" G_GINT64_MODIFIER "x",
+                       table->has_whole_blocks ? "=" : "<=", subject->address);
   g_autoptr (GbView) view = gb_view_new (table);
   g_autoptr (GbResult) result = NULL;
   guint32 process = gb_catalog_key (catalog, subject->key)->process;
@@ -100,7 +99,7 @@ read_history (GbBlockDetails *self, const GbTable *table, const GbOrigin *subjec
       const GbOrigin *origin = gb_result_get_origin (result);
 
       if (subject->address - origin->address < MAX (origin->size, 1)
-          && (system_wide || gb_catalog_key (catalog, origin->key)->process == process))
+          && (table->is_system_wide || gb_catalog_key (catalog, origin->key)->process == process))
         add_tenant (self, subject, origin, values);
     }
   if (failure != NULL)

@@ -7,26 +7,6 @@
 #include "base/gb-units.h"
 
 #define NEVER_FREED "[ended_by]:=\"exit\" OR [ended_by]:=\"never\""
-#define HEAP_EVENTS                                                                                \
-  "malloc,calloc,realloc,reallocarray,memalign,posix_memalign,aligned_alloc,valloc,pvalloc,free,"  \
-  "new,new[],delete,delete[],HeapAlloc,HeapRealloc,HeapFree,HeapDestroy"
-#define COMMIT_EVENTS "mmap,munmap,mremap,mprotect,brk,VirtualAlloc,VirtualFree"
-
-typedef struct
-{
-  const char *table;
-  const char *name;
-  const char *owners; /* the group columns that tell its allocators and processes apart */
-  const char *events; /* or NULL */
-} Layer;
-
-static const Layer layers[] = {
-  { "custom", N_ ("Custom allocators"), "allocator,process" },
-  { "heap", N_ ("Heap"), "process", HEAP_EVENTS },
-  { "commit", N_ ("Virtual memory"), "process", COMMIT_EVENTS },
-  { "pool", N_ ("Kernel pool"), "process" },
-  { "contiguous", N_ ("Contiguous memory"), "process" },
-};
 
 typedef struct
 {
@@ -39,6 +19,39 @@ static gboolean
 has_table (GbTrace *trace, const char *id)
 {
   return gb_trace_has_table (trace, gb_table_find (id, NULL));
+}
+
+static gboolean
+has_allocators (const GbTable *table)
+{
+  return gb_field_parse (&(GbField){ 0 }, table, "allocator", NULL);
+}
+
+/* The group columns that tell the allocators and processes of @table apart. */
+static const char *
+get_owners (const GbTable *table)
+{
+  return has_allocators (table) ? "allocator,process" : "process";
+}
+
+static int
+compare_depths (gconstpointer a, gconstpointer b)
+{
+  return (int) (*(const GbTable *const *) a)->allocator.depth
+         - (int) (*(const GbTable *const *) b)->allocator.depth;
+}
+
+/* The tables of @trace that allocators fill, from the program down to the kernel. */
+static GPtrArray *
+list_allocators (GbTrace *trace)
+{
+  GPtrArray *tables = g_ptr_array_new ();
+
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if ((*table)->allocator.depth != 0 && gb_trace_has_table (trace, *table))
+      g_ptr_array_add (tables, (gpointer) *table);
+  g_ptr_array_sort (tables, compare_depths);
+  return tables;
 }
 
 /* Lists are parted by commas.  @sort and @filter may be NULL. */
@@ -117,28 +130,28 @@ dup_frames (const GbValue *value)
 
 /* Names the entry's owners and narrows its view to them.  Returns the values after them. */
 static const GbValue *
-take_owners (GbOverviewEntry *entry, const Layer *layer, const GbValue *values)
+take_owners (GbOverviewEntry *entry, const GbTable *table, const GbValue *values)
 {
-  if (g_str_has_prefix (layer->owners, "allocator"))
+  if (has_allocators (table))
     {
       entry->allocator = dup_text (values++);
       narrow (entry->view, "allocator", "=", entry->allocator);
     }
   else
-    entry->allocator = g_strdup (_ (layer->name));
+    entry->allocator = g_strdup (_ (table->allocator.title));
   entry->process = dup_text (values++);
   narrow (entry->view, "process", "=", entry->process);
   return values;
 }
 
 static void
-take_total (Survey *survey, const Layer *layer, const GbValue *values)
+take_total (Survey *survey, const GbTable *table, const GbValue *values)
 {
   GbOverviewEntry *entry =
       add_entry (survey->overview->totals,
-                 new_view (layer->table, "stack", "at_peak,leaked,size,count", "-at_peak", NULL));
+                 new_view (table->id, "stack", "at_peak,leaked,size,count", "-at_peak", NULL));
 
-  values = take_owners (entry, layer, values);
+  values = take_owners (entry, table, values);
   entry->peak = values[0].number;
   entry->leaked = values[1].number;
   entry->size = values[2].number;
@@ -146,14 +159,14 @@ take_total (Survey *survey, const Layer *layer, const GbValue *values)
 }
 
 static void
-take_outstanding (Survey *survey, const Layer *layer, const GbValue *values)
+take_outstanding (Survey *survey, const GbTable *table, const GbValue *values)
 {
   GbOverviewEntry *entry =
       add_entry (survey->overview->outstanding,
-                 new_view (layer->table, "", "size,start,address,thread,function", "-size", NULL));
+                 new_view (table->id, "", "size,start,address,thread,function", "-size", NULL));
   g_autofree char *path = NULL;
 
-  values = take_owners (entry, layer, values);
+  values = take_owners (entry, table, values);
   entry->stack = dup_frames (&values[0]);
   entry->size = entry->leaked = values[1].number;
   entry->count = values[2].number;
@@ -174,7 +187,7 @@ new_problem_list (void)
 }
 
 static void
-take_problem (Survey *survey, const Layer *layer, const GbValue *values)
+take_problem (Survey *survey, const GbTable *table, const GbValue *values)
 {
   GbOverviewEntry *entry = add_entry (survey->overview->problems, new_problem_list ());
   g_autofree char *time =
@@ -195,8 +208,8 @@ take_problem (Survey *survey, const Layer *layer, const GbValue *values)
 
 /* Takes over @question. */
 static gboolean
-read_rows (Survey *survey, const Layer *layer, GbView *question, guint limit,
-           void (*take) (Survey *, const Layer *, const GbValue *), GError **error)
+read_rows (Survey *survey, const GbTable *table, GbView *question, guint limit,
+           void (*take) (Survey *, const GbTable *, const GbValue *), GError **error)
 {
   g_autoptr (GbView) view = question;
   g_autoptr (GbResult) result = NULL;
@@ -206,7 +219,7 @@ read_rows (Survey *survey, const Layer *layer, GbView *question, guint limit,
   view->limit = limit;
   result = gb_result_new (survey->trace, view, NULL, survey->cancellable, &failure);
   while (result != NULL && (values = gb_result_next (result, &failure)) != NULL)
-    take (survey, layer, values);
+    take (survey, table, values);
   if (failure == NULL)
     return TRUE;
   g_propagate_error (error, failure);
@@ -214,21 +227,21 @@ read_rows (Survey *survey, const Layer *layer, GbView *question, guint limit,
 }
 
 static gboolean
-survey_layer (Survey *survey, const Layer *layer, GError **error)
+survey_allocator (Survey *survey, const GbTable *table, GError **error)
 {
-  g_autofree char *by_stack = g_strconcat (layer->owners, ",stack", NULL);
-  GbOverviewEntry *peak = add_entry (
-      survey->overview->peaks, new_view (layer->table, by_stack, "at_peak", "-at_peak", NULL));
+  g_autofree char *by_stack = g_strconcat (get_owners (table), ",stack", NULL);
+  GbOverviewEntry *peak = add_entry (survey->overview->peaks,
+                                     new_view (table->id, by_stack, "at_peak", "-at_peak", NULL));
 
-  peak->allocator = g_strdup (_ (layer->name));
+  peak->allocator = g_strdup (_ (table->allocator.title));
   return gb_series_find_peak (survey->trace, peak->view, &peak->time, &peak->peak,
                               survey->cancellable, error)
          && read_rows (
-             survey, layer,
-             new_view (layer->table, layer->owners, "peak,leaked,size,count", "-peak", NULL),
+             survey, table,
+             new_view (table->id, get_owners (table), "peak,leaked,size,count", "-peak", NULL),
              GB_OVERVIEW_MAX_TOTALS, take_total, error)
-         && read_rows (survey, layer,
-                       new_view (layer->table, by_stack, "leaked,count", "-leaked", NEVER_FREED),
+         && read_rows (survey, table,
+                       new_view (table->id, by_stack, "leaked,count", "-leaked", NEVER_FREED),
                        GB_OVERVIEW_MAX_STACKS, take_outstanding, error);
 }
 
@@ -253,16 +266,22 @@ survey_problems (Survey *survey, GError **error)
 gboolean
 gb_overview_is_available (GbTrace *trace)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
-    if (has_table (trace, layers[i].table))
-      return TRUE;
-  return FALSE;
+  g_autoptr (GPtrArray) tables = list_allocators (trace);
+
+  return tables->len > 0;
+}
+
+gboolean
+gb_overview_has_problems (GbTrace *trace)
+{
+  return has_table (trace, "problems");
 }
 
 GbOverview *
 gb_overview_new (GbTrace *trace, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbOverview) self = g_new0 (GbOverview, 1);
+  g_autoptr (GPtrArray) tables = list_allocators (trace);
   Survey survey = { self, trace, cancellable };
 
   self->peaks = g_ptr_array_new_with_free_func (free_entry);
@@ -270,10 +289,10 @@ gb_overview_new (GbTrace *trace, GCancellable *cancellable, GError **error)
   self->outstanding = g_ptr_array_new_with_free_func (free_entry);
   self->problems = g_ptr_array_new_with_free_func (free_entry);
   self->problems_view = new_problem_list ();
-  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
-    if (has_table (trace, layers[i].table) && !survey_layer (&survey, &layers[i], error))
+  for (guint i = 0; i < tables->len; i++)
+    if (!survey_allocator (&survey, tables->pdata[i], error))
       return NULL;
-  if (has_table (trace, "problems") && !survey_problems (&survey, error))
+  if (gb_overview_has_problems (trace) && !survey_problems (&survey, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -360,18 +379,21 @@ GPtrArray *
 gb_overview_list_sources (GbTrace *trace)
 {
   GPtrArray *sources = g_ptr_array_new_with_free_func (free_source);
+  g_autoptr (GPtrArray) tables = list_allocators (trace);
 
   if (!has_table (trace, "events"))
     return sources;
   if (has_table (trace, "custom"))
     add_custom_sources (sources, gb_trace_get_catalog (trace));
-  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
-    if (layers[i].events != NULL && has_table (trace, layers[i].table))
-      {
-        g_autofree char *query = dup_event_query (layers[i].events);
+  for (guint i = 0; i < tables->len; i++)
+    {
+      const GbTable *table = tables->pdata[i];
+      g_autofree char *query =
+          table->allocator.calls ? dup_event_query (table->allocator.calls) : NULL;
 
-        add_source (sources, _ (layers[i].name), query,
-                    new_view (layers[i].table, "process", "size", NULL, NULL));
-      }
+      if (query != NULL)
+        add_source (sources, _ (table->allocator.title), query,
+                    new_view (table->id, "process", "size", NULL, NULL));
+    }
   return sources;
 }

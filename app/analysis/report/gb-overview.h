@@ -40,6 +40,7 @@ typedef struct
 
 /* Cheap.  TRUE if @trace has blocks of some allocator. */
 gboolean gb_overview_is_available (GbTrace *trace);
+gboolean gb_overview_has_problems (GbTrace *trace);
 
 /* Blocks. */
 GbOverview *gb_overview_new (GbTrace *trace, GCancellable *cancellable, GError **error);

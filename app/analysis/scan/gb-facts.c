@@ -6,12 +6,14 @@
 #include "analysis/scan/gb-facts.h"
 
 #include "analysis/scan/gb-key-sums.h"
+#include "analysis/scan/gb-memo.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 
+#define KEPT_FACTS 2 /* a table's and its graph's; each can take tens of megabytes */
 #define SPREAD_WORDS (sizeof (GbSpread) / sizeof (guint64))
 #define CACHE_BITS 11
-#define MAX_STRIDE (4 + GB_N_COLUMNS * (1 + SPREAD_WORDS))
+#define MAX_STRIDE (4 + GB_MAX_COLUMNS * (1 + SPREAD_WORDS))
 
 static void
 facts_clear (gpointer data)
@@ -113,7 +115,7 @@ static GbFacts *
 scan_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
 {
   guint needs = GB_PART_BIT (GB_PART_SIZE) | GB_SCAN_TOTALS | GB_SCAN_ALL_KEYS;
-  Plain plain = { .n_keys = plan->trace->catalog.keys->len };
+  Plain plain = { .n_keys = plan->catalog->keys->len };
   GbFacts *self = gb_scan (plan, needs, add_plain_rows, &plain, cancellable, error)
                       ? merge_plain (&plain)
                       : NULL;
@@ -123,15 +125,23 @@ scan_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
   return self;
 }
 
+static gpointer
+new_memo (GbTrace *trace)
+{
+  return gb_memo_new (KEPT_FACTS, (GDestroyNotify) gb_facts_unref);
+}
+
 static GbFacts *
 get_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
 {
+  static const GbDerivation kept = { new_memo, (GDestroyNotify) gb_memo_free };
+  GbMemo *memo = gb_trace_derive (plan->trace, &kept);
   /* Conditions on the key alone are applied later, so views that differ in those share facts. */
   g_autofree char *question = gb_plan_describe (plan, gb_filter_tests_rows (plan->filter));
-  GbFacts *self = gb_memo_find (plan->trace->facts, question);
+  GbFacts *self = gb_memo_find (memo, question);
 
   if (self == NULL && (self = scan_plain (plan, cancellable, error)))
-    gb_memo_keep (plan->trace->facts, question, self);
+    gb_memo_keep (memo, question, self);
   return self;
 }
 
@@ -346,7 +356,7 @@ gb_facts_look_up (const GbFacts *self, const GbFactLayout *layout, const GbRows 
                   const guint32 *by_fact, guint32 *values)
 {
   g_autofree gint64 *dimensions = fill_columns (layout->dimensions, layout->n_dimensions, rows);
-  guint64 record[1 + GB_N_COLUMNS];
+  guint64 record[1 + GB_MAX_COLUMNS];
 
   /* A row can lack a fact only in a file whose totals contradict its rows. */
   for (guint i = 0; i < rows->n; i++)

@@ -21,9 +21,9 @@ typedef struct
 /* What facts must tell, beyond count and size. */
 typedef struct
 {
-  const GbGetter *dimensions[GB_N_COLUMNS];
+  const GbGetter *dimensions[GB_MAX_COLUMNS];
   guint n_dimensions;
-  const GbGetter *spreads[GB_N_COLUMNS];
+  const GbGetter *spreads[GB_MAX_COLUMNS];
   guint n_spreads;
   /* Unless facts are plain: for each key, the first that the view cannot tell from it.  Facts have
    * only those keys, so that a million stacks do not multiply a view that shows none. */

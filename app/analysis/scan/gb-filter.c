@@ -182,12 +182,13 @@ value_passes (const GbTerm *term, const Test *test, guint32 key, gint64 value)
     return gb_order_of (type, value) >= test->low && gb_order_of (type, value) <= test->high;
   if (!(text = gb_getter_get_text (getter, value)))
     return FALSE;
-  if (term->op == GB_TERM_EQUAL && gb_getter_is_enumeration (getter))
+  if (term->op == GB_TERM_EQUAL && getter->info->name_value != NULL)
     return g_ascii_strcasecmp (text, term->text) == 0;
-  if (term->op == GB_TERM_EQUAL && term->column->id == GB_COLUMN_PROCESS)
+  if (term->op == GB_TERM_EQUAL && term->column->role == GB_COLUMN_PROCESS)
     {
       GbTrace *trace = getter->trace;
-      guint32 name = trace->process_names[gb_catalog_key (&trace->catalog, key)->process];
+      guint32 name =
+          gb_trace_get_process_names (trace, gb_catalog_key (getter->catalog, key)->process)->name;
 
       if (text_passes (term, gb_trace_string (trace, name)))
         return TRUE;
@@ -200,7 +201,8 @@ answer_keys (GbFilter *self, const GbTerm *term, Test *test)
 {
   gboolean is_text = term->column->column.type == GB_TYPE_TEXT;
   /* For each string: 0 not yet tested, else 1 + the answer. */
-  g_autofree guint8 *known = g_new0 (guint8, gb_strings_get_count (self->trace->catalog.strings));
+  g_autofree guint8 *known =
+      g_new0 (guint8, gb_strings_get_count (gb_trace_get_catalog (self->trace)->strings));
 
   for (guint key = 0; key < self->n_keys; key++)
     {
@@ -264,7 +266,7 @@ bound_number (GbFilter *self, const GbTerm *term, Test *test, GError **error)
       return TRUE;
     }
 
-  reader = gb_reader_new (self->trace->store);
+  reader = gb_reader_new (gb_trace_get_store (self->trace));
   /* "Ended before T" must agree with a range that ends at T. */
   if (!(term->op == GB_TERM_EQUAL ? gb_clock_find_ticks : gb_clock_find_edges) (
           reader, (gint64[]){ number, number + 1 }, ticks, 2, error))
@@ -282,11 +284,11 @@ kind_for (const GbColumnInfo *column)
     return column->source == GB_FROM_KEY       ? TEST_KEY
            : column->source == GB_FROM_VARIANT ? TEST_VARIANT
                                                : TEST_FREE_KEY;
-  if (column->id == GB_COLUMN_START || column->id == GB_COLUMN_TIME)
+  if (column->role == GB_COLUMN_START || column->role == GB_COLUMN_TIME)
     return TEST_START;
-  return column->id == GB_COLUMN_END          ? TEST_END
-         : column->id == GB_COLUMN_SIZE_CLASS ? TEST_SIZE_CLASS
-                                              : TEST_NUMBER;
+  return column->role == GB_COLUMN_END          ? TEST_END
+         : column->role == GB_COLUMN_SIZE_CLASS ? TEST_SIZE_CLASS
+                                                : TEST_NUMBER;
 }
 
 static Test *
@@ -397,7 +399,8 @@ gb_filter_new (GbTrace *trace, const GbTable *table, const char *const *queries,
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) gb_stacks_free);
   g_autoptr (GbFilter) self = g_new (GbFilter, 1);
 
-  *self = (GbFilter){ trace, trace->catalog.keys->len, 0, stacks, new_combination (GB_TERM_AND) };
+  *self = (GbFilter){ trace, gb_trace_get_catalog (trace)->keys->len, 0, stacks,
+                      new_combination (GB_TERM_AND) };
   for (; *queries != NULL; queries++)
     {
       g_autoptr (GbTerm) term = gb_expr_parse (table, *queries, NULL, error);

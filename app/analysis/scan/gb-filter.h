@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "analysis/scan/gb-getter.h"
+#include "analysis/columns/gb-column-internal.h"
+#include "analysis/view/gb-view.h"
 
 typedef struct GbFilter GbFilter;
 

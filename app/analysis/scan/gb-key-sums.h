@@ -1,7 +1,7 @@
 /* gb-key-sums.h: one thread's count and size for each key and variant.  Private to analysis/. */
 #pragma once
 
-#include "analysis/scan/gb-rows.h"
+#include "analysis/columns/gb-rows-internal.h"
 #include "store/gb-totals.h"
 
 typedef struct

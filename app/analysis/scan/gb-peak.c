@@ -5,6 +5,10 @@
  */
 #include "analysis/scan/gb-peak.h"
 
+#include "analysis/scan/gb-memo.h"
+
+#define KEPT_PEAKS 32
+
 #include "store/gb-clock.h"
 
 typedef struct
@@ -74,7 +78,7 @@ sweep_bin (const GbPlan *plan, GbReader *reader, const GbLevels *levels, guint b
 static gboolean
 find_in_levels (const GbPlan *plan, GbPeak *peak, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbReader) reader = gb_reader_new (plan->trace->store);
+  g_autoptr (GbReader) reader = gb_reader_new (plan->store);
   gint64 end = MIN (plan->range.to, gb_trace_get_duration (plan->trace));
   guint first, last, highest;
   GbLevels levels;
@@ -147,18 +151,26 @@ gb_peak_find (const GbPlan *plan, GbPeak *peak, GCancellable *cancellable, GErro
   return TRUE;
 }
 
+static gpointer
+new_memo (GbTrace *trace)
+{
+  return gb_memo_new (KEPT_PEAKS, g_atomic_rc_box_release);
+}
+
 gboolean
 gb_peak_find_unflipped (const GbPlan *plan, GbPeak *peak, GCancellable *cancellable, GError **error)
 {
+  static const GbDerivation kept = { new_memo, (GDestroyNotify) gb_memo_free };
+  GbMemo *memo = gb_trace_derive (plan->trace, &kept);
   GbPlan whole = gb_plan_without_flip (plan);
   g_autofree char *question = gb_plan_describe (plan, TRUE);
-  GbPeak *known = gb_memo_find (plan->trace->peaks, question);
+  GbPeak *known = gb_memo_find (memo, question);
 
   if (known == NULL)
     {
       if (!gb_peak_find (&whole, peak, cancellable, error))
         return FALSE;
-      gb_memo_keep (plan->trace->peaks, question, known = g_atomic_rc_box_dup (sizeof *peak, peak));
+      gb_memo_keep (memo, question, known = g_atomic_rc_box_dup (sizeof *peak, peak));
     }
   *peak = *known;
   g_atomic_rc_box_release (known);

@@ -17,7 +17,7 @@ get_stacks (GbPlan *self, gboolean flipped)
 static gboolean
 find_ticks (GbPlan *self, const GbRange *range, GError **error)
 {
-  g_autoptr (GbReader) reader = gb_reader_new (self->trace->store);
+  g_autoptr (GbReader) reader = gb_reader_new (self->store);
   GbTick ticks[2];
 
   self->range = gb_range_resolve (range, self->trace);
@@ -41,19 +41,19 @@ gb_range_resolve (const GbRange *range, GbTrace *trace)
 static void
 choose_keys (GbPlan *self)
 {
-  const GbCatalog *catalog = &self->trace->catalog;
+  const GbCatalog *catalog = self->catalog;
   const guint8 *filtered = gb_filter_get_keys (self->filter);
   const guint32 *flipped = self->flip != GB_FLIP_NONE ? get_stacks (self, TRUE)->of_stack : NULL;
-  gboolean by_event = self->table->layer == GB_LAYER_EVENTS;
+  gboolean is_choosy = self->table->lists != NULL;
 
   self->keys = filtered;
-  if (flipped == NULL && !by_event)
+  if (flipped == NULL && !is_choosy)
     return;
   self->keys = self->own_keys = g_new (guint8, catalog->keys->len);
   for (guint key = 0; key < catalog->keys->len; key++)
     self->own_keys[key] = (filtered == NULL || filtered[key])
                           && (flipped == NULL || flipped[gb_catalog_key (catalog, key)->stack])
-                          && (!by_event || gb_trace_lists_key (self->trace, self->table->id, key));
+                          && (!is_choosy || gb_table_lists_key (self->table, catalog, key));
 }
 
 static char *
@@ -72,6 +72,8 @@ gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **
   g_autoptr (GbPlan) self = g_new0 (GbPlan, 1);
 
   self->trace = gb_trace_ref (trace);
+  self->catalog = gb_trace_get_catalog (trace);
+  self->store = gb_trace_get_store (trace);
   self->table = gb_table_info (view->table);
   self->flip = view->flip;
   self->flip_name = g_strdup (view->flip_name);
@@ -103,7 +105,7 @@ gb_plan_make_getter (GbPlan *self, const GbColumnInfo *column)
   GbGetter getter = gb_getter_make (self->trace, column);
 
   if (column->column.type == GB_TYPE_STACK)
-    getter.stacks = get_stacks (self, column->id == GB_COLUMN_STACK);
+    getter.stacks = get_stacks (self, column->role == GB_COLUMN_STACK);
   return getter;
 }
 
@@ -119,8 +121,8 @@ gb_plan_without_flip (const GbPlan *self)
 char *
 gb_plan_describe (const GbPlan *self, gboolean with_filter)
 {
-  return g_strdup_printf ("%d %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT "%s",
-                          self->table->id, self->from, self->to, self->peak,
+  return g_strdup_printf ("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT "%s",
+                          self->table->table.id, self->from, self->to, self->peak,
                           with_filter ? self->queries : "");
 }
 

@@ -10,6 +10,8 @@
 typedef struct
 {
   GbTrace *trace;
+  const GbCatalog *catalog;
+  GbStore *store;
   const GbTableInfo *table;
   GbRange range; /* with a real time for its end */
   GbTick from;

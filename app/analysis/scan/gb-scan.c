@@ -78,7 +78,7 @@ classify_task (const GbPlan *plan, const GbScanTask *task)
 static void
 add_tasks (const GbPlan *plan, GbLayer layer, GbReading reading, gboolean totals, GArray *tasks)
 {
-  const GArray *groups = gb_store_get_groups (plan->trace->store, layer);
+  const GArray *groups = gb_store_get_groups (plan->store, layer);
 
   for (guint g = 0; g < groups->len; g++)
     {
@@ -126,7 +126,7 @@ gb_scanner_new (const GbPlan *plan, guint needs)
     needs |= GB_PART_BIT (GB_PART_START);
   if (needs & GB_NEED_END_TIMES)
     needs |= GB_PART_BIT (GB_PART_END);
-  *self = (GbScanner){ plan, needs, gb_reader_new (plan->trace->store), gb_batch_new (),
+  *self = (GbScanner){ plan, needs, gb_reader_new (plan->store), gb_batch_new (),
                        g_new (guint8, GB_CHUNK_ROWS) };
   for (guint i = 0; i < 2; i++)
     self->times[i] = g_new (gint64, GB_CHUNK_ROWS);

@@ -53,10 +53,10 @@ gb_summary_new (GbPlan *plan, const GbField *fields, guint n_groups, guint n_fie
   *self = (GbSummary){ plan, g_new (GbCellSlot, n_groups + n_fields), n_groups, n_fields };
   for (guint i = 0; i < n_groups + n_fields; i++)
     {
-      warming.needs_peak |= gb_column_info (fields[i].column)->id == GB_COLUMN_AT_PEAK;
+      warming.needs_peak |= gb_column_info (fields[i].column)->role == GB_COLUMN_AT_PEAK;
       groups_stacks |= i < n_groups && fields[i].column->type == GB_TYPE_STACK;
     }
-  if (groups_stacks && plan->trace->catalog.stacks->len > MANY_STACKS
+  if (groups_stacks && plan->catalog->stacks->len > MANY_STACKS
       && !gb_trace_has_tree (plan->trace, plan->by_module)
       && gb_facts_would_be_plain (plan, &self->layout)
       && !gb_run_workers (2, warm_up, &warming, error))
@@ -108,11 +108,18 @@ lay_out (GbSummary *self, GbCellSlot *slot, gboolean is_group)
     slot->spread = add_getter (layout->spreads, &layout->n_spreads, &slot->getter);
 }
 
+static gboolean
+reads_key (const GbGetter *getter)
+{
+  return getter->info->source == GB_FROM_KEY
+         || (getter->info->source == GB_FROM_MEASURE && getter->info->at != NULL);
+}
+
 /* What a key means to the view: see GbFactLayout.stand_ins. */
 static void
 describe_key (const GbSummary *self, guint32 key, gint64 *values)
 {
-  const GbCatalog *catalog = &self->plan->trace->catalog;
+  const GbCatalog *catalog = self->plan->catalog;
 
   values[0] = self->plan->keys == NULL || self->plan->keys[key];
   values[1] = gb_catalog_traits (catalog, gb_catalog_key (catalog, key)->traits)->snapshot;
@@ -120,10 +127,7 @@ describe_key (const GbSummary *self, guint32 key, gint64 *values)
     {
       const GbGetter *getter = &self->slots[i].getter;
 
-      values[2 + i] = getter->info->source == GB_FROM_KEY ? gb_getter_at (getter, key, 0)
-                      : getter->info->id == GB_COLUMN_LEAKED
-                          ? gb_getter_measure (getter, key, GB_ENDED_NEVER, 1, 1)
-                          : 0;
+      values[2 + i] = reads_key (getter) ? gb_getter_at (getter, key, 0) : 0;
     }
 }
 
@@ -131,8 +135,7 @@ static gboolean
 tells_keys_apart (const GbSummary *self)
 {
   for (guint i = 0; i < self->n_groups + self->n_fields; i++)
-    if (self->slots[i].getter.info->source == GB_FROM_KEY
-        || self->slots[i].getter.info->id == GB_COLUMN_LEAKED)
+    if (reads_key (&self->slots[i].getter))
       return TRUE;
   return self->plan->keys != NULL || self->plan->table->table.shape != GB_SHAPE_BLOCKS;
 }
@@ -140,7 +143,7 @@ tells_keys_apart (const GbSummary *self)
 static guint32 *
 choose_stand_ins (const GbSummary *self)
 {
-  guint n_keys = self->plan->trace->catalog.keys->len;
+  guint n_keys = self->plan->catalog->keys->len;
   guint n_values = 2 + self->n_groups + self->n_fields;
   g_autoptr (GArray) kinds = gb_array_new_numbered ((n_values + 1) * sizeof (gint64));
   g_autoptr (GbIntern) index = gb_intern_new (kinds, n_values * sizeof (gint64));
@@ -297,7 +300,7 @@ read_spread (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
 static gboolean
 is_summed (const GbCellSlot *slot)
 {
-  return slot->getter.info->source == GB_FROM_MEASURE && slot->getter.info->id != GB_COLUMN_PEAK
+  return slot->getter.info->source == GB_FROM_MEASURE && slot->getter.info->role != GB_COLUMN_PEAK
          && slot->aggregate <= GB_AGGREGATE_AVERAGE;
 }
 
@@ -337,7 +340,7 @@ gb_summary_aggregate (const GbSummary *self, GbSlice slice, gint64 *cells)
 guint8 *
 gb_summary_list_keys (const GbSummary *self, GbSlice slice)
 {
-  guint n_keys = self->plan->trace->catalog.keys->len;
+  guint n_keys = self->plan->catalog->keys->len;
   guint8 *listed = g_new0 (guint8, n_keys);
 
   for (guint i = 0; i < slice.n; i++)

@@ -1,5 +1,7 @@
 /* gb-value.c: a cell as text. */
-#include "analysis/schema/gb-table.h"
+#include "analysis/schema/gb-value.h"
+
+#include "base/gb-error.h"
 #include "base/gb-units.h"
 
 void

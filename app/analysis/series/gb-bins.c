@@ -342,7 +342,7 @@ read_gauge (const GbRows *rows, guint worker, gpointer user_data)
 {
   Gauge *self = user_data;
   const Filling *filling = self->follower.filling;
-  const GbCatalog *catalog = &filling->plan->trace->catalog;
+  const GbCatalog *catalog = filling->plan->catalog;
   g_autofree guint32 *lines = g_new (guint32, rows->n);
 
   /* Even a row that is filtered out shows that what came before it is over. */
@@ -394,7 +394,7 @@ gboolean
 gb_bins_fill (GbSeries *series, const GbPlan *plan, GbRange range, const GbLineChooser *chooser,
               GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbReader) reader = gb_reader_new (plan->trace->store);
+  g_autoptr (GbReader) reader = gb_reader_new (plan->store);
   g_autofree GbTick *edges = g_new0 (GbTick, series->n_bins + 1);
   Filling filling = { series,
                       plan,

@@ -228,27 +228,41 @@ is_flat (const GbSeries *self)
   return TRUE;
 }
 
+/* Those of one table together. */
+static const struct
+{
+  const char *table;
+  const char *name;
+  const char *filter;
+} layers[] = {
+  { "commit", N_ ("Commit") },
+  { "counters", N_ ("Resident"), "[counter]:=" GB_COUNTER_RESIDENT },
+  { "counters", N_ ("Working Sets"), "[counter]:=\"" GB_COUNTER_WORKING_SET "\" [snapshot]:=null" },
+  { "heap", N_ ("Heap") },
+  { "custom", N_ ("Custom") },
+};
+
+gboolean
+gb_series_has_layers (GbTrace *trace)
+{
+  guint n = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
+    if (i == 0 || !g_str_equal (layers[i].table, layers[i - 1].table))
+      n += gb_trace_has_table (trace, gb_table_find (layers[i].table, NULL));
+  return n > 1;
+}
+
 GbSeries *
 gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins, GCancellable *cancellable,
                       GError **error)
 {
-  static const struct
-  {
-    GbTableId table;
-    const char *name;
-    const char *filter;
-  } layers[] = { { GB_TABLE_COMMIT, N_ ("Commit") },
-                 { GB_TABLE_COUNTERS, N_ ("Resident"), "[counter]:=" GB_COUNTER_RESIDENT },
-                 { GB_TABLE_COUNTERS, N_ ("Working Sets"),
-                   "[counter]:=\"" GB_COUNTER_WORKING_SET "\" [snapshot]:=null" },
-                 { GB_TABLE_HEAP, N_ ("Heap") },
-                 { GB_TABLE_CUSTOM, N_ ("Custom") } };
   g_autoptr (GbSeries) self = series_new (GB_SHAPE_BLOCKS, gb_range_resolve (range, trace), n_bins);
 
   self->is_additive = FALSE;
   for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
     {
-      g_autoptr (GbView) view = gb_view_new (gb_table_get (layers[i].table));
+      g_autoptr (GbView) view = gb_view_new (gb_table_find (layers[i].table, NULL));
       g_autoptr (GbSeries) layer = NULL;
       GbLine line;
 
@@ -316,7 +330,7 @@ gb_series_find_peak (GbTrace *trace, const GbView *view, gint64 *time, gint64 *b
     return FALSE;
   *bytes = peak.bytes;
   *time = plan->range.from;
-  reader = gb_reader_new (trace->store);
+  reader = gb_reader_new (gb_trace_get_store (trace));
   return peak.tick <= plan->from
          || gb_clock_find_times (reader, &(GbTick){ peak.tick - 1 }, time, 1, error);
 }

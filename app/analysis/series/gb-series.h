@@ -52,4 +52,7 @@ gboolean gb_series_find_peak (GbTrace *trace, const GbView *view, gint64 *time, 
 char *gb_series_dup_peak_query (GbTrace *trace, const GbView *view, GCancellable *cancellable,
                                 GError **error);
 
+/* TRUE if the trace has more than one table of those layers. */
+gboolean gb_series_has_layers (GbTrace *trace);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbSeries, gb_series_free)

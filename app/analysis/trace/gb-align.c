@@ -5,7 +5,9 @@
  * distance apart.  Each pair of sites that could be one votes for its distance.  Only a clear
  * winner is used: a rebuilt module has none, and its frames stay apart.
  */
-#include "analysis/trace/gb-trace-private.h"
+#include "analysis/trace/gb-align-internal.h"
+
+#include "analysis/trace/gb-frames-internal.h"
 
 #define WITHIN_PAGE 0xfff
 #define MOST_ALIKE 64 /* more sites than this in one class tell nothing, and cost their square */
@@ -60,7 +62,7 @@ compare_distances (gconstpointer a, gconstpointer b)
 static GArray *
 list_sites (GbTrace *trace)
 {
-  const GbCatalog *catalog = &trace->catalog;
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
   GArray *sites = g_array_new (FALSE, FALSE, sizeof (Site));
 
   for (guint i = 1; i < catalog->locations->len; i++)
@@ -169,7 +171,7 @@ align (GbTrace *self, GbTrace *other)
   g_autoptr (GArray) symbols = g_array_new (FALSE, FALSE, sizeof (GbLateSymbol));
   Run own = { (const Site *) own_sites->data, own_sites->len };
   Run others = { (const Site *) other_sites->data, other_sites->len };
-  GbTraceOptions options = self->options;
+  GbTraceOptions options = *gb_trace_get_options (self);
 
   while (own.n > 0)
     {
@@ -185,25 +187,60 @@ align (GbTrace *self, GbTrace *other)
   if (options.late_symbols != NULL)
     g_array_append_vals (symbols, options.late_symbols->data, options.late_symbols->len);
   options.late_symbols = symbols;
-  return gb_trace_new (self->store, &options);
+  return gb_trace_new (gb_trace_get_store (self), &options);
+}
+
+/* A trace remembers the last one that it was lined up with. */
+typedef struct
+{
+  GMutex lock;
+  GbStore *other;
+  GbTrace *aligned; /* NULL if nothing had moved */
+} Alignment;
+
+static gpointer
+alignment_new (GbTrace *trace)
+{
+  Alignment *self = g_new0 (Alignment, 1);
+
+  g_mutex_init (&self->lock);
+  return self;
+}
+
+static void
+alignment_forget (Alignment *self)
+{
+  g_clear_pointer (&self->aligned, gb_trace_unref);
+  g_clear_pointer (&self->other, gb_store_unref);
+}
+
+static void
+alignment_free (gpointer data)
+{
+  Alignment *self = data;
+
+  alignment_forget (self);
+  g_mutex_clear (&self->lock);
+  g_free (self);
 }
 
 GbTrace *
 gb_trace_dup_aligned (GbTrace *self, GbTrace *other)
 {
+  static const GbDerivation alignment = { alignment_new, alignment_free };
+  Alignment *last = gb_trace_derive (self, &alignment);
   GbTrace *aligned;
 
-  if (self->store == other->store)
+  if (gb_trace_get_store (self) == gb_trace_get_store (other))
     return gb_trace_ref (self);
-  g_mutex_lock (&self->lock);
-  if (self->aligned_with != other->store)
+  g_mutex_lock (&last->lock);
+  if (last->other != gb_trace_get_store (other))
     {
-      g_clear_pointer (&self->aligned, gb_trace_unref);
-      g_clear_pointer (&self->aligned_with, gb_store_unref);
-      self->aligned = align (self, other);
-      self->aligned_with = gb_store_ref (other->store);
+      alignment_forget (last);
+      last->aligned = align (self, other);
+      last->other = gb_store_ref (gb_trace_get_store (other));
     }
-  aligned = gb_trace_ref (self->aligned ?: self);
-  g_mutex_unlock (&self->lock);
+  aligned = gb_trace_ref (last->aligned ?: self);
+  g_mutex_unlock (&last->lock);
   return aligned;
 }

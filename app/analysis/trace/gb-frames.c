@@ -3,7 +3,7 @@
  * The store keeps stacks by address, so that symbols can come later.  People read them by name, so
  * here calls from different lines of one function merge, and inlined functions get frames.
  */
-#include "analysis/trace/gb-trace-private.h"
+#include "analysis/trace/gb-frames-internal.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
@@ -29,7 +29,8 @@ typedef struct
 static guint32
 name_module (GbTrace *self, guint32 module)
 {
-  const char *path = gb_trace_string (self, gb_catalog_module (&self->catalog, module)->path);
+  const char *path =
+      gb_trace_string (self, gb_catalog_module (gb_trace_get_catalog (self), module)->path);
   const char *name = path != NULL ? gb_base_name (path) : "?";
 
   return gb_trace_intern (self, *name != '\0' ? name : path);
@@ -59,10 +60,10 @@ name_address (Namer *self, const GbLocation *location)
   return gb_trace_intern (self->trace, self->text->str);
 }
 
-static GbFrameTable *
+static gpointer
 build_frames (GbTrace *trace)
 {
-  const GbCatalog *catalog = &trace->catalog;
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
   g_autofree guint32 *modules = g_new (guint32, catalog->modules->len);
   g_autoptr (GArray) pairings = gb_array_new_numbered (sizeof (Pairing));
   g_autoptr (GbIntern) by_pairing = gb_intern_new (pairings, offsetof (Pairing, frame));
@@ -99,9 +100,11 @@ build_frames (GbTrace *trace)
   return table;
 }
 
-void
-gb_frame_table_free (GbFrameTable *self)
+static void
+free_frames (gpointer data)
 {
+  GbFrameTable *self = data;
+
   g_array_unref (self->names);
   g_free (self->of_location);
   g_free (self->frames);
@@ -111,17 +114,17 @@ gb_frame_table_free (GbFrameTable *self)
 const GbFrameTable *
 gb_trace_get_frames (GbTrace *self)
 {
-  if (g_once_init_enter (&self->frames))
-    g_once_init_leave (&self->frames, build_frames (self));
-  return self->frames;
+  static const GbDerivation frames = { build_frames, free_frames };
+
+  return gb_trace_derive (self, &frames);
 }
 
 static GbTree *
 build_tree (GbTrace *self, gboolean by_module)
 {
   const GbFrameTable *table = gb_trace_get_frames (self);
-  const GbStackNode *stacks = gb_catalog_stack (&self->catalog, 0);
-  guint n_stacks = self->catalog.stacks->len;
+  const GbStackNode *stacks = gb_catalog_stack (gb_trace_get_catalog (self), 0);
+  guint n_stacks = gb_trace_get_catalog (self)->stacks->len;
   guint32 *of_stack = gb_new_large (guint32, n_stacks);
   GbTreeBuilder builder;
 
@@ -149,20 +152,31 @@ build_tree (GbTrace *self, gboolean by_module)
   return gb_tree_builder_end (&builder, of_stack, n_stacks);
 }
 
+static gpointer
+build_function_tree (GbTrace *trace)
+{
+  return build_tree (trace, FALSE);
+}
+
+static gpointer
+build_module_tree (GbTrace *trace)
+{
+  return build_tree (trace, TRUE);
+}
+
+static const GbDerivation function_tree = { build_function_tree, (GDestroyNotify) gb_tree_free };
+static const GbDerivation module_tree = { build_module_tree, (GDestroyNotify) gb_tree_free };
+
 const GbTree *
 gb_trace_get_tree (GbTrace *self, gboolean by_module)
 {
-  GbTree **tree = &self->trees[by_module ? 1 : 0];
-
-  if (g_once_init_enter (tree))
-    g_once_init_leave (tree, build_tree (self, by_module));
-  return *tree;
+  return gb_trace_derive (self, by_module ? &module_tree : &function_tree);
 }
 
 gboolean
 gb_trace_has_tree (GbTrace *self, gboolean by_module)
 {
-  return g_atomic_pointer_get (&self->trees[by_module ? 1 : 0]) != NULL;
+  return gb_trace_has_derived (self, by_module ? &module_tree : &function_tree);
 }
 
 GbFrameInfo
@@ -171,14 +185,15 @@ gb_trace_describe_frame (GbTrace *self, guint32 location, guint index)
   const GbFrameTable *table = gb_trace_get_frames (self);
   const GbFrameName *name =
       gb_frame_name (table, table->frames[table->of_location[location] + index]);
-  const GbLocation *record = gb_catalog_location (&self->catalog, location);
-  const GbSymbol *symbol =
-      gb_catalog_symbol (&self->catalog, record->n_symbols ? record->first_symbol + index : 0);
+  const GbLocation *record = gb_catalog_location (gb_trace_get_catalog (self), location);
+  const GbSymbol *symbol = gb_catalog_symbol (gb_trace_get_catalog (self),
+                                              record->n_symbols ? record->first_symbol + index : 0);
 
   return (GbFrameInfo){
     .label = gb_trace_string (self, name->label),
     .module = gb_trace_string (self, name->module),
-    .module_path = gb_trace_string (self, gb_catalog_module (&self->catalog, record->module)->path),
+    .module_path = gb_trace_string (
+        self, gb_catalog_module (gb_trace_get_catalog (self), record->module)->path),
     .function = gb_trace_string (self, name->function),
     .file = gb_trace_string (self, symbol->file),
     .line = symbol->line,
@@ -189,7 +204,7 @@ GArray *
 gb_trace_list_frames (GbTrace *self, guint32 stack)
 {
   const guint32 *of_location = gb_trace_get_frames (self)->of_location;
-  const GbStackNode *stacks = gb_catalog_stack (&self->catalog, 0);
+  const GbStackNode *stacks = gb_catalog_stack (gb_trace_get_catalog (self), 0);
   GArray *frames = g_array_new (FALSE, FALSE, sizeof (GbFrameInfo));
   guint n = 0;
 
@@ -201,4 +216,60 @@ gb_trace_list_frames (GbTrace *self, guint32 stack)
       g_array_index (frames, GbFrameInfo, --n) =
           gb_trace_describe_frame (self, stacks[at].location, --i);
   return frames;
+}
+
+/* ntdll exports each system call twice, as NtX and ZwX, at one address. */
+static gboolean
+is_twin (const char *module, const char *function, const char *name)
+{
+  return ((g_str_has_prefix (function, "Nt") && g_str_has_prefix (name, "Zw"))
+          || (g_str_has_prefix (function, "Zw") && g_str_has_prefix (name, "Nt")))
+         && g_str_equal (function + 2, name + 2) && g_ascii_strcasecmp (module, "ntdll.dll") == 0;
+}
+
+/* TRUE if @function is @name with C++'s parameters, and for a template its return type. */
+static gboolean
+is_declaration_of (const char *function, const char *name)
+{
+  const char *at = *name != '\0' ? strstr (function, name) : NULL;
+  const char *close = strrchr (function, ')');
+  int depth = 0;
+
+  if (at == NULL || close == NULL || (at > function && at[-1] != ' ')
+      || strcspn (function, "(") < (gsize) (at - function) || *(at += strlen (name)) != '(')
+    return FALSE;
+  /* A lambda's name goes on after the parameters of the function that holds it. */
+  for (; at < close; at++)
+    if ((depth += (*at == '(') - (*at == ')')) == 0)
+      return FALSE;
+  return strstr (close, "::") == NULL;
+}
+
+gboolean
+gb_frame_is_named (GbTrace *trace, const GbFrameName *frame, gconstpointer name)
+{
+  const char *module = gb_trace_string (trace, frame->module);
+  const char *function = gb_trace_string (trace, frame->function);
+  const char *text = name;
+  const char *rest = g_str_has_prefix (text, module) ? text + strlen (module) : NULL;
+
+  if (function == NULL)
+    return rest != NULL && (*rest == '\0' || *rest == '!');
+  if (rest != NULL && *rest == '!')
+    text = rest + 1;
+  else if (is_declaration_of (function, text))
+    return TRUE;
+  return g_str_equal (function, text) || is_twin (module, function, text);
+}
+
+gboolean
+gb_trace_has_frame (GbTrace *self, const char *name, gboolean by_module)
+{
+  const GbFrameTable *frames = gb_trace_get_frames (self);
+
+  for (guint i = 1; i < frames->names->len; i++)
+    if ((gb_frame_name (frames, i)->function == 0) == !!by_module
+        && gb_frame_is_named (self, gb_frame_name (frames, i), name))
+      return TRUE;
+  return FALSE;
 }

@@ -2,7 +2,9 @@
  *
  * Each frame is judged once, and one pass from parents to children carries the verdicts down.
  */
-#include "analysis/trace/gb-trace-private.h"
+#include "analysis/trace/gb-stack-facts-internal.h"
+
+#include "analysis/trace/gb-frames-internal.h"
 #include "base/containers/gb-containers.h"
 
 typedef guint32 (*Judge) (GbTrace *trace, const GbFrameInfo *frame);
@@ -20,7 +22,9 @@ judge_title (GbTrace *trace, const GbFrameInfo *frame)
 static guint32
 judge_suppressed (GbTrace *trace, const GbFrameInfo *frame)
 {
-  return trace->options.suppressions->match (trace->options.suppressions, frame) != 0;
+  const GbStackRules *rules = gb_trace_get_options (trace)->suppressions;
+
+  return rules->match (rules, frame) != 0;
 }
 
 static guint32
@@ -38,18 +42,18 @@ static guint32 *
 find_innermost (GbTrace *self, Judge judge)
 {
   const guint32 *of_location = gb_trace_get_frames (self)->of_location;
-  const GbStackNode *stacks = gb_catalog_stack (&self->catalog, 0);
-  g_autofree guint32 *verdicts = g_new0 (guint32, self->catalog.locations->len);
-  guint32 *facts = g_new0 (guint32, self->catalog.stacks->len);
+  const GbStackNode *stacks = gb_catalog_stack (gb_trace_get_catalog (self), 0);
+  g_autofree guint32 *verdicts = g_new0 (guint32, gb_trace_get_catalog (self)->locations->len);
+  guint32 *facts = g_new0 (guint32, gb_trace_get_catalog (self)->stacks->len);
 
-  for (guint i = 0; i < self->catalog.locations->len; i++)
+  for (guint i = 0; i < gb_trace_get_catalog (self)->locations->len; i++)
     for (guint j = of_location[i + 1] - of_location[i]; j > 0 && verdicts[i] == 0; j--)
       {
         GbFrameInfo frame = gb_trace_describe_frame (self, i, j - 1);
 
         verdicts[i] = judge (self, &frame);
       }
-  for (guint i = 1; i < self->catalog.stacks->len; i++)
+  for (guint i = 1; i < gb_trace_get_catalog (self)->stacks->len; i++)
     facts[i] =
         verdicts[stacks[i].location] ? verdicts[stacks[i].location] : facts[stacks[i].parent];
   return facts;
@@ -100,16 +104,16 @@ choose_frames (const GbTree *tree, const GbStackRules *rules, const guint *match
   return chosen;
 }
 
-static guint32 *
+static gpointer
 find_tags (GbTrace *self)
 {
-  const GbStackRules *rules = self->options.stack_tags;
+  const GbStackRules *rules = gb_trace_get_options (self)->stack_tags;
   const GbTree *tree = gb_trace_get_tree (self, FALSE);
   guint n_frames = gb_trace_get_frames (self)->names->len;
   g_autofree guint *matches = g_new0 (guint, n_frames);
   g_autoptr (GArray) choices = gb_array_new_numbered (sizeof (Choice));
   g_autofree guint32 *chosen = NULL;
-  guint32 *tags = g_new (guint32, self->catalog.stacks->len);
+  guint32 *tags = g_new (guint32, gb_trace_get_catalog (self)->stacks->len);
   GbFrameInfo caller, callee;
 
   for (guint frame = 1; frame < n_frames; frame++)
@@ -127,24 +131,57 @@ find_tags (GbTrace *self)
 
       choice->tag = gb_trace_intern (self, tag);
     }
-  for (guint i = 0; i < self->catalog.stacks->len; i++)
+  for (guint i = 0; i < gb_trace_get_catalog (self)->stacks->len; i++)
     tags[i] = g_array_index (choices, Choice, chosen[tree->of_stack[i]]).tag;
   return tags;
 }
 
-const guint32 *
-gb_trace_get_stack_facts (GbTrace *self, GbStackFact fact)
+static gpointer
+find_title (GbTrace *trace)
 {
-  static const Judge judges[] = { [GB_STACK_IS_TITLE] = judge_title,
-                                  [GB_STACK_IS_SUPPRESSED] = judge_suppressed,
-                                  [GB_STACK_DRIVER] = judge_driver };
-  guint32 **facts = &self->stack_facts[fact];
+  return find_innermost (trace, judge_title);
+}
 
-  if ((fact == GB_STACK_TAG && self->options.stack_tags == NULL)
-      || (fact == GB_STACK_IS_SUPPRESSED && self->options.suppressions == NULL))
-    return NULL;
-  if (g_once_init_enter (facts))
-    g_once_init_leave (facts, fact == GB_STACK_TAG ? find_tags (self)
-                                                   : find_innermost (self, judges[fact]));
-  return *facts;
+const guint32 *
+gb_trace_get_title_stacks (GbTrace *trace)
+{
+  static const GbDerivation facts = { find_title, g_free };
+
+  return gb_trace_derive (trace, &facts);
+}
+
+static gpointer
+find_drivers (GbTrace *trace)
+{
+  return find_innermost (trace, judge_driver);
+}
+
+const guint32 *
+gb_trace_get_stack_drivers (GbTrace *trace)
+{
+  static const GbDerivation facts = { find_drivers, g_free };
+
+  return gb_trace_derive (trace, &facts);
+}
+
+static gpointer
+find_suppressed (GbTrace *trace)
+{
+  return find_innermost (trace, judge_suppressed);
+}
+
+const guint32 *
+gb_trace_get_suppressed_stacks (GbTrace *trace)
+{
+  static const GbDerivation facts = { find_suppressed, g_free };
+
+  return gb_trace_get_options (trace)->suppressions ? gb_trace_derive (trace, &facts) : NULL;
+}
+
+const guint32 *
+gb_trace_get_stack_tags (GbTrace *trace)
+{
+  static const GbDerivation facts = { find_tags, g_free };
+
+  return gb_trace_get_options (trace)->stack_tags ? gb_trace_derive (trace, &facts) : NULL;
 }

@@ -64,11 +64,5 @@ const char *gb_trace_get_process_label (GbTrace *self, guint32 process);
 /* Cheap. */
 gboolean gb_trace_has_table (GbTrace *self, const GbTable *table);
 
-/* TRUE if a view of the callers or callees of @name would find a frame. */
-gboolean gb_trace_has_frame (GbTrace *self, const char *name, gboolean by_module);
-
-/* The GbFrames of a stack of the catalog, outermost first, with files and lines. */
-GArray *gb_trace_list_frames (GbTrace *self, guint32 stack);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbTrace, gb_trace_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbStackRules, gb_stack_rules_unref)

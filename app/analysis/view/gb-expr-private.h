@@ -1,7 +1,7 @@
 /* gb-expr-private.h: a parsed query.  Private to analysis/. */
 #pragma once
 
-#include "analysis/schema/gb-table-private.h"
+#include "analysis/columns/gb-column-internal.h"
 #include "analysis/view/gb-expr.h"
 #include "analysis/view/gb-view.h"
 

@@ -187,7 +187,7 @@ read_number (GbTerm *term)
 
   term->is_tick =
       term->text[0] == '#'
-      && (term->column->id == GB_COLUMN_START || term->column->id == GB_COLUMN_END)
+      && (term->column->role == GB_COLUMN_START || term->column->role == GB_COLUMN_END)
       && g_ascii_string_to_unsigned (term->text + 1, 10, 0, G_MAXINT64, &term->number, NULL);
   if (term->is_tick)
     return NULL;
@@ -263,7 +263,7 @@ parse_comparison (Parser *self)
 static GbTerm *
 parse_bare_word (Parser *self)
 {
-  static const GbColumnId searched[] = { GB_COLUMN_STACK, GB_COLUMN_PROCESS };
+  static const GbColumnRole searched[] = { GB_COLUMN_STACK, GB_COLUMN_PROCESS };
   const char *place = self->at;
   g_autofree char *text = read_value (self);
   GbTerm *any;

@@ -1,7 +1,6 @@
 /* gb-view.c: a question about one table, and the ways to change it. */
 #include "analysis/view/gb-view.h"
 
-#include "analysis/schema/gb-table-private.h"
 #include "analysis/view/gb-expr.h"
 
 #define COLUMN_LIMIT 200

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "analysis/trace/gb-trace.h"
+#include "analysis/columns/gb-field.h"
+#include "analysis/trace/gb-frames.h"
 
 #define GB_TIME_END G_MAXINT64 /* as the end of a range: the end of the whole trace */
 
@@ -16,13 +17,6 @@ typedef struct
 } GbRange;
 
 #define GB_RANGE_WHOLE ((GbRange){ 0, GB_TIME_END })
-
-typedef enum
-{
-  GB_FLIP_NONE,
-  GB_FLIP_CALLERS,
-  GB_FLIP_CALLEES,
-} GbFlip;
 
 typedef enum
 {

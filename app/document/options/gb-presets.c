@@ -352,16 +352,11 @@ gb_presets_delete (const GbView *view, GError **error)
 const GbTable *
 gb_presets_choose_table (GbTrace *trace)
 {
-  static const char *const ids[] = { "heap",       "custom",    "commit",   "pool",
-                                     "contiguous", "snapshots", "resident", "stack-counts",
-                                     "faults",     "mappings",  "images" };
+  const GbTable *chosen = gb_table_find ("events", NULL);
 
-  for (guint i = 0; i < G_N_ELEMENTS (ids); i++)
-    {
-      const GbTable *table = gb_table_find (ids[i], NULL);
-
-      if (gb_trace_has_table (trace, table))
-        return table;
-    }
-  return gb_table_find ("events", NULL);
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if ((*table)->opening_rank != 0 && (*table)->opening_rank < chosen->opening_rank
+        && gb_trace_has_table (trace, *table))
+      chosen = *table;
+  return chosen;
 }

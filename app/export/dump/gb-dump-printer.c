@@ -5,6 +5,7 @@
  */
 #include "export/dump/gb-dump-printer.h"
 
+#include "analysis/trace/gb-frames.h"
 #include "base/containers/gb-containers.h"
 #include "base/gb-units.h"
 

@@ -198,17 +198,6 @@ get_category (GbExplorer *self, GHashTable *categories, const char *title, gbool
   return GTK_BOX (box);
 }
 
-static gboolean
-has_several_layers (GbTrace *trace)
-{
-  static const char *const layers[] = { "heap", "custom", "commit", "counters" };
-  guint n = 0;
-
-  for (guint i = 0; i < G_N_ELEMENTS (layers); i++)
-    n += gb_trace_has_table (trace, gb_table_find (layers[i], NULL));
-  return n > 1;
-}
-
 static void
 add_pages (GbExplorer *self, GHashTable *categories, GbTrace *trace, GPtrArray *pages)
 {
@@ -240,7 +229,7 @@ gb_explorer_show (GbExplorer *self, GbTrace *trace, GPtrArray *pages)
 
   self->worker = gb_worker_new ();
   add_pages (self, categories, trace, pages);
-  if (has_several_layers (trace))
+  if (gb_series_has_layers (trace))
     gtk_box_append (get_category (self, categories, _ (tables[0]->category), TRUE),
                     new_thumbnail (self, trace, NULL));
   for (guint i = 0; tables[i] != NULL; i++)

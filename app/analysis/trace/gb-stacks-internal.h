@@ -1,8 +1,7 @@
 /* gb-stacks.h: stacks as a view shows them, whole or flipped.  Private to analysis/. */
 #pragma once
 
-#include "analysis/trace/gb-trace-private.h"
-#include "analysis/view/gb-view.h"
+#include "analysis/trace/gb-frames-internal.h"
 
 /* Each distinct stack that is shown is one node of the tree.  Under a flip, node 0 means that the
  * stack does not hold the frame, and its row is not listed. */
@@ -27,9 +26,6 @@ const char *gb_stacks_get_label (const GbStacks *self, guint32 node);
 
 /* Replaces the contents of @labels with the node's frames, in the order shown. */
 void gb_stacks_list_labels (const GbStacks *self, guint32 node, GPtrArray *labels);
-
-/* Tells whether @name is the whole frame, its function, or by module its module. */
-gboolean gb_frame_is_named (GbTrace *trace, const GbFrameName *frame, gconstpointer name);
 
 /* For each node, the innermost node at or above it whose frame passes @test, or 0. */
 typedef gboolean (*GbFrameTest) (GbTrace *trace, const GbFrameName *frame, gconstpointer data);

@@ -3,65 +3,9 @@
  * Callers need no tree of their own: a stack cut at its innermost match is a node of the ordinary
  * tree, read upwards.  Callees merge what lies under many nodes, so they get a new tree.
  */
-#include "analysis/scan/gb-stacks.h"
+#include "analysis/trace/gb-stacks-internal.h"
 
 #include "base/containers/gb-memory.h"
-
-/* ntdll exports each system call twice, as NtX and ZwX, at one address. */
-static gboolean
-is_twin (const char *module, const char *function, const char *name)
-{
-  return ((g_str_has_prefix (function, "Nt") && g_str_has_prefix (name, "Zw"))
-          || (g_str_has_prefix (function, "Zw") && g_str_has_prefix (name, "Nt")))
-         && g_str_equal (function + 2, name + 2) && g_ascii_strcasecmp (module, "ntdll.dll") == 0;
-}
-
-/* TRUE if @function is @name with C++'s parameters, and for a template its return type. */
-static gboolean
-is_declaration_of (const char *function, const char *name)
-{
-  const char *at = *name != '\0' ? strstr (function, name) : NULL;
-  const char *close = strrchr (function, ')');
-  int depth = 0;
-
-  if (at == NULL || close == NULL || (at > function && at[-1] != ' ')
-      || strcspn (function, "(") < (gsize) (at - function) || *(at += strlen (name)) != '(')
-    return FALSE;
-  /* A lambda's name goes on after the parameters of the function that holds it. */
-  for (; at < close; at++)
-    if ((depth += (*at == '(') - (*at == ')')) == 0)
-      return FALSE;
-  return strstr (close, "::") == NULL;
-}
-
-gboolean
-gb_frame_is_named (GbTrace *trace, const GbFrameName *frame, gconstpointer name)
-{
-  const char *module = gb_trace_string (trace, frame->module);
-  const char *function = gb_trace_string (trace, frame->function);
-  const char *text = name;
-  const char *rest = g_str_has_prefix (text, module) ? text + strlen (module) : NULL;
-
-  if (function == NULL)
-    return rest != NULL && (*rest == '\0' || *rest == '!');
-  if (rest != NULL && *rest == '!')
-    text = rest + 1;
-  else if (is_declaration_of (function, text))
-    return TRUE;
-  return g_str_equal (function, text) || is_twin (module, function, text);
-}
-
-gboolean
-gb_trace_has_frame (GbTrace *self, const char *name, gboolean by_module)
-{
-  const GbFrameTable *frames = gb_trace_get_frames (self);
-
-  for (guint i = 1; i < frames->names->len; i++)
-    if ((gb_frame_name (frames, i)->function == 0) == !!by_module
-        && gb_frame_is_named (self, gb_frame_name (frames, i), name))
-      return TRUE;
-  return FALSE;
-}
 
 guint32 *
 gb_stacks_find_innermost (const GbStacks *self, GbFrameTest test, gconstpointer data)
@@ -82,7 +26,7 @@ GbStacks *
 gb_stacks_new (GbTrace *trace, GbFlip flip, const char *name, gboolean by_module)
 {
   const GbTree *tree = gb_trace_get_tree (trace, by_module);
-  guint n_stacks = trace->catalog.stacks->len;
+  guint n_stacks = gb_trace_get_catalog (trace)->stacks->len;
   GbStacks *self = g_new (GbStacks, 1);
   g_autofree guint32 *shown = NULL;
   GbTreeBuilder builder;
