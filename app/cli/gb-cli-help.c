@@ -16,7 +16,7 @@ print_wrapped (FILE *stream, const char *text, guint column, guint indent)
   for (guint i = 0; words[i] != NULL; i++)
     {
       guint width = gb_text_get_width (words[i]);
-      guint gap = column < indent ? indent - column : 1;
+      guint gap = column < indent ? indent - column : column > 0;
 
       if (column + gap + width > LINE_WIDTH || (i == 0 && column + 2 > indent && column > 0))
         {
@@ -103,16 +103,18 @@ gb_cli_print_help (FILE *stream, const GbCommand *command, const GOptionEntry *o
 void
 gb_cli_print_overview (FILE *stream)
 {
+  g_autofree char *formats = gb_document_describe_formats ();
+  g_autofree char *purpose =
+      g_strdup_printf (_ ("Goldbar shows where a program's memory goes. It reads %s."), formats);
+
   fputs (_ ("Usage: goldbar [TRACE...]              open the window\n"
             "       goldbar COMMAND [ARGUMENT...]\n"
             "       goldbar -i TRACE -o X.txt       the same as goldbar dump\n"
             "       goldbar --version\n"
-            "\n"
-            "Goldbar shows where a program's memory goes. It reads its own recordings,\n"
-            "Windows .etl traces, xperf dumps, and heaptrack, Massif and perf output.\n"
-            "\n"
-            "Commands (each has --help):\n"),
+            "\n"),
          stream);
+  print_wrapped (stream, purpose, 0, 0);
+  fprintf (stream, "\n%s\n", _ ("Commands (each has --help):"));
   for (const GbCommand *const *command = gb_cli_list_commands (); *command != NULL; command++)
     {
       fprintf (stream, "  %s", (*command)->name);

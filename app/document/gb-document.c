@@ -221,6 +221,18 @@ gb_document_open (const char *path, GbProgress *progress, GCancellable *cancella
   return g_steal_pointer (&self);
 }
 
+char *
+gb_document_describe_formats (void)
+{
+  return gb_import_describe_formats ();
+}
+
+char *
+gb_document_dup_patterns (void)
+{
+  return gb_import_dup_patterns ();
+}
+
 GbDocument *
 gb_document_ref (GbDocument *self)
 {

@@ -12,6 +12,11 @@
 
 typedef struct GbDocument GbDocument;
 
+/* What can be opened: translated words to follow "Goldbar reads", and patterns for a file dialog.
+ */
+char *gb_document_describe_formats (void);
+char *gb_document_dup_patterns (void);
+
 GbDocument *gb_document_open (const char *path, GbProgress *progress, GCancellable *cancellable,
                               GError **error);
 GbDocument *gb_document_ref (GbDocument *self);

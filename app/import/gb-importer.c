@@ -5,19 +5,33 @@
 #include "base/io/gb-headroom.h"
 #include "base/io/gb-lines.h"
 
-extern const GbImporter gb_capture_importer;
-extern const GbImporter gb_etl_importer;
-extern const GbImporter gb_heaptrack_importer;
-extern const GbImporter gb_massif_importer;
-extern const GbImporter gb_perf_script_importer;
-extern const GbImporter gb_snapshot_importer;
-extern const GbImporter gb_xperf_importer;
+/* The table of importers, in the order of probing.  The strings of a heaptrack file could hold
+ * anything, so it comes before the other texts.  Each row is the name of a GbImporter, what lists
+ * of formats call it, and the names that a file dialog offers for it. */
+/* clang-format off */
+#define IMPORTERS(ROW) \
+  ROW (gb_capture_importer,     N_("its own recordings"),  "*.goldbar") \
+  ROW (gb_etl_importer,         N_("Windows .etl traces"), "*.etl *.ETL") \
+  ROW (gb_heaptrack_importer,   N_("heaptrack files"),     "heaptrack.*") \
+  ROW (gb_massif_importer,      N_("Massif files"),        "massif.*") \
+  ROW (gb_perf_script_importer, N_("perf script output"),  "*.perf") \
+  ROW (gb_snapshot_importer,    NULL,                      NULL) \
+  ROW (gb_xperf_importer,       N_("xperf text dumps"),    "*.txt *.csv")
+/* clang-format on */
 
-/* The strings of a heaptrack file could hold anything, so it comes before the other texts. */
-static const GbImporter *const importers[] = {
-  &gb_capture_importer,     &gb_etl_importer,      &gb_heaptrack_importer, &gb_massif_importer,
-  &gb_perf_script_importer, &gb_snapshot_importer, &gb_xperf_importer,     NULL,
-};
+#define DECLARE(name, title, patterns) extern const GbImporter name;
+#define LIST(name, title, patterns) { &(name), title, patterns },
+
+IMPORTERS (DECLARE)
+
+static const struct
+{
+  const GbImporter *importer;
+  const char *title; /* NULL if people do not meet it as a file */
+  const char *patterns;
+} formats[] = { IMPORTERS (LIST) };
+
+#define PACKED_PATTERNS "*.gz *.zst *.bz2 *.xz *.zip *.7z"
 
 /* Even packed, a real trace spends about a byte on each stack node, name or other definition. */
 #define FREE_DEFINITIONS (4 << 20)
@@ -50,12 +64,39 @@ static const struct
   { MAGIC ("#!"), N_ ("a script") },
 };
 
+char *
+gb_import_describe_formats (void)
+{
+  g_autoptr (GPtrArray) titles = g_ptr_array_new ();
+  g_autofree char *others = NULL;
+  const char *last = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (formats[i].title != NULL)
+      g_ptr_array_add (titles, (gpointer) _ (formats[i].title));
+  last = g_steal_pointer (&titles->pdata[titles->len - 1]);
+  others = g_strjoinv (", ", (char **) titles->pdata);
+  /* Translators: a list of file formats, and the last of them. */
+  return g_strdup_printf (_ ("%s and %s"), others, last);
+}
+
+char *
+gb_import_dup_patterns (void)
+{
+  GString *patterns = g_string_new (NULL);
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (formats[i].patterns != NULL)
+      g_string_append_printf (patterns, "%s ", formats[i].patterns);
+  return g_string_free (g_string_append (patterns, PACKED_PATTERNS), FALSE);
+}
+
 static const GbImporter *
 find_importer (const guint8 *head, gsize length)
 {
-  for (const GbImporter *const *importer = importers; *importer != NULL && length > 0; importer++)
-    if ((*importer)->probe (head, length))
-      return *importer;
+  for (guint i = 0; i < G_N_ELEMENTS (formats) && length > 0; i++)
+    if (formats[i].importer->probe (head, length))
+      return formats[i].importer;
   return NULL;
 }
 
@@ -117,10 +158,12 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
   const GbImporter *importer = find_importer (head, length);
 
   if (importer == NULL)
-    return gb_fail (error, GB_ERROR_FORMAT,
-                    _ ("This seems to be %s; Goldbar reads its own recordings, Windows .etl "
-                       "traces, xperf text dumps, and heaptrack, Massif and perf script files"),
-                    describe (input));
+    {
+      g_autofree char *known = gb_import_describe_formats ();
+
+      return gb_fail (error, GB_ERROR_FORMAT, _ ("This seems to be %s; Goldbar reads %s"),
+                      describe (input), known);
+    }
 
   gb_writer_set_property (writer, GB_PROPERTY_FORMAT, importer->id);
   if (gb_input_get_member (input) != NULL)

@@ -16,6 +16,12 @@ typedef struct
   gboolean (*read) (GbInput *input, GbWriter *writer, GError **error);
 } GbImporter;
 
+/* Translated, to follow "Goldbar reads". */
+char *gb_import_describe_formats (void);
+
+/* For a file dialog: "*.goldbar *.etl". */
+char *gb_import_dup_patterns (void);
+
 /* TRUE if some importer takes a file that starts so.  A GbInputChooser. */
 gboolean gb_import_probe (const guint8 *head, gsize length);
 

@@ -52,10 +52,10 @@ gb_window_update_recent (GbWindow *self)
 GtkWidget *
 gb_window_build_welcome (GbWindow *self)
 {
-  GtkWidget *page = gb_widget_new_empty_state (
-      _ ("Find Out What Holds the Memory"),
-      _ ("Open or drop a Goldbar recording, a Windows .etl trace, an xperf dump, or a heaptrack, "
-         "Massif or perf file."));
+  g_autofree char *formats = gb_document_describe_formats ();
+  g_autofree char *invitation =
+      g_strdup_printf (_ ("Open or drop a trace. Goldbar reads %s."), formats);
+  GtkWidget *page = gb_widget_new_empty_state (_ ("Find Out What Holds the Memory"), invitation);
   GtkWidget *open = g_object_new (GTK_TYPE_BUTTON, "label", _ ("_Open a Trace…"), "use-underline",
                                   TRUE, "action-name", "win.open", NULL);
   GtkWidget *hint = gb_widget_new_label (_ ("To record from a terminal:"), "dim-label");

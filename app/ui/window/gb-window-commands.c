@@ -5,9 +5,6 @@
 #include "settings/gb-suppressions.h"
 #include "ui/window/gb-window-private.h"
 
-#define TRACE_PATTERNS                                                                             \
-  "*.goldbar *.etl *.ETL *.txt *.csv heaptrack.* massif.* *.perf *.gz *.zst *.bz2 *.xz *.zip *.7z"
-
 static void
 choose_file (GbWindow *self, const char *title, const char *filter_name, const char *patterns,
              void (*chosen) (GbWindow *, const char *))
@@ -16,9 +13,17 @@ choose_file (GbWindow *self, const char *title, const char *filter_name, const c
 }
 
 static void
+choose_trace (GbWindow *self, const char *title, void (*chosen) (GbWindow *, const char *))
+{
+  g_autofree char *patterns = gb_document_dup_patterns ();
+
+  choose_file (self, title, _ ("Traces"), patterns, chosen);
+}
+
+static void
 open_trace (GbWindow *self)
 {
-  choose_file (self, _ ("Open Trace"), _ ("Traces"), TRACE_PATTERNS, gb_window_open);
+  choose_trace (self, _ ("Open Trace"), gb_window_open);
 }
 
 static void
@@ -96,7 +101,7 @@ on_baseline_chosen (GbWindow *self, const char *path)
 static void
 compare_trace (GbWindow *self)
 {
-  choose_file (self, _ ("Choose the Baseline"), _ ("Traces"), TRACE_PATTERNS, on_baseline_chosen);
+  choose_trace (self, _ ("Choose the Baseline"), on_baseline_chosen);
 }
 
 /* The baseline is the selected span, or else what is shown. */
