@@ -7,7 +7,9 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <libdeflate.h>
 #include <string.h>
+#include <zstd.h>
 
 #define RATIO_LIMIT 200
 #define RATIO_GRACE (64 << 20)
@@ -174,4 +176,20 @@ gb_archive_member_free (gpointer member)
   g_free (self->path);
   g_bytes_unref (self->bytes);
   g_free (self);
+}
+
+gboolean
+gb_unpack_block (GbBlockCodec codec, const void *data, gsize size, void *out, gsize out_size)
+{
+  struct libdeflate_decompressor *inflater;
+  enum libdeflate_result result;
+
+  if (codec == GB_BLOCK_ZSTD)
+    return ZSTD_decompress (out, out_size, data, size) == out_size;
+  if ((inflater = libdeflate_alloc_decompressor ()) == NULL)
+    return FALSE;
+  result = (codec == GB_BLOCK_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress) (
+      inflater, data, size, out, out_size, NULL);
+  libdeflate_free_decompressor (inflater);
+  return result == LIBDEFLATE_SUCCESS;
 }

@@ -24,3 +24,14 @@ typedef struct
 gboolean gb_unpack_members (const char *path, GHashTable *names, GPtrArray *members,
                             GCancellable *cancellable, GError **error);
 void gb_archive_member_free (gpointer member);
+
+typedef enum
+{
+  GB_BLOCK_ZLIB,
+  GB_BLOCK_DEFLATE, /* with no header */
+  GB_BLOCK_ZSTD,
+} GbBlockCodec;
+
+/* FALSE unless the @size bytes of @data unpack to exactly @out_size bytes. */
+gboolean gb_unpack_block (GbBlockCodec codec, const void *data, gsize size, void *out,
+                          gsize out_size);

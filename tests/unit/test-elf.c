@@ -68,8 +68,11 @@ build_program (const char *compiler)
       g_test_get_filename (G_TEST_DIST, "fixtures", "symbols", "inlines.cpp", NULL);
   g_autofree char *absolute = g_canonicalize_filename (source, NULL);
   g_autofree char *quoted = g_shell_quote (absolute);
-  g_autofree char *script =
-      g_strdup_printf ("%s -c %s -o a.o; %s a.o -o program", compiler, quoted, compiler);
+  g_autofree char *script = g_strdup_printf (
+      "compile () { %s \"$@\"; }; source=%s; rm -f *.dwo *.dwp; compile -c \"$source\" -o a.o;"
+      "compile -c -Dgame=twin -Dsink=drain -Dmain=twin_main \"$source\" -o b.o; compile b.o a.o -o "
+      "program",
+      compiler, quoted);
 
   g_free (run (script));
 }
@@ -129,9 +132,39 @@ skip_without (const char *program)
   return path == NULL;
 }
 
-static void
-test_against_llvm (gconstpointer compiler)
+typedef struct
 {
+  const char *name;
+  const char *compiler;
+  const char *tool;   /* or NULL */
+  const char *script; /* moves the debug information once LLVM has read it; or NULL */
+} Build;
+
+#define PACKAGE(tool) tool, tool " -o program.dwp a.dwo b.dwo; rm *.dwo"
+#define SHARE(flags) "dwz", "cp program twin; dwz " flags " -m common -r program twin"
+
+static const Build builds[] = {
+  { "/elf/llvm/gcc", "g++ -O2 -g" },
+  { "/elf/llvm/gcc-dwarf4-compressed", "g++ -O0 -gdwarf-4 -gz" },
+  { "/elf/llvm/gcc-zdebug", "g++ -O2 -g", "objcopy",
+    "objcopy --compress-debug-sections=zlib-gnu program" },
+  { "/elf/llvm/clang-no-pie", "clang++ -O2 -g -no-pie -w" },
+  { "/elf/llvm/gcc-dwz", "g++ -O2 -g", SHARE ("") },
+  { "/elf/llvm/gcc-dwz5", "g++ -O2 -g", SHARE ("--dwarf-5") },
+  { "/elf/llvm/gcc-dwo4", "g++ -O2 -gdwarf-4 -gsplit-dwarf" },
+  { "/elf/llvm/gcc-dwo5", "g++ -O2 -gdwarf-5 -gsplit-dwarf" },
+  { "/elf/llvm/clang-dwo4", "clang++ -O2 -gdwarf-4 -gsplit-dwarf" },
+  { "/elf/llvm/clang-dwo5", "clang++ -O2 -gdwarf-5 -gsplit-dwarf" },
+  { "/elf/llvm/gcc-dwp4", "g++ -O2 -gdwarf-4 -gsplit-dwarf", PACKAGE ("dwp") },
+  { "/elf/llvm/gcc-dwp5", "g++ -O2 -gdwarf-5 -gsplit-dwarf", PACKAGE ("llvm-dwp") },
+  { "/elf/llvm/clang-dwp4", "clang++ -O2 -gdwarf-4 -gsplit-dwarf", PACKAGE ("llvm-dwp") },
+  { "/elf/llvm/clang-dwp5", "clang++ -O2 -gdwarf-5 -gsplit-dwarf", PACKAGE ("llvm-dwp") },
+};
+
+static void
+test_against_llvm (gconstpointer data)
+{
+  const Build *build = data;
   g_autofree char *program = gb_test_path ("program");
   g_autoptr (GArray) calls = NULL;
   g_autoptr (GPtrArray) ours = NULL;
@@ -139,13 +172,16 @@ test_against_llvm (gconstpointer compiler)
   g_auto (GStrv) theirs = NULL;
   guint deepest = 0, n_hidden = 0;
 
-  if (skip_without ("llvm-symbolizer") || skip_without ("clang++") || skip_without ("g++"))
+  if (skip_without ("llvm-symbolizer") || skip_without ("clang++") || skip_without ("g++")
+      || (build->tool != NULL && skip_without (build->tool)))
     return;
-  build_program (compiler);
+  build_program (build->compiler);
   calls = list_calls ();
-  ours = resolve (program, (guint64 *) calls->data, calls->len);
   output = run ("llvm-symbolizer --no-demangle -e program < calls");
   theirs = g_strsplit (output, "\n\n", -1);
+  if (build->script != NULL)
+    g_free (run (build->script));
+  ours = resolve (program, (guint64 *) calls->data, calls->len);
 
   g_assert_cmpuint (g_strv_length (theirs), ==, calls->len + 1);
   for (guint i = 0; i < calls->len; i++)
@@ -285,11 +321,8 @@ main (int argc, char **argv)
 {
   g_unsetenv ("DEBUGINFOD_URLS");
   gb_test_init (&argc, &argv);
-  g_test_add_data_func ("/elf/llvm/gcc", "g++ -O2 -g", test_against_llvm);
-  g_test_add_data_func ("/elf/llvm/gcc-dwarf4-compressed", "g++ -O0 -gdwarf-4 -gz",
-                        test_against_llvm);
-  g_test_add_data_func ("/elf/llvm/clang-no-pie", "clang++ -O2 -g -no-pie -w", test_against_llvm);
-  g_test_add_data_func ("/elf/llvm/clang-split", "clang++ -O2 -g -gsplit-dwarf", test_against_llvm);
+  for (guint i = 0; i < G_N_ELEMENTS (builds); i++)
+    g_test_add_data_func (builds[i].name, &builds[i], test_against_llvm);
   g_test_add_func ("/elf/public-aliases", test_public_aliases);
   g_test_add_func ("/elf/assembly-label", test_assembly_label);
   g_test_add_func ("/elf/overlapping-entries", test_overlapping_entries);

@@ -235,6 +235,22 @@ gb_build_complete (GbBuild *self, const GbBuildSearch *search)
     self->parts[GB_BUILD_PACKAGE] = find_package (self, owner, &finder);
 }
 
+GPtrArray *
+gb_build_list_dwo_paths (const GbBuild *self, const GbBuildSearch *search, const char *folder,
+                         const char *name)
+{
+  g_auto (GStrv) folders = list_folders (search);
+  Finder finder = { search, folders };
+  const char *owner = gb_build_get_dwarf_file (self)->path ?: self->path;
+  g_autofree char *home = g_path_get_dirname (owner);
+  g_autofree char *built = g_canonicalize_filename (folder ?: ".", home[0] == '/' ? home : NULL);
+  GPtrArray *paths = list_paths (&finder, owner, name);
+
+  g_ptr_array_insert (paths, 0, g_canonicalize_filename (name, built));
+  g_ptr_array_extend_and_steal (paths, list_paths (&finder, owner, gb_base_name (name)));
+  return paths;
+}
+
 GbElfFile *
 gb_build_get_dwarf_file (const GbBuild *self)
 {

@@ -31,6 +31,10 @@ typedef struct
 /* Finds the parts that are missing and would be of use. */
 void gb_build_complete (GbBuild *self, const GbBuildSearch *search);
 
+/* Where the .dwo file @name, which was compiled in @folder (or NULL), may be. */
+GPtrArray *gb_build_list_dwo_paths (const GbBuild *self, const GbBuildSearch *search,
+                                    const char *folder, const char *name);
+
 /* The part that holds the DWARF, or NULL. */
 GbElfFile *gb_build_get_dwarf_file (const GbBuild *self);
 

@@ -44,18 +44,40 @@ follow (Dwarf_Die *die, guint link)
   Dwarf_Attribute attribute;
   Dwarf_Die target;
 
-  if (dwarf_formref_die (dwarf_attr (die, link, &attribute), &target) == NULL)
+  if (dwarf_attr (die, link, &attribute) == NULL)
+    return FALSE;
+  if (attribute.form == DW_FORM_ref_sup4 || attribute.form == DW_FORM_ref_sup8)
+    {
+      /* libdw would look in the wrong file. */
+      Dwarf *shared = dwarf_getalt (dwarf_cu_getdwarf (attribute.cu));
+      Dwarf_Word offset;
+
+      attribute.form = attribute.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+      if (dwarf_formudata (&attribute, &offset) != 0
+          || dwarf_offdie (shared, offset, &target) == NULL)
+        return FALSE;
+    }
+  else if (dwarf_formref_die (&attribute, &target) == NULL)
     return FALSE;
   *die = target;
   return TRUE;
 }
 
+static gboolean
+step_to_declaration (Dwarf_Die *die)
+{
+  return follow (die, DW_AT_abstract_origin) || follow (die, DW_AT_specification);
+}
+
 static const char *
-get_text (Dwarf_Die *die, guint name)
+get_text (Dwarf_Die die, guint name)
 {
   Dwarf_Attribute attribute;
 
-  return dwarf_formstring (dwarf_attr_integrate (die, name, &attribute));
+  for (guint i = 0; i < LINK_LIMIT && !dwarf_hasattr (&die, name); i++)
+    if (!step_to_declaration (&die))
+      break;
+  return dwarf_formstring (dwarf_attr (&die, name, &attribute));
 }
 
 /* Moves @die to its child that is or holds @target. */
@@ -91,7 +113,7 @@ step_toward (GbDieNames *self, Dwarf_Die *die, const Dwarf_Die *target)
 static const char *
 get_scope_name (Dwarf_Die *scope)
 {
-  const char *name = dwarf_diename (scope);
+  const char *name = get_text (*scope, DW_AT_name);
 
   switch (dwarf_tag (scope))
     {
@@ -120,19 +142,19 @@ is_c (Dwarf_Die *unit)
 static char *
 dup_name (GbDieNames *self, Dwarf_Die function)
 {
-  const char *name = get_text (&function, DW_AT_linkage_name);
+  const char *name = get_text (function, DW_AT_linkage_name);
   GString *path;
   Dwarf_Die scope;
 
   if (name == NULL)
-    name = get_text (&function, DW_AT_MIPS_linkage_name);
+    name = get_text (function, DW_AT_MIPS_linkage_name);
   if (name != NULL && gb_is_mangled (name))
     return gb_demangle (name);
-  if ((name = get_text (&function, DW_AT_name)) == NULL)
+  if ((name = get_text (function, DW_AT_name)) == NULL)
     return NULL;
 
   for (guint i = 0; i < LINK_LIMIT; i++)
-    if (!follow (&function, DW_AT_abstract_origin) && !follow (&function, DW_AT_specification))
+    if (!step_to_declaration (&function))
       break;
   path = g_string_new (NULL);
   if (dwarf_diecu (&function, &scope, NULL, NULL) != NULL && !is_c (&scope))

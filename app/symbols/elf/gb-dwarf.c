@@ -8,7 +8,7 @@
 
 #include "base/containers/gb-containers.h"
 #include "symbols/elf/gb-die-names.h"
-#include "symbols/elf/gb-dwarf-file.h"
+#include "symbols/elf/gb-split-unit.h"
 
 #include <dwarf.h>
 
@@ -36,12 +36,14 @@ struct GbDwarf
 {
   const GbLookup *lookup;
   GbDwarfFile *file;
+  GbSplitUnits *splits;
   GbDieNames *names;
   GArray *scopes; /* Scope; 0 is none */
   Place *places;  /* one for each address */
 
   /* The unit being walked. */
   Dwarf_Die unit;
+  const GbSplitUnit *split; /* its other half, or NULL */
   guint unit_scope;
   guint n_homeless;  /* its addresses that no function has claimed */
   GHashTable *files; /* libdw's name of a file to a string id */
@@ -105,11 +107,15 @@ static guint
 claim (GbDwarf *self, Dwarf_Die *die, guint parent)
 {
   const GbLookup *lookup = self->lookup;
+  gboolean is_split = parent != 0 && self->split != NULL;
   Scope scope = { *die, parent };
   Dwarf_Addr base, start, end;
   guint count = 0;
 
-  for (ptrdiff_t next = 0; (next = dwarf_ranges (die, next, &base, &start, &end)) > 0;)
+  for (ptrdiff_t next = 0;
+       (next = is_split ? gb_split_unit_next_range (self->split, die, next, &base, &start, &end)
+                        : dwarf_ranges (die, next, &base, &start, &end))
+       > 0;)
     for (guint i = gb_addresses_find (lookup->addresses, lookup->n_addresses, start);
          !IS_DISCARDED (start) && i < lookup->n_addresses && lookup->addresses[i] < end; i++)
       if (self->places[i].scope == parent)
@@ -184,16 +190,16 @@ walk_unit (GbDwarf *self, Dwarf_Die *parent, gboolean thorough, guint depth)
 
 /* Returns how many addresses the unit took. */
 static guint
-search_unit (GbDwarf *self, Dwarf_CU *unit, guint8 type)
+search_unit (GbDwarf *self, guint8 type)
 {
   Dwarf_Die tree = self->unit;
   guint count = claim (self, &self->unit, 0);
 
   /* With split DWARF the lines are here and the tree is in a .dwo file, which may be gone. */
+  self->split = NULL;
   if (count == 0
       || (type == DW_UT_skeleton
-          && (dwarf_cu_info (unit, NULL, NULL, NULL, &tree, NULL, NULL, NULL) != 0
-              || tree.addr == NULL)))
+          && (self->split = gb_split_units_find (self->splits, &self->unit, &tree)) == NULL))
     return count;
 
   self->unit_scope = self->scopes->len - 1;
@@ -207,9 +213,10 @@ search_unit (GbDwarf *self, Dwarf_CU *unit, guint8 type)
 }
 
 GbDwarf *
-gb_dwarf_new (const GbBuild *build, const GbLookup *lookup)
+gb_dwarf_new (const GbBuild *build, const GbBuildSearch *search, const GbLookup *lookup)
 {
-  GbDwarfFile *file = gb_dwarf_file_new (gb_build_get_dwarf_file (build));
+  GbDwarfFile *file =
+      gb_dwarf_file_new (gb_build_get_dwarf_file (build), build->parts[GB_BUILD_SHARED]);
   GbDwarf *self = file ? g_new0 (GbDwarf, 1) : NULL;
   guint n_left = lookup->n_addresses;
   Dwarf_CU *unit = NULL;
@@ -217,7 +224,7 @@ gb_dwarf_new (const GbBuild *build, const GbLookup *lookup)
 
   if (file == NULL)
     return NULL;
-  gb_dwarf_file_set_shared (file, build->parts[GB_BUILD_SHARED]);
+  self->splits = gb_split_units_new (build, search, file);
   self->file = file;
   self->lookup = lookup;
   self->names = gb_die_names_new (lookup->strings);
@@ -229,7 +236,7 @@ gb_dwarf_new (const GbBuild *build, const GbLookup *lookup)
   while (n_left > 0 && !g_cancellable_is_cancelled (lookup->cancellable)
          && dwarf_get_units (file->dwarf, unit, &unit, NULL, &type, &self->unit, NULL) == 0)
     if (type == DW_UT_compile || type == DW_UT_skeleton)
-      n_left -= search_unit (self, unit, type);
+      n_left -= search_unit (self, type);
   return self;
 }
 
@@ -240,6 +247,7 @@ gb_dwarf_free (GbDwarf *self)
   g_array_unref (self->scopes);
   g_free (self->places);
   g_hash_table_unref (self->files);
+  gb_split_units_free (self->splits);
   gb_dwarf_file_free (self->file);
   g_free (self);
 }

@@ -6,9 +6,9 @@
 
 typedef struct GbDwarf GbDwarf;
 
-/* Does the search, and stops early if cancelled.  Borrows both arguments.  NULL if @build has no
+/* Does the search, and stops early if cancelled.  Borrows its arguments.  NULL if @build has no
  * DWARF. */
-GbDwarf *gb_dwarf_new (const GbBuild *build, const GbLookup *lookup);
+GbDwarf *gb_dwarf_new (const GbBuild *build, const GbBuildSearch *search, const GbLookup *lookup);
 void gb_dwarf_free (GbDwarf *self);
 
 /* Fills the empty @names with the GbNames of the address at @index, the physical function first.

@@ -19,6 +19,8 @@
 
 #define FINGERPRINT_PREFIX "636f6e74656e7473"
 #define READ_SIZE (1 << 18)
+#define COMPRESSION_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
+#define RATIO_LIMIT 4096
 
 static char *
 format_build_id (const guint8 *bytes, gssize length)
@@ -160,9 +162,11 @@ gb_identity_is_fingerprint (const char *identity)
   return identity != NULL && g_str_has_prefix (identity, FINGERPRINT_PREFIX);
 }
 
+/* gcc writes type units in sections of their own, before the one that has the functions. */
 Elf_Scn *
 gb_elf_file_find_section (GbElfFile *self, const char *name)
 {
+  Elf_Scn *last = NULL;
   size_t names;
 
   if (elf_getshdrstrndx (self->elf, &names) != 0)
@@ -173,9 +177,52 @@ gb_elf_file_find_section (GbElfFile *self, const char *name)
 
       if (gelf_getshdr (section, &header) != NULL && header.sh_type != SHT_NOBITS
           && g_strcmp0 (elf_strptr (self->elf, names, header.sh_name), name) == 0)
-        return section;
+        last = section;
     }
-  return NULL;
+  return last;
+}
+
+static GBytes *
+unpack (const Elf_Data *data, gsize header_size, guint compression, guint64 size)
+{
+  g_autofree void *out = NULL;
+
+  if (data->d_size < header_size || size / RATIO_LIMIT > data->d_size
+      || (out = g_try_malloc (size)) == NULL
+      || !gb_unpack_block (compression == COMPRESSION_ZSTD ? GB_BLOCK_ZSTD : GB_BLOCK_ZLIB,
+                           (const char *) data->d_buf + header_size, data->d_size - header_size,
+                           out, size))
+    return NULL;
+  return g_bytes_new_take (g_steal_pointer (&out), size);
+}
+
+/* The older way: ".zdebug_info" starts with "ZLIB" and its size, the high byte first. */
+static GBytes *
+unpack_renamed (GbElfFile *self, const char *name)
+{
+  g_autofree char *renamed = g_strconcat (".z", name + 1, NULL);
+  Elf_Data *data = read_section (self, renamed);
+  guint64 size;
+
+  if (data == NULL || data->d_size < 4 + sizeof size)
+    return NULL;
+  memcpy (&size, (const char *) data->d_buf + 4, sizeof size);
+  return unpack (data, 4 + sizeof size, ELFCOMPRESS_ZLIB, GUINT64_FROM_BE (size));
+}
+
+GBytes *
+gb_elf_file_unpack_section (GbElfFile *self, const char *name)
+{
+  Elf_Data *data = read_section (self, name);
+  GElf_Chdr packing;
+
+  if (data == NULL)
+    return unpack_renamed (self, name);
+  if (gelf_getchdr (gb_elf_file_find_section (self, name), &packing) == NULL)
+    return g_bytes_new_static (data->d_buf, data->d_size);
+  return unpack (
+      data, gelf_getclass (self->elf) == ELFCLASS64 ? sizeof (Elf64_Chdr) : sizeof (Elf32_Chdr),
+      packing.ch_type, packing.ch_size);
 }
 
 gboolean

@@ -31,9 +31,12 @@ void gb_elf_file_free (GbElfFile *self);
 const char *gb_elf_file_get_identity (GbElfFile *self);
 gboolean gb_identity_is_fingerprint (const char *identity);
 
-/* NULL if there is no such section or it has no contents. */
+/* The last section of that name that has contents, or NULL. */
 Elf_Scn *gb_elf_file_find_section (GbElfFile *self, const char *name);
 gboolean gb_elf_file_has_dwarf (GbElfFile *self);
+
+/* The contents of a debug section, unpacked or else borrowed from @self; or NULL. */
+GBytes *gb_elf_file_unpack_section (GbElfFile *self, const char *name);
 
 /* The name of the file to which dwz moved what this one has in common with others, or NULL.
  * Sets @build_id to that file's. */

@@ -31,12 +31,12 @@ report (const GbLookup *lookup, GbSymtab *symtab, GbDwarf *dwarf)
 }
 
 static gboolean
-resolve (const GbBuild *build, const GbLookup *lookup, GError **error)
+resolve (const GbBuild *build, const GbBuildSearch *search, const GbLookup *lookup, GError **error)
 {
   GbElfFile *program = build->parts[GB_BUILD_PROGRAM], *debug = build->parts[GB_BUILD_DEBUG];
   g_autoptr (GbElfFile) mini = gb_elf_file_open_mini_debug (debug ? debug : program);
   g_autoptr (GbSymtab) symtab = gb_symtab_new (lookup);
-  g_autoptr (GbDwarf) dwarf = gb_dwarf_new (build, lookup);
+  g_autoptr (GbDwarf) dwarf = gb_dwarf_new (build, search, lookup);
   GbElfFile *files[] = { program, debug, mini };
 
   if (g_cancellable_set_error_if_cancelled (lookup->cancellable, error))
@@ -102,5 +102,5 @@ gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **er
       g_propagate_error (error, g_steal_pointer (&trouble));
       return FALSE;
     }
-  return resolve (&build, lookup, error);
+  return resolve (&build, &search, lookup, error);
 }
