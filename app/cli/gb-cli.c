@@ -196,6 +196,15 @@ gb_cli_open_view (GbCli *self, const char *path, const char *table, GbTrace **tr
   return TRUE;
 }
 
+void
+gb_cli_warn_of_baseline (const GbBaseline *baseline, GbTrace *trace, const GbTable *table)
+{
+  g_auto (GStrv) warnings = gb_baseline_list_warnings (baseline, trace, table);
+
+  for (guint i = 0; warnings[i] != NULL; i++)
+    gb_cli_warn ("%s", warnings[i]);
+}
+
 GbOutput *
 gb_cli_open_output (GbCli *self, const char *path, GError **error)
 {

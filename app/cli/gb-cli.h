@@ -22,6 +22,7 @@
  */
 #pragma once
 
+#include "analysis/report/gb-comparability.h"
 #include "base/io/gb-output.h"
 #include "document/options/gb-view-options.h"
 
@@ -107,6 +108,7 @@ const GbCommand *const *gb_cli_list_commands (void);
  * here: control characters are shown, not obeyed. */
 void gb_cli_note (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void gb_cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
+void gb_cli_warn_of_baseline (const GbBaseline *baseline, GbTrace *trace, const GbTable *table);
 
 /* Between these, a thread draws @progress on standard error, if that is a terminal and the work
  * takes more than a moment.  They do not nest; ending twice is harmless. */

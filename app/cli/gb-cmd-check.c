@@ -1,61 +1,28 @@
 /* gb-cmd-check.c: fails when a total is over its budget, and says which stacks to blame. */
 #include "cli/gb-cli.h"
 
-#include "analysis/pivot/gb-result.h"
+#include "analysis/report/gb-budget.h"
+#include "analysis/report/gb-gaps.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 
-#define N_BLAMED 5
+#define N_REASONS 10
 #define N_FRAMES 24
-
-typedef struct
-{
-  GbField field;
-  gint64 most;
-} Budget;
 
 typedef struct
 {
   FILE *stream;
   GbTrace *trace;
   const GbView *view;
+  gboolean accepts_gaps;
+  GPtrArray *broken; /* GbBudgets */
+  GHashTable *gaps;  /* the set of those that stand in the way */
 } Check;
-
-static gboolean
-parse_budget (Budget *self, const GbTable *table, gint64 time_scale, const char *text,
-              GError **error)
-{
-  const char *value = strchr (text, '=');
-  g_autofree char *name = value ? g_strndup (text, value - text) : NULL;
-  GbType type;
-
-  if (value == NULL)
-    return gb_fail (error, GB_ERROR_USAGE,
-                    _ ("--max takes COLUMN=SIZE, such as peak=512MB, not \"%s\""), text);
-  if (!gb_field_parse (&self->field, table, name, error))
-    return FALSE;
-
-  value++;
-  type = gb_field_get_type (&self->field);
-  if (type != GB_TYPE_BYTES && type != GB_TYPE_COUNT && type != GB_TYPE_TIME)
-    return gb_fail (error, GB_ERROR_USAGE, _ ("The column %s has no total to check"), name);
-  if (self->field.aggregate == GB_AGGREGATE_DEFAULT
-      && (type == GB_TYPE_TIME || (type == GB_TYPE_BYTES && table->shape == GB_SHAPE_COUNTERS)))
-    return gb_fail (error, GB_ERROR_USAGE, _ ("These values have no total; give %s:max or %s:avg"),
-                    name, name);
-  if (type == GB_TYPE_BYTES ? gb_parse_size (value, &self->most)
-      : type == GB_TYPE_TIME
-          ? gb_parse_time (value, time_scale, &self->most)
-          : g_ascii_string_to_signed (value, 10, G_MININT64, G_MAXINT64, &self->most, NULL))
-    return TRUE;
-  return gb_fail (error, GB_ERROR_USAGE, _ ("\"%s\" is not a value for the column %s"), value,
-                  name);
-}
 
 static GArray *
 parse_budgets (GStrv texts, const GbTable *table, gint64 time_scale, GError **error)
 {
-  g_autoptr (GArray) budgets = g_array_new (FALSE, TRUE, sizeof (Budget));
+  g_autoptr (GArray) budgets = g_array_new (FALSE, TRUE, sizeof (GbBudget));
 
   if (texts == NULL)
     {
@@ -64,23 +31,10 @@ parse_budgets (GStrv texts, const GbTable *table, gint64 time_scale, GError **er
     }
   g_array_set_size (budgets, g_strv_length (texts));
   for (guint i = 0; i < budgets->len; i++)
-    if (!parse_budget (&g_array_index (budgets, Budget, i), table, time_scale, texts[i], error))
+    if (!gb_budget_parse (&g_array_index (budgets, GbBudget, i), table, time_scale, texts[i],
+                          error))
       return NULL;
   return g_steal_pointer (&budgets);
-}
-
-/* The checked view with @id as its one data column, largest first. */
-static GbView *
-copy_with_column (const Check *self, const char *id)
-{
-  GbView *view = gb_view_copy (self->view);
-
-  gb_view_remove_column (view, id);
-  g_strfreev (view->columns);
-  view->columns = g_strdupv ((char *[]){ (char *) id, NULL });
-  g_free (view->sort);
-  view->sort = g_strconcat ("-", id, NULL);
-  return view;
 }
 
 /* A rounded size could look equal to the budget that it breaks, so the bytes follow. */
@@ -130,26 +84,18 @@ print_culprit (const Check *self, const GbValue *values, guint n_groups)
 }
 
 static gboolean
-print_blame (const Check *self, const char *id, GError **error)
+print_blame (const Check *self, const GbBudget *budget, GError **error)
 {
-  /* The stacks' own peaks fall at different times; what they held at the peak adds up to it. */
-  const char *measure = g_str_equal (id, "peak") ? "at_peak" : id;
-  g_autoptr (GbView) view = copy_with_column (self, measure);
+  g_autoptr (GbView) view = gb_budget_dup_blame_view (budget, self->view);
+  guint n_groups = g_strv_length (view->group);
   g_autoptr (GbResult) result = NULL;
   GError *failure = NULL;
   const GbValue *values;
-  guint n_groups;
 
-  if (!g_strv_contains ((const char **) view->group, "stack"))
-    gb_view_place_column (view, "stack", TRUE, G_MAXUINT);
-  if (view->table->shape == GB_SHAPE_SNAPSHOTS)
-    gb_view_place_column (view, "snapshot", TRUE, 0);
-  view->limit = view->limit ?: N_BLAMED;
-  n_groups = g_strv_length (view->group);
   if ((result = gb_result_new (self->trace, view, NULL, NULL, error)) == NULL)
     return FALSE;
 
-  fprintf (self->stream, _ ("\nThe largest by %s, innermost frame first:\n"), measure);
+  fprintf (self->stream, _ ("\nThe largest by %s, innermost frame first:\n"), view->columns[0]);
   while ((values = gb_result_next (result, &failure)) != NULL)
     if (!values[n_groups].absent && values[n_groups].number > 0)
       print_culprit (self, values, n_groups);
@@ -158,67 +104,90 @@ print_blame (const Check *self, const char *id, GError **error)
   return failure == NULL;
 }
 
-/* Snapshots must not be added up, so theirs is the total of the largest. */
-static gboolean
-find_total (const Check *self, const char *id, gint64 *total, GError **error)
-{
-  g_autoptr (GbView) view = copy_with_column (self, id);
-  gboolean by_snapshot = view->table->shape == GB_SHAPE_SNAPSHOTS;
-  g_autoptr (GbResult) result = NULL;
-  GError *failure = NULL;
-  const GbValue *values;
-
-  view->limit = 0;
-  g_strfreev (view->group);
-  view->group = g_strdupv ((char *[]){ by_snapshot ? "snapshot" : NULL, NULL });
-  result =
-      (by_snapshot ? gb_result_new : gb_result_new_total) (self->trace, view, NULL, NULL, error);
-  if (result == NULL)
-    return FALSE;
-  values = gb_result_next (result, &failure);
-  *total = values != NULL && !values[by_snapshot].absent ? values[by_snapshot].number : 0;
-  if (failure != NULL)
-    g_propagate_error (error, failure);
-  return failure == NULL;
-}
-
-/* Prints the verdict, and adds the column's id to @broken if it is over. */
-static gboolean
-check_budget (const Check *self, const Budget *budget, GPtrArray *broken, GError **error)
+static void
+print_verdict (const Check *self, const GbBudget *budget, const GbVerdict *verdict)
 {
   g_autofree char *id = gb_field_dup_id (&budget->field);
   GbType type = gb_field_get_type (&budget->field);
   g_autofree char *most = format_amount (self, type, budget->most);
-  g_autofree char *amount = NULL;
-  gint64 total;
+  g_autofree char *amount = format_amount (self, type, verdict->total);
 
-  if (!find_total (self, id, &total, error))
-    return FALSE;
-  amount = format_amount (self, type, total);
   fprintf (self->stream,
-           total > budget->most ? _ ("OVER  %s %s is %s, over the budget of %s\n")
-                                : _ ("ok    %s %s is %s, within the budget of %s\n"),
+           verdict->gaps->len > 0 && !self->accepts_gaps
+               ? _ ("BLIND %s %s is %s in what was seen, against a budget of %s\n")
+           : verdict->is_over        ? _ ("OVER  %s %s is %s, over the budget of %s\n")
+           : verdict->is_upper_bound ? _ ("ok    %s %s is at most %s, within the budget of %s\n")
+                                     : _ ("ok    %s %s is %s, within the budget of %s\n"),
            self->view->table->id, id, amount, most);
-  if (total > budget->most)
-    g_ptr_array_add (broken, g_steal_pointer (&id));
-  return TRUE;
 }
 
 static gboolean
-check_all (GbCli *cli, GbTrace *trace, const GbView *view, GStrv texts, GError **error)
+check_budget (const Check *self, GbBudget *budget, GError **error)
+{
+  g_autoptr (GbVerdict) verdict = gb_budget_judge (budget, self->trace, self->view, error);
+
+  if (verdict == NULL)
+    return FALSE;
+  if (verdict->lacks_table)
+    return gb_fail (error, GB_ERROR_FAILED,
+                    _ ("The budget cannot be checked, because the trace has no %s data"),
+                    self->view->table->id);
+  print_verdict (self, budget, verdict);
+  if (verdict->is_over)
+    g_ptr_array_add (self->broken, budget);
+  for (guint i = 0; i < verdict->gaps->len && !self->accepts_gaps; i++)
+    g_hash_table_add (self->gaps, verdict->gaps->pdata[i]);
+  return TRUE;
+}
+
+static void
+print_gaps (const Check *self)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
+  g_autoptr (GString) out = g_string_new (NULL);
+  guint n_gaps = g_hash_table_size (self->gaps);
+
+  g_string_append (out, _ ("\nThe trace misses part of what the budget covers:\n"));
+  for (guint i = 1, n = 0; i < catalog->gaps->len && n < N_REASONS; i++)
+    if (g_hash_table_contains (self->gaps, gb_catalog_gap (catalog, i)))
+      {
+        g_autofree char *text = gb_gap_describe (gb_catalog_gap (catalog, i), self->trace);
+
+        gb_escape_terminal (g_string_append (out, "  "), text);
+        g_string_append_c (out, '\n');
+        n++;
+      }
+  if (n_gaps > N_REASONS)
+    g_string_append_printf (out, _ ("  (%u more, which goldbar info lists)\n"), n_gaps - N_REASONS);
+  fputs (out->str, self->stream);
+}
+
+static gboolean
+check_all (GbCli *cli, GbTrace *trace, const GbView *view, GStrv texts, gboolean accepts_gaps,
+           GError **error)
 {
   g_autoptr (GArray) budgets =
       parse_budgets (texts, view->table, gb_trace_get_time_scale (trace), error);
   GbOutput *output = budgets ? gb_cli_open_output (cli, NULL, error) : NULL;
-  g_autoptr (GPtrArray) broken = g_ptr_array_new_with_free_func (g_free);
-  Check check = { output ? gb_output_get_stream (output) : NULL, trace, view };
+  g_autoptr (GPtrArray) broken = g_ptr_array_new ();
+  g_autoptr (GHashTable) gaps = g_hash_table_new (NULL, NULL);
+  Check check = {
+    output ? gb_output_get_stream (output) : NULL, trace, view, accepts_gaps, broken, gaps
+  };
 
   if (output == NULL)
     return FALSE;
   for (guint i = 0; i < budgets->len; i++)
-    if (!check_budget (&check, &g_array_index (budgets, Budget, i), broken, error))
+    if (!check_budget (&check, &g_array_index (budgets, GbBudget, i), error))
       return FALSE;
   cli->status = broken->len > 0 ? GB_EXIT_OVER_BUDGET : GB_EXIT_DONE;
+  if (g_hash_table_size (gaps) > 0)
+    {
+      cli->status = GB_EXIT_UNUSABLE;
+      print_gaps (&check);
+      gb_cli_note ("%s", _ ("The budget cannot be checked on an incomplete trace. To check what "
+                            "was seen, give --partial"));
+    }
   for (guint i = 0; i < broken->len; i++)
     if (!print_blame (&check, broken->pdata[i], error))
       return FALSE;
@@ -229,10 +198,13 @@ static gboolean
 run (GbCli *cli, GError **error)
 {
   g_auto (GStrv) texts = NULL;
+  gboolean partial = FALSE;
   const GOptionEntry entries[] = {
     { "max", 0, 0, G_OPTION_ARG_STRING_ARRAY, &texts,
       N_ ("The most that the column's total may be; give it once for each column"),
       N_ ("COLUMN=SIZE") },
+    { "partial", 0, 0, G_OPTION_ARG_NONE, &partial,
+      N_ ("Check what was seen, although the trace is known to miss something") },
     { NULL },
   };
   g_autoptr (GbTrace) trace = NULL;
@@ -246,7 +218,7 @@ run (GbCli *cli, GError **error)
       texts = g_new0 (char *, 2);
       texts[0] = g_strdup_printf ("peak=%" G_GINT64_FORMAT, view->budget);
     }
-  return check_all (cli, trace, view, texts, error);
+  return check_all (cli, trace, view, texts, partial, error);
 }
 
 const GbCommand gb_command_check = {
@@ -256,7 +228,10 @@ const GbCommand gb_command_check = {
   .description =
       N_ ("Exits with status 3 and prints the stacks to blame if any total is above its\n"
           "--max. --limit says how many stacks. With no --max, the budget of the preset\n"
-          "or of --budget applies to the peak."),
+          "or of --budget applies to the peak.\n"
+          "\n"
+          "Exits with status 1 if the trace is known to miss part of what the budget\n"
+          "covers, or has no data for the table."),
   .examples = "goldbar check game.goldbar heap --max peak=512MB --max leaked=0\n"
               "goldbar check game.goldbar heap --range menu:level1 --max impacting_size=1MB\n"
               "goldbar check game.etl commit --preset 'Title and Legacy Memory'",

@@ -40,10 +40,7 @@ run (GbCli *cli, GError **error)
       || (baseline.trace = base = gb_cli_open_trace (cli, cli->args[0], error)) == NULL
       || !read_base_range (cli, base_range, &baseline, error))
     return FALSE;
-  if (!g_str_equal (gb_trace_get_time_unit (base), gb_trace_get_time_unit (trace)))
-    gb_cli_warn (_ ("The traces count time in different units"));
-  if (base != trace && !gb_trace_has_table (base, view->table))
-    gb_cli_note (_ ("%s has no %s data. %s"), cli->args[0], view->table->id, "");
+  gb_cli_warn_of_baseline (&baseline, trace, view->table);
   return gb_cli_print_view (cli, &print, trace, view, &baseline, error);
 }
 

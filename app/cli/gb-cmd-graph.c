@@ -115,6 +115,8 @@ run (GbCli *cli, GError **error)
       || (output = gb_cli_open_output (cli, path, error)) == NULL)
     return FALSE;
 
+  if (other != NULL)
+    gb_cli_warn_of_baseline (&(GbBaseline){ other, GB_RANGE_WHOLE }, trace, view->table);
   if (flame)
     view->chart = GB_CHART_FLAME;
   picture.title = title = make_title (cli->args[0], baseline_path, view);

@@ -4,6 +4,7 @@
  */
 #include "cli/gb-cli.h"
 
+#include "analysis/report/gb-gaps.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 #include "export/gb-json.h"
@@ -202,6 +203,45 @@ make_json_object (Layout layout, const GArray *items)
 }
 
 static void
+set_json_text (JsonObject *object, const char *key, const char *text)
+{
+  if (text != NULL)
+    json_object_set_string_member (object, key, text);
+  else
+    json_object_set_null_member (object, key);
+}
+
+static JsonArray *
+make_json_gaps (Info *self)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
+  JsonArray *array = json_array_new ();
+
+  for (guint i = 1; i < catalog->gaps->len; i++)
+    {
+      const GbGap *gap = gb_catalog_gap (catalog, i);
+      g_autofree const char **tables = gb_gap_list_tables (gap);
+      JsonObject *object = json_object_new ();
+
+      json_object_set_array_member (object, "tables", gb_json_array_from_strv ((char **) tables));
+      set_json_text (object, "process", gb_trace_get_process_label (self->trace, gap->process));
+      set_json_text (object, "tag", gb_catalog_string (catalog, gap->tag));
+      set_json_text (object, "effect", gb_gap_get_effect_id (gap));
+      if (gap->whole_from > 0)
+        set_json_time (self, object, "whole_from", (gint64) gap->whole_from);
+      else
+        json_object_set_null_member (object, "whole_from");
+      if (gap->count > 0)
+        json_object_set_int_member (object, "count", (gint64) gap->count);
+      else
+        json_object_set_null_member (object, "count");
+      set_json_text (object, "cause", gb_catalog_string (catalog, gap->text));
+      json_array_add_object_element (array, object);
+    }
+  return array;
+}
+
+static void
 append_json (Info *self, GString *out)
 {
   g_autoptr (JsonObject) root = json_object_new ();
@@ -220,6 +260,7 @@ append_json (Info *self, GString *out)
         json_object_set_object_member (root, sections[s].id,
                                        make_json_object (layout, self->items[s]));
     }
+  json_object_set_array_member (root, "gaps", make_json_gaps (self));
   gb_json_append (out, root);
 }
 
@@ -238,8 +279,25 @@ append_text_item (Info *self, GString *out, Layout layout, const Item *item)
 }
 
 static void
+append_text_gap (Info *self, GString *out, const GbGap *gap)
+{
+  static const char *const effects[GB_N_GAP_EFFECTS] = {
+    [GB_GAP_EITHER_WAY] = N_ ("may be wrong"), [GB_GAP_TOO_LOW] = N_ ("may be too low"), [GB_GAP_TOO_HIGH] = N_ ("may be too high"),
+  };
+  g_autofree const char **ids = gb_gap_list_tables (gap);
+  g_autofree char *tables = g_strjoinv (", ", (char **) ids);
+  g_autofree char *cause = gb_gap_describe (gap, self->trace);
+
+  g_string_append_printf (out, "  %s (%s): ", gap->layers == GB_ALL_LAYERS ? _ ("all tables") : tables,
+                          _ (effects[gap->effect]));
+  gb_escape_terminal (out, cause);
+  g_string_append_c (out, '\n');
+}
+
+static void
 append_text (Info *self, GString *out)
 {
+  const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
   g_autofree char *duration = format_time (self, gb_trace_get_duration (self->trace));
 
   g_string_append_printf (out, "%s: ", _ ("Format"));
@@ -254,6 +312,10 @@ append_text (Info *self, GString *out)
           g_string_append_printf (out, "\n%s:\n", _ (sections[s].title));
         append_text_item (self, out, sections[s].layout, &g_array_index (self->items[s], Item, i));
       }
+  if (catalog->gaps->len > 1)
+    g_string_append_printf (out, "\n%s:\n", _ ("Gaps"));
+  for (guint i = 1; i < catalog->gaps->len; i++)
+    append_text_gap (self, out, gb_catalog_gap (catalog, i));
 }
 
 static gboolean
@@ -302,8 +364,8 @@ const GbCommand gb_command_info = {
   .usage = N_ ("TRACE [OPTION...]"),
   .summary = N_ ("Say what a trace holds"),
   .description =
-      N_ ("Prints its format, duration, processes, tables, events, marks, properties and\n"
-          "warnings."),
+      N_ ("Prints its format, duration, processes, tables, events, marks, properties,\n"
+          "warnings, and the gaps that it is known to have."),
   .examples = "goldbar info game.etl\n"
               "goldbar info game.goldbar --format json",
   .flags = GB_COMMAND_SYMBOLS,

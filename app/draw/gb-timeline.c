@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#define HATCH_PITCH 9
 #define MARK_REACH 4
 #define MAX_SMOOTH_TRAVEL 4000 /* pixels */
 
@@ -423,6 +424,34 @@ draw_tag (const Scene *scene, const char *text, double x, double y, GbColor colo
   gb_painter_text (painter, text, tag.x + 4, tag.y, 0, 0, color);
 }
 
+/* Hatches the time before the trace is whole. */
+static void
+draw_incomplete (const Scene *scene)
+{
+  const char *text = _ ("Incomplete");
+  GbPainter *painter = scene->painter;
+  GbColor color = painter->palette->dim;
+  GbRect span = scene->field;
+  double edge = round (x_of (scene, scene->timeline->series->whole_from));
+
+  span.width = CLAMP (edge - span.x, 1, span.width);
+  cairo_save (painter->cr);
+  gb_painter_clip (painter, span);
+  gb_painter_fill (painter, span, 0, color, 0.12);
+  gb_painter_fill (painter, (GbRect){ edge - 1, span.y, 1, span.height }, 0, color, 0.6);
+  for (int x = 0; x < span.width + span.height; x += HATCH_PITCH)
+    {
+      cairo_move_to (painter->cr, span.x + x, span.y);
+      cairo_rel_line_to (painter->cr, -span.height, span.height);
+    }
+  gb_painter_set_color (painter, color, 0.25);
+  cairo_set_line_width (painter->cr, 1);
+  cairo_stroke (painter->cr);
+  cairo_restore (painter->cr);
+  if (span.width > gb_painter_measure (painter, text) + 20)
+    draw_tag (scene, text, span.x, span.y + 4, color);
+}
+
 static void
 draw_budget (const Scene *scene)
 {
@@ -488,6 +517,8 @@ gb_timeline_draw (const GbTimeline *self, GbPainter *painter, GbRect area)
   draw_time_axis (&scene, area);
   if (scene.plot != NULL && scene.plot->top > 0)
     draw_data (&scene);
+  if (self->series != NULL && self->series->whole_from > self->range.from)
+    draw_incomplete (&scene);
   draw_marks (&scene);
   if (scene.plot == NULL)
     return;

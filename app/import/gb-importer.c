@@ -171,7 +171,7 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
   if (!importer->read (input, writer, error))
     return FALSE;
   if (gb_input_get_damage (input) != NULL)
-    gb_writer_warn (writer, 0, "%s", gb_input_get_damage (input));
+    gb_writer_note_gap (writer, &(GbGap){ 0 }, "%s", gb_input_get_damage (input));
   return gb_import_check (input, writer, 0, error);
 }
 
@@ -212,8 +212,8 @@ gb_import_check (GbInput *input, GbWriter *writer, guint64 n_own, GError **error
 void
 gb_import_warn_of_second (GbWriter *writer)
 {
-  gb_writer_warn (writer, 0, "%s",
-                  _ ("The file holds a second recording after the first, which was skipped"));
+  gb_writer_note_gap (writer, &(GbGap){ 0 }, "%s",
+                      _ ("The file holds a second recording after the first, which was skipped"));
 }
 
 gboolean

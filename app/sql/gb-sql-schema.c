@@ -1,6 +1,7 @@
 /* gb-sql-schema.c: made afresh on every connection, and never read from a trace. */
 #include "sql/gb-sql-schema.h"
 
+#include "analysis/report/gb-gaps.h"
 #include "base/gb-path.h"
 #include "sql/gb-sql-layout.h"
 #include "sql/gb-sql.h"
@@ -66,6 +67,24 @@ bind_mark (sqlite3_stmt *insert, GbTrace *trace, const GbCatalog *catalog, guint
   bind_string (insert, 3, gb_trace_get_process_label (trace, mark->process));
 }
 
+static void
+bind_gap (sqlite3_stmt *insert, GbTrace *trace, const GbCatalog *catalog, guint32 id)
+{
+  const GbGap *gap = gb_catalog_gap (catalog, id);
+  g_autofree const char **tables = gb_gap_list_tables (gap);
+
+  sqlite3_bind_text (insert, 1, g_strjoinv (",", (char **) tables), -1, g_free);
+  bind_string (insert, 2, gb_trace_get_process_label (trace, gap->process));
+  bind_string (insert, 3, gb_catalog_string (catalog, gap->tag));
+  bind_string (insert, 4, gb_gap_get_effect_id (gap));
+  if (gap->whole_from > 0)
+    sqlite3_bind_double (insert, 5,
+                         (double) gap->whole_from / (double) gb_trace_get_time_scale (trace));
+  if (gap->count > 0)
+    sqlite3_bind_int64 (insert, 6, (gint64) gap->count);
+  bind_string (insert, 7, gb_catalog_string (catalog, gap->text));
+}
+
 static const struct
 {
   const char *name;
@@ -82,6 +101,8 @@ static const struct
     offsetof (GbCatalog, modules), bind_module },
   { "marks", "time REAL, name TEXT, process TEXT", "?, ?, ?", offsetof (GbCatalog, marks),
     bind_mark },
+  { "gaps", "tables TEXT, process TEXT, tag TEXT, effect TEXT, whole_from REAL, count, cause TEXT",
+    "?, ?, ?, ?, ?, ?, ?", offsetof (GbCatalog, gaps), bind_gap },
 };
 
 guint

@@ -217,7 +217,7 @@ void gb_catalog_free (GbCatalog *self);
 /* NULL if it is not set. */
 const char *gb_catalog_get_property (const GbCatalog *self, const char *name);
 
-/* Each warning as a sentence, with its count.  Every gap is also a warning. */
+/* Each warning as a sentence, with its count. */
 GStrv gb_catalog_list_warnings (const GbCatalog *self);
 
 /* The time before which events of any of @layers are known to be incomplete, or 0. */

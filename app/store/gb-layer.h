@@ -37,6 +37,7 @@ typedef struct
   GbPairing pairing;
   gboolean is_weighted;    /* a row stands for a number of things */
   gboolean is_system_wide; /* its blocks pair across processes, and outlive them */
+  guint32 sources;         /* the other layers that its rows are made from */
 } GbLayerInfo;
 
 extern const GbLayerInfo gb_layers[GB_N_LAYERS];

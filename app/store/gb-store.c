@@ -3,6 +3,7 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
+#include "store/gb-sentences.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -212,6 +213,22 @@ check_depths (const GbCatalog *catalog, GError **error)
   return TRUE;
 }
 
+static void
+find_gaps_in_warnings (GbCatalog *catalog)
+{
+  for (guint i = 1; i < catalog->warnings->len; i++)
+    {
+      const GbWarning *warning = &g_array_index (catalog->warnings, GbWarning, i);
+      GbGap gap;
+
+      if (!gb_sentence_find_gap (gb_catalog_string (catalog, warning->text), &gap))
+        continue;
+      gap.text = warning->text;
+      gap.count = warning->count;
+      g_array_append_val (catalog->gaps, gap);
+    }
+}
+
 static gboolean
 load (GbStore *self, const char *path, GError **error)
 {
@@ -224,6 +241,8 @@ load (GbStore *self, const char *path, GError **error)
       || !gb_schema_read (self->db, &self->format, &self->contents, error))
     return FALSE;
 
+  if (!gb_store_has_field (self, "gaps", "text"))
+    find_gaps_in_warnings (self->catalog);
   if (self->contents.extent->len == 2)
     self->extent = g_array_index (self->contents.extent, GbExtent, 1);
   if (self->extent.duration == 0 || self->extent.duration > GB_TIME_LIMIT

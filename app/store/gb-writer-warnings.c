@@ -1,4 +1,5 @@
 /* gb-writer-warnings.c: what the user is told about a trace, and what it is known to miss. */
+#include "store/gb-sentences.h"
 #include "store/gb-writer-private.h"
 
 #define WARNING_LIMIT 1000
@@ -36,17 +37,10 @@ gb_writer_warn (GbWriter *self, guint64 count, const char *format, ...)
 }
 
 void
-gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, ...)
+gb_writer_add_gap (GbWriter *self, const GbGap *gap, const char *text)
 {
-  g_autofree char *text = NULL;
   GbGap record = *gap;
-  va_list args;
   guint32 at;
-
-  va_start (args, format);
-  text = g_strdup_vprintf (format, args);
-  va_end (args);
-  gb_writer_warn (self, gap->count, "%s", text);
 
   record.text = gb_writer_string (self, text);
   record.whole_from = MIN (gap->whole_from, GB_TIME_LIMIT - 1);
@@ -59,4 +53,27 @@ gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, ...)
                       .text = gb_writer_string (self, _ ("Further warnings were left out")) };
   at = gb_intern_add (self->gaps, &record);
   gb_catalog_gap (self->catalog, at)->count += gap->count;
+}
+
+void
+gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  va_list args;
+
+  va_start (args, format);
+  text = g_strdup_vprintf (format, args);
+  va_end (args);
+  gb_writer_warn (self, gap->count, "%s", text);
+  gb_writer_add_gap (self, gap, text);
+}
+
+void
+gb_writer_relay_warning (GbWriter *self, const char *text)
+{
+  GbGap gap;
+
+  gb_writer_warn (self, 0, "%s", text);
+  if (gb_sentence_find_gap (text, &gap))
+    gb_writer_add_gap (self, &gap, text);
 }

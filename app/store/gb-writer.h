@@ -40,6 +40,13 @@ void gb_writer_warn (GbWriter *self, guint64 count, const char *format, ...) G_G
 void gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
+/* The same with no warning, for a standing limit of the source rather than a fault of this trace.
+ */
+void gb_writer_add_gap (GbWriter *self, const GbGap *gap, const char *text);
+
+/* Warns with a sentence that a recorder stored, and notes the gap if it is known to tell of one. */
+void gb_writer_relay_warning (GbWriter *self, const char *text);
+
 /* These two always make a new one: the importer knows when an id is reused.  @name may be NULL. */
 guint32 gb_writer_add_process (GbWriter *self, guint32 pid, const char *name);
 guint32 gb_writer_add_thread (GbWriter *self, guint32 process, guint32 tid);

@@ -10,6 +10,7 @@ sources = files(
   'gb-live-set.c',
   'gb-reader.c',
   'gb-schema.c',
+  'gb-sentences.c',
   'gb-store.c',
   'gb-totals.c',
   'gb-writer-blocks.c',

@@ -6,7 +6,6 @@
  */
 #include "analysis/scan/gb-filter.h"
 
-#include "analysis/view/gb-expr-private.h"
 #include "base/gb-simd.h"
 #include "base/gb-units.h"
 #include "store/gb-clock.h"
@@ -55,8 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Test, test_free)
 
 /* ---- Text and stacks */
 
-static gboolean
-text_passes (const GbTerm *term, const char *text)
+gboolean
+gb_filter_passes_text (const GbTerm *term, const char *text)
 {
   gsize length = strlen (term->text);
 
@@ -87,8 +86,9 @@ frame_passes (GbTrace *trace, const GbFrameName *frame, gconstpointer data)
 
   if (term->op == GB_TERM_EQUAL)
     return gb_frame_is_named (trace, frame, term->text);
-  return text_passes (term, gb_trace_string (trace, frame->label))
-         || (frame->function && text_passes (term, gb_trace_string (trace, frame->function)));
+  return gb_filter_passes_text (term, gb_trace_string (trace, frame->label))
+         || (frame->function
+             && gb_filter_passes_text (term, gb_trace_string (trace, frame->function)));
 }
 
 #define PATH_LOST G_MAXUINT32
@@ -190,10 +190,10 @@ value_passes (const GbTerm *term, const Test *test, guint32 key, gint64 value)
       guint32 name =
           gb_trace_get_process_names (trace, gb_catalog_key (getter->catalog, key)->process)->name;
 
-      if (text_passes (term, gb_trace_string (trace, name)))
+      if (gb_filter_passes_text (term, gb_trace_string (trace, name)))
         return TRUE;
     }
-  return text_passes (term, text);
+  return gb_filter_passes_text (term, text);
 }
 
 static void

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/columns/gb-column-internal.h"
-#include "analysis/view/gb-view.h"
+#include "analysis/view/gb-expr-private.h"
 
 typedef struct GbFilter GbFilter;
 
@@ -24,5 +24,8 @@ guint gb_filter_get_needs (const GbFilter *self);
 
 /* Drops the rows that fail those other conditions. */
 void gb_filter_apply (const GbFilter *self, GbRows *rows);
+
+/* Whether a comparison with a text, not with null, holds for @text. */
+gboolean gb_filter_passes_text (const GbTerm *term, const char *text);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbFilter, gb_filter_free)

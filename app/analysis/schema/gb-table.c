@@ -144,6 +144,19 @@ gb_table_list (void)
   return list;
 }
 
+guint32
+gb_table_get_layers (const GbTable *self)
+{
+  const GbTableInfo *info = gb_table_info (self);
+  guint32 layers = GB_LAYER_BIT (info->layer) | gb_layers[info->layer].sources;
+
+  /* Whatever starts or ends a block is an event. */
+  for (guint layer = 0; info->has_block_events && layer < GB_N_LAYERS; layer++)
+    if (GB_LAYER_HAS_BLOCKS (layer))
+      layers |= GB_LAYER_BIT (layer);
+  return layers;
+}
+
 gboolean
 gb_table_is_weighted (const GbTable *self)
 {

@@ -47,5 +47,8 @@ const GbTable *const *gb_table_list (void);
 /* By id or title, ignoring case and taking _ for -.  The error lists the ids. */
 const GbTable *gb_table_find (const char *name, GError **error);
 
+/* The GB_LAYER_BITs of all that the table's rows are made from. */
+guint32 gb_table_get_layers (const GbTable *self);
+
 /* TRUE if one row may stand for several things, which its count tells. */
 gboolean gb_table_is_weighted (const GbTable *self);

@@ -198,6 +198,9 @@ gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines
   g_autoptr (GbPlan) plan = NULL;
   GbView simpler = *view;
 
+  self->whole_from =
+      gb_catalog_get_whole_from (gb_trace_get_catalog (trace), gb_table_get_layers (view->table));
+
   /* Different counters overlap, so they never share a line. */
   if (shape == GB_SHAPE_COUNTERS)
     group[group[0] != NULL && !g_str_equal (group[0], "stack")] = "counter";
@@ -279,6 +282,7 @@ gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins, GCance
       line = new_line (self, g_strdup (_ (layers[i].name)), NULL);
       memcpy (line.high, layer->total.high, 3 * sizeof (gint64) * self->n_bins);
       add_line (self, line);
+      self->whole_from = MAX (self->whole_from, layer->whole_from);
     }
   outline (self);
   return g_steal_pointer (&self);

@@ -29,6 +29,7 @@ typedef struct
   GbLine *lines; /* heaviest first, then perhaps "Other" */
   GbLine total;  /* meaningless where lines overlap: see is_additive */
   gboolean is_additive;
+  gint64 whole_from; /* the trace is known to miss events of these lines before this time */
 } GbSeries;
 
 /* A line for each of the heaviest @max_lines values of the view's first group column (one line if

@@ -270,7 +270,7 @@ read_side_text (GbWriter *writer, guint32 kind, GbCursor *data)
       g_strndup ((const char *) data->data + data->offset, gb_cursor_left (data));
 
   if (kind == GB_SIDE_WARNING)
-    gb_writer_warn (writer, 0, "%s", text);
+    gb_writer_relay_warning (writer, text);
   else if (name != NULL && name[0] != '\0')
     gb_writer_set_property (writer, name, text);
   return !data->failed;

@@ -426,9 +426,10 @@ read_record (Reader *self, const char *line, const char **end, const char *limit
       g_string_append_len (self->suppressions, line, *end + 1 - line);
       return TRUE;
     case 'A':
-      gb_writer_warn (self->writer, 0, "%s",
-                      _ ("heaptrack was attached to a running process, so what that process had "
-                         "allocated before is missing"));
+      gb_writer_note_gap (
+          self->writer, &(GbGap){ GB_LAYER_BIT (GB_LAYER_HEAP), .effect = GB_GAP_TOO_LOW }, "%s",
+          _ ("heaptrack was attached to a running process, so what that process had "
+             "allocated before is missing"));
       return TRUE;
     case 'x':
     case 'm':
@@ -561,14 +562,15 @@ finish (Reader *self)
   gb_writer_extend (self->writer);
 
   if (!self->is_complete)
-    gb_writer_warn (self->writer, 0, "%s",
-                    _ ("The file lacks heaptrack's closing lines, so it seems to be cut short: "
-                       "whatever followed is missing and leaks may be overstated"));
+    gb_writer_note_gap (self->writer, &(GbGap){ 0 }, "%s",
+                        _ ("The file lacks heaptrack's closing lines, so it seems to be cut short: "
+                           "whatever followed is missing and leaks may be overstated"));
   if (self->n_skipped > 0)
-    gb_writer_warn (self->writer, self->n_skipped,
-                    _ ("Damaged or unknown lines were skipped, from line %s on, so stacks may be "
-                       "wrong and leaks may be overstated"),
-                    first);
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .count = self->n_skipped },
+        _ ("Damaged or unknown lines were skipped, from line %s on, so stacks may be "
+           "wrong and leaks may be overstated"),
+        first);
   if (self->format > 0)
     gb_writer_warn (self->writer, 0, "%s",
                     _ ("heaptrack does not record which block of a kind was freed, so lifetimes "

@@ -22,14 +22,15 @@ struct GbKernelPairing
 {
   GbWriter *writer;
   guint64 page_size;
-  GbRangeMap *objects; /* the first byte of each live pool block */
+  GbRangeMap *objects; /* the first byte of each live pool block, with its tag */
   GbRangeMap *frames;  /* what contiguous blocks still hold; see find_piece() */
   GHashTable *serials; /* of the live ones */
   gsize n_blocks;
   GArray *latest;  /* by thread: its last allocation, as a GbKernelEvent */
   GArray *drivers; /* by stack: a string, or 0 until asked */
   guint32 names[GB_N_TRACEPOINTS];
-  guint64 n_unseen;
+  GHashTable *caches; /* for each tag that has had a block, how many of its frees went unseen */
+  guint64 n_unseen_runs;
 };
 
 static const char *
@@ -44,8 +45,8 @@ get_tracepoint_name (GbTracepoint tracepoint)
 void
 gb_kernel_warn_lost (GbWriter *writer, guint64 count)
 {
-  gb_writer_warn (writer, MIN (count, SIZE_LIMIT),
-                  _ ("The kernel lost events, so pool and contiguous figures are incomplete"));
+  gb_writer_note_gap (writer, &(GbGap){ GB_KERNEL_LAYERS, .count = MIN (count, SIZE_LIMIT) },
+                      _ ("The kernel lost events, so pool and contiguous figures are incomplete"));
 }
 
 GbKernelPairing *
@@ -58,6 +59,7 @@ gb_kernel_pairing_new (GbWriter *writer, guint32 page_size)
   self->objects = gb_range_map_new ();
   self->frames = gb_range_map_new ();
   self->serials = g_hash_table_new (NULL, NULL);
+  self->caches = g_hash_table_new (NULL, NULL);
   self->latest = g_array_new (FALSE, TRUE, sizeof (GbKernelEvent));
   self->drivers = g_array_new (FALSE, TRUE, sizeof (guint32));
   for (guint i = 0; i < GB_N_TRACEPOINTS; i++)
@@ -65,13 +67,71 @@ gb_kernel_pairing_new (GbWriter *writer, guint32 page_size)
   return self;
 }
 
+/* The kernel has no tracepoint in kmem_cache_alloc_bulk() or kmem_cache_free_bulk(), through which
+ * kfree_rcu() frees too.  RCU's own tracepoint gives only the address of its list of objects. */
+static void
+note_new_cache (GbKernelPairing *self, guint32 tag)
+{
+  static const char *const allocated_in_bulk[] = { "maple_node", "skbuff_head_cache", "io_kiocb",
+                                                   NULL };
+  const char *name = gb_catalog_string (gb_writer_get_catalog (self->writer), tag);
+  GbGap gap = { GB_LAYER_BIT (GB_LAYER_POOL), .tag = tag, .effect = GB_GAP_TOO_HIGH };
+
+  if (g_strv_contains (allocated_in_bulk, name))
+    {
+      gap.effect = GB_GAP_EITHER_WAY;
+      gb_writer_add_gap (
+          self->writer, &gap,
+          _ ("The kernel does not trace this cache's bulk allocations and frees, so blocks may be "
+             "missing, and what stays outstanding is an upper bound for the rest"));
+    }
+  else if (g_str_has_prefix (name, "kmalloc-") || g_str_has_prefix (name, "cache-"))
+    gb_writer_add_gap (self->writer, &gap,
+                       _ ("The kernel does not trace bulk and RCU frees, so what stays outstanding "
+                          "in this cache is an upper bound"));
+}
+
+static void
+count_block (GbKernelPairing *self, guint32 tag, gboolean displaces)
+{
+  gpointer key = GUINT_TO_POINTER (tag), count = NULL;
+  gboolean is_new = !g_hash_table_lookup_extended (self->caches, key, NULL, &count);
+
+  if (is_new)
+    note_new_cache (self, tag);
+  if (is_new || displaces)
+    g_hash_table_insert (self->caches, key,
+                         GSIZE_TO_POINTER (GPOINTER_TO_SIZE (count) + displaces));
+}
+
+static void
+note_unseen (GbKernelPairing *self)
+{
+  const char *text = _ ("Kernel blocks whose free was unseen, as when another task makes it, end "
+                        "where their memory was used again");
+  GbGap gap = { GB_LAYER_BIT (GB_LAYER_CONTIGUOUS), .effect = GB_GAP_TOO_HIGH,
+                .count = self->n_unseen_runs };
+  GHashTableIter iter;
+  gpointer tag, count;
+
+  if (gap.count > 0)
+    gb_writer_note_gap (self->writer, &gap, "%s", text);
+  gap.layers = GB_LAYER_BIT (GB_LAYER_POOL);
+  g_hash_table_iter_init (&iter, self->caches);
+  while (g_hash_table_iter_next (&iter, &tag, &count))
+    {
+      gap.tag = GPOINTER_TO_UINT (tag);
+      gap.count = GPOINTER_TO_SIZE (count);
+      if (gap.count > 0)
+        gb_writer_note_gap (self->writer, &gap, "%s", text);
+    }
+}
+
 void
 gb_kernel_pairing_free (GbKernelPairing *self)
 {
-  if (self->n_unseen > 0)
-    gb_writer_warn (self->writer, self->n_unseen,
-                    _ ("Kernel blocks whose free was unseen, as when another task makes it, end "
-                       "where their memory was used again"));
+  note_unseen (self);
+  g_hash_table_unref (self->caches);
   gb_range_map_free (self->objects);
   gb_range_map_free (self->frames);
   g_hash_table_unref (self->serials);
@@ -162,10 +222,10 @@ static void
 allocate_object (GbKernelPairing *self, const GbKernelEvent *event)
 {
   GbKernelEvent *latest = find_latest (self, event->thread);
-  gboolean is_live = gb_range_map_find (self->objects, event->address) != NULL;
+  const GbSpan *live = gb_range_map_find (self->objects, event->address);
   GbTraits traits = { 0 };
 
-  if (is_live && gb_kernel_pairing_is_repeat (self, latest, event))
+  if (live != NULL && gb_kernel_pairing_is_repeat (self, latest, event))
     {
       /* Without a size or a stack, it counts in no total but that of raw events. */
       *latest = *event;
@@ -176,10 +236,15 @@ allocate_object (GbKernelPairing *self, const GbKernelEvent *event)
     }
 
   *latest = *event;
-  self->n_unseen += is_live;
-  if (!is_live)
-    gb_range_map_insert (self->objects, &(GbSpan){ event->address, event->address + 1 });
   traits.tag = find_tag (self, event);
+  count_block (self, traits.tag, FALSE);
+  if (live != NULL)
+    {
+      count_block (self, live->value[0], TRUE);
+      gb_range_map_remove (self->objects, event->address, event->address + 1, NULL, NULL);
+    }
+  gb_range_map_insert (self->objects,
+                       &(GbSpan){ event->address, event->address + 1, { traits.tag } });
   traits.paged = gb_writer_string (self->writer, event->reclaimable ? "Paged" : "NonPaged");
   traits.driver = find_driver (self, event->stack);
   gb_writer_alloc (self->writer, GB_LAYER_POOL, make_key (self, event, traits), event->address,
@@ -240,7 +305,7 @@ allocate_pages (GbKernelPairing *self, const GbKernelEvent *event)
       if (!is_block || old != address)
         gb_writer_free_block (self->writer, GB_LAYER_CONTIGUOUS,
                               gb_writer_key (self->writer, event->process, 0, 0, 0), old);
-      self->n_unseen++;
+      self->n_unseen_runs++;
     }
 
   if (!is_block)

@@ -9,6 +9,7 @@
 #include "store/gb-writer.h"
 
 #define GB_KERNEL_MODULE "kernel" /* the module of code that is built in */
+#define GB_KERNEL_LAYERS (GB_LAYER_BIT (GB_LAYER_POOL) | GB_LAYER_BIT (GB_LAYER_CONTIGUOUS))
 
 typedef struct
 {

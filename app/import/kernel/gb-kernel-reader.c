@@ -67,10 +67,15 @@ read_start (Reader *self, GbCursor *cursor)
     return FALSE;
   self->pairing = gb_kernel_pairing_new (self->writer, page_size);
   if (!whole_system)
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ GB_KERNEL_LAYERS, .effect = GB_GAP_TOO_HIGH },
+        _ ("Only the program's own kernel events were recorded. A free made by another "
+           "task is unseen, so pool and contiguous blocks that stay outstanding may "
+           "not be leaks; --system sees those frees"));
+  else
     gb_writer_warn (self->writer, 0,
-                    _ ("Only the program's own kernel events were recorded. A free made by another "
-                       "task is unseen, so pool and contiguous blocks that stay outstanding may "
-                       "not be leaks; --system sees every free"));
+                    _ ("The kernel does not trace bulk and RCU frees, so what stays outstanding in "
+                       "some slab caches is an upper bound. goldbar info lists them"));
   return TRUE;
 }
 

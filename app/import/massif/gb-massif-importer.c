@@ -384,14 +384,16 @@ static void
 report (Reader *self)
 {
   if (self->n_incomplete > 0)
-    gb_writer_warn (self->writer, self->n_incomplete, "%s",
-                    _ ("Snapshots that are cut short or damaged were skipped"));
+    gb_writer_note_gap (self->writer, &(GbGap){ .count = self->n_incomplete }, "%s",
+                        _ ("Snapshots that are cut short or damaged were skipped"));
   if (self->n_damaged_trees > 0)
-    gb_writer_warn (self->writer, self->n_damaged_trees, "%s",
-                    _ ("Snapshots whose tree is cut short or does not add up keep their totals, "
-                       "but lack some callers"));
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .count = self->n_damaged_trees }, "%s",
+        _ ("Snapshots whose tree is cut short or does not add up keep their totals, "
+           "but lack some callers"));
   if (self->n_skipped > 0)
-    gb_writer_warn (self->writer, self->n_skipped, "%s", _ ("Damaged lines were skipped"));
+    gb_writer_note_gap (self->writer, &(GbGap){ .count = self->n_skipped }, "%s",
+                        _ ("Damaged lines were skipped"));
 }
 
 static gboolean

@@ -187,7 +187,8 @@ write_pending (Importer *self, const Pending *pending)
         0, 0, 0);
   else if (pending->event.tracepoint < GB_N_TRACEPOINTS
            && !gb_kernel_pairing_add (self->pairing, event))
-    gb_writer_warn (writer, 1, _ ("Events with an impossible size or address were skipped"));
+    gb_writer_note_gap (writer, &(GbGap){ .count = 1 },
+                        _ ("Events with an impossible size or address were skipped"));
 }
 
 static void
@@ -277,13 +278,15 @@ read_lines (Importer *self, GbInput *input, GError **error)
   end_event (self);
   write_pending (self, &self->previous);
   if (may_be_cut)
-    gb_writer_warn (self->writer, 0, _ ("The last line has no end, so the file may be cut short"));
+    gb_writer_note_gap (self->writer, &(GbGap){ 0 },
+                        _ ("The last line has no end, so the file may be cut short"));
   if (self->n_bad > 0)
     {
       g_autofree char *number = g_strdup_printf ("%" G_GUINT64_FORMAT, self->first_bad);
 
-      gb_writer_warn (self->writer, self->n_bad,
-                      _ ("Lines that are not perf's were skipped, the first at line %s"), number);
+      gb_writer_note_gap (self->writer, &(GbGap){ .count = self->n_bad },
+                          _ ("Lines that are not perf's were skipped, the first at line %s"),
+                          number);
     }
   return TRUE;
 }

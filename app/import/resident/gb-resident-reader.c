@@ -298,7 +298,7 @@ read_entries (Snapshot *snapshot)
       if (tag == GB_RESIDENT_END)
         return !snapshot->cursor.failed;
       if (tag == GB_RESIDENT_WARNING && (text = gb_cursor_string (&snapshot->cursor)) != NULL)
-        gb_writer_warn (snapshot->writer, 0, "%s", text);
+        gb_writer_relay_warning (snapshot->writer, text);
       else if (!(tag == GB_RESIDENT_PROCESS && read_process (snapshot))
                && !(tag == GB_RESIDENT_PAGES && read_pages (snapshot)))
         return FALSE;
@@ -338,8 +338,9 @@ gb_resident_reader_read (GbResidentReader *self, const guint8 *bytes, gsize leng
       gb_writer_mark (self->writer, 0, 0, label);
     }
   if (!read_entries (&snapshot))
-    gb_writer_warn (self->writer, 0,
-                    _ ("Snapshot %s is damaged, and some of its pages are missing"), name);
+    gb_writer_note_gap (self->writer,
+                        &(GbGap){ GB_LAYER_BIT (GB_LAYER_RESIDENT), .effect = GB_GAP_TOO_LOW },
+                        _ ("Snapshot %s is damaged, and some of its pages are missing"), name);
   end_process (&snapshot);
   return TRUE;
 }

@@ -163,7 +163,7 @@ read_trace_line (Reader *self, const char *text)
         continue;
       gb_writer_set_property (self->writer, facts[i].property, value);
       if (facts[i].warning != NULL)
-        gb_writer_warn (self->writer, count, "%s", _ (facts[i].warning));
+        gb_writer_note_gap (self->writer, &(GbGap){ .count = count }, "%s", _ (facts[i].warning));
     }
 }
 
@@ -261,9 +261,10 @@ read_lines (Reader *self, GbInput *input, GError **error)
       if (gb_lines_is_unfinished (lines) && gb_input_get_damage (input) != NULL)
         break;
       if (gb_lines_is_unfinished (lines) && self->began_header)
-        gb_writer_warn (self->writer, 0, "%s",
-                        _ ("The dump ends in the middle of a line, so it seems to be cut short: "
-                           "its last row may be wrong and leaks may be overstated"));
+        gb_writer_note_gap (
+            self->writer, &(GbGap){ 0 }, "%s",
+            _ ("The dump ends in the middle of a line, so it seems to be cut short: "
+               "its last row may be wrong and leaks may be overstated"));
       if (!read_line (self, text, length) && self->n_skipped++ == 0)
         self->first_skipped = number;
       if (number % 4096 == 0
@@ -300,10 +301,11 @@ report (Reader *self, GError **error)
         _ ("A spreadsheet seems to have saved this dump again as CSV, so names may have "
            "extra quotes and rows may be skipped. Open the file as xperf wrote it"));
   if (self->n_skipped > 0)
-    gb_writer_warn (self->writer, self->n_skipped,
-                    _ ("Lines that are cut, damaged or not rows were skipped, from line %s on, so "
-                       "leaks may be overstated"),
-                    first);
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .count = self->n_skipped },
+        _ ("Lines that are cut, damaged or not rows were skipped, from line %s on, so "
+           "leaks may be overstated"),
+        first);
   if (self->counts.undeclared > 0)
     gb_writer_warn (self->writer, self->counts.undeclared, "%s",
                     _ ("Rows of kinds that no header line describes were skipped"));

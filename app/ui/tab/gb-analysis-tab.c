@@ -1,6 +1,7 @@
 /* gb-analysis-tab.c: keeps the cards of a tab in step, and saves them. */
 #include "ui/tab/gb-analysis-tab.h"
 
+#include "analysis/report/gb-comparability.h"
 #include "document/options/gb-presets.h"
 #include "ui/graph/gb-graph.h"
 #include "ui/graph/gb-question.h"
@@ -145,6 +146,15 @@ on_selection_changed (GbAnalysisTab *self, GbGraph *source)
 }
 
 static void
+warn_of_baseline (GbAnalysisTab *self, const GbBaseline *baseline, const GbTable *table)
+{
+  g_auto (GStrv) warnings = gb_baseline_list_warnings (baseline, self->window->trace, table);
+
+  for (guint i = 0; warnings[i] != NULL; i++)
+    gb_window_add_note (self->window, warnings[i]);
+}
+
+static void
 give_baseline (GbAnalysisTab *self, GtkWidget *card)
 {
   const char *path;
@@ -153,6 +163,8 @@ give_baseline (GbAnalysisTab *self, GtkWidget *card)
   g_object_set_data (G_OBJECT (card), COMPARED_KEY, GINT_TO_POINTER (baseline != NULL));
   if (GB_IS_PANE (card) && (baseline != NULL || gb_pane_get_baseline (GB_PANE (card)) != NULL))
     gb_pane_set_baseline (GB_PANE (card), baseline, path);
+  if (GB_IS_PANE (card) && baseline != NULL)
+    warn_of_baseline (self, baseline, gb_pane_get_view (GB_PANE (card))->table);
 }
 
 static void

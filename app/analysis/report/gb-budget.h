@@ -1,0 +1,33 @@
+/* gb-budget.h: whether a total is within its limit, and whether the trace can tell. */
+#pragma once
+
+#include "analysis/pivot/gb-result.h"
+
+typedef struct
+{
+  GbField field;
+  gint64 most;
+} GbBudget;
+
+typedef struct
+{
+  gint64 total;
+  gboolean is_over;
+  gboolean is_upper_bound; /* the true total may be lower, but is not higher */
+  gboolean lacks_table;    /* nothing of the kind was recorded, and no gap says why */
+  GPtrArray *gaps;         /* the trace's GbGaps that could change the verdict */
+} GbVerdict;
+
+/* Reads "peak=512MB". */
+gboolean gb_budget_parse (GbBudget *self, const GbTable *table, gint64 time_scale, const char *text,
+                          GError **error);
+
+/* Measures the rows that @view lists, whatever its columns. */
+GbVerdict *gb_budget_judge (const GbBudget *self, GbTrace *trace, const GbView *view,
+                            GError **error);
+void gb_verdict_free (GbVerdict *self);
+
+/* A view of the stacks that hold most of the total, whose one data column adds up to it. */
+GbView *gb_budget_dup_blame_view (const GbBudget *self, const GbView *view);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbVerdict, gb_verdict_free)
