@@ -282,13 +282,16 @@ static void
 append_text_gap (Info *self, GString *out, const GbGap *gap)
 {
   static const char *const effects[GB_N_GAP_EFFECTS] = {
-    [GB_GAP_EITHER_WAY] = N_ ("may be wrong"), [GB_GAP_TOO_LOW] = N_ ("may be too low"), [GB_GAP_TOO_HIGH] = N_ ("may be too high"),
+    [GB_GAP_EITHER_WAY] = N_ ("may be wrong"),
+    [GB_GAP_TOO_LOW] = N_ ("may be too low"),
+    [GB_GAP_TOO_HIGH] = N_ ("may be too high"),
   };
   g_autofree const char **ids = gb_gap_list_tables (gap);
   g_autofree char *tables = g_strjoinv (", ", (char **) ids);
   g_autofree char *cause = gb_gap_describe (gap, self->trace);
 
-  g_string_append_printf (out, "  %s (%s): ", gap->layers == GB_ALL_LAYERS ? _ ("all tables") : tables,
+  g_string_append_printf (out,
+                          "  %s (%s): ", gap->layers == GB_ALL_LAYERS ? _ ("all tables") : tables,
                           _ (effects[gap->effect]));
   gb_escape_terminal (out, cause);
   g_string_append_c (out, '\n');
@@ -363,9 +366,8 @@ const GbCommand gb_command_info = {
   .name = "info",
   .usage = N_ ("TRACE [OPTION...]"),
   .summary = N_ ("Say what a trace holds"),
-  .description =
-      N_ ("Prints its format, duration, processes, tables, events, marks, properties,\n"
-          "warnings, and the gaps that it is known to have."),
+  .description = N_ ("Prints its format, duration, processes, tables, events, marks, properties,\n"
+                     "warnings, and the gaps that it is known to have."),
   .examples = "goldbar info game.etl\n"
               "goldbar info game.goldbar --format json",
   .flags = GB_COMMAND_SYMBOLS,

@@ -205,7 +205,8 @@ test_system (Fixture *self, gconstpointer unused)
                "compositor!+0x2010;gpu.ko!gpu_submit;kernel!__kmalloc\n"
                "0x3000|tool (12)|kmalloc-8|gpu.ko|never|gpu.ko!gpu_submit;kernel!__kmalloc\n");
   warnings = gb_catalog_list_warnings (gb_trace_get_catalog (trace));
-  g_assert_null (warnings[0]);
+  g_assert_cmpuint (g_strv_length (warnings), ==, 1);
+  g_assert_nonnull (strstr (warnings[0], "upper bound"));
 }
 
 static void
@@ -232,7 +233,7 @@ test_lost (Fixture *self, gconstpointer unused)
   feed_sample (self, 10, KMALLOC, 0x1000, 64, 0);
   trace = finish (self, 18);
   warnings = gb_catalog_list_warnings (gb_trace_get_catalog (trace));
-  g_assert_true (g_pattern_match_simple ("The kernel lost events*17*", warnings[0]));
+  g_assert_true (g_pattern_match_simple ("The kernel lost events*17*", warnings[1]));
 }
 
 static void

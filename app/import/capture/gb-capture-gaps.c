@@ -1,6 +1,7 @@
 /* gb-capture-gaps.c: what a recording is known to have missed. */
 #include "import/capture/gb-capture-gaps.h"
 
+#include "base/gb-path.h"
 #include "capture/gb-capture-records.h"
 #include "capture/gb-capture.h"
 
@@ -118,22 +119,34 @@ note_told (GbCaptureGaps *self, const Told *told)
   gb_writer_note_gap (self->writer, &gap, "%s", gb_catalog_string (self->catalog, told->sentence));
 }
 
+/* It becomes a process with no rows, so that a budget's filter can leave it out. */
+static void
+note_unrecorded (GbCaptureGaps *self, guint32 pid, const char *path)
+{
+  GbGap gap = {
+    .layers = COMMIT_LAYERS | GB_LAYER_BIT (GB_LAYER_HEAP) | GB_LAYER_BIT (GB_LAYER_CUSTOM)
+              | GB_LAYER_BIT (GB_LAYER_IMAGES),
+    .process = gb_writer_add_process (self->writer, pid, gb_base_name (path)),
+    .effect = GB_GAP_TOO_LOW,
+  };
+
+  gb_writer_note_gap (self->writer, &gap,
+                      _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
+                         "run as another user, or have started as the recording ended"),
+                      path);
+}
+
 void
 gb_capture_gaps_finish (GbCaptureGaps *self)
 {
   GHashTableIter iter;
-  gpointer path;
+  gpointer pid, path;
 
   for (guint i = 0; i < self->told->len; i++)
     note_told (self, &g_array_index (self->told, Told, i));
   g_hash_table_iter_init (&iter, self->executions);
-  while (g_hash_table_iter_next (&iter, NULL, &path))
+  while (g_hash_table_iter_next (&iter, &pid, &path))
     if (path != NULL)
-      gb_writer_note_gap (
-          self->writer,
-          &(GbGap){ .layers = COMMIT_LAYERS | GB_LAYER_BIT (GB_LAYER_HEAP)
-                              | GB_LAYER_BIT (GB_LAYER_CUSTOM) },
-          _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
-             "run as another user, or have started as the recording ended"),
-          gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
+      note_unrecorded (self, GPOINTER_TO_UINT (pid),
+                       gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
 }
