@@ -1,4 +1,4 @@
-"""Files of format version 1 give the same answers for ever, and files of a later version are refused.
+"""Files of every released format version give the same answers for ever, and files of a later version are refused.
 
 Never change the fixtures to make these tests pass.  A new version gets a folder of its own, from
 tests/fixtures/compatibility/make.py.
@@ -7,23 +7,28 @@ import gzip
 import json
 import struct
 
+from tests.fixtures.compatibility.make import CAPTURE_VERSION_AT, STORE_VERSION_AT
 from tests.lib.case import FIXTURES, Case
 
 V1 = FIXTURES / "compatibility" / "v1"
 PAGE = 4096
-STORE_VERSION_AT, CAPTURE_VERSION_AT = 60, 16
 PRESETS = "config/goldbar/presets/heap.ini"
 # A capture has no symbols of its own, and words its problems when it is read.
 NOT_IN_A_CAPTURE = {"stack", "function", "module", "free_stack", "other_stack", "description"}
 
 
-def read(name):
-    return gzip.decompress((V1 / f"{name}.gz").read_bytes())
+def list_tables(answers):
+    return {table for kept in answers.values() for table in kept["tables"]}
 
 
 class CompatibilityCase(Case):
+    folder = V1
+
+    def read(self, name):
+        return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
+
     def unpack(self, name):
-        return self.write(name, read(name))
+        return self.write(name, self.read(name))
 
     def sums(self, trace, table, group, column, *options):
         return {row[group]: row[column]
@@ -45,17 +50,33 @@ class KeptAnswers(CompatibilityCase):
                                  (len(then), []), columns)
 
     def test_stores(self):
-        answers = json.loads(read("answers.json"))
-        self.assertEqual(len({table for kept in answers.values() for table in kept["tables"]}), 16)
+        answers = json.loads(self.read("answers.json"))
+        first = json.loads(gzip.decompress((V1 / "answers.json.gz").read_bytes()))
+        self.assertEqual(len(list_tables(first) & list_tables(answers)), 16)
         for name, kept in answers.items():
             trace = self.unpack(name)
             info = self.info(trace)
             self.assertEqual({key: info[key] for key in kept["info"]}, kept["info"])
             self.check_tables(trace, kept["tables"])
-            self.assertEqual(trace.read_bytes(), read(name), "reading changed the file")
+            self.assertEqual(trace.read_bytes(), self.read(name), "reading changed the file")
+
+    def test_a_store_opens_in_a_folder_that_cannot_be_written(self):
+        trace = self.write("locked/windows.goldbar", self.read("windows.goldbar"))
+        trace.chmod(0o444)
+        trace.parent.chmod(0o555)
+        self.addCleanup(trace.parent.chmod, 0o755)
+        before = trace.parent.stat().st_mtime_ns  # Root is not stopped by the modes.
+        self.assertEqual(self.sums(trace, "heap", "process", "peak"), {"game.exe (1784)": 1200})
+        self.assertEqual((trace.parent.stat().st_mtime_ns, list(trace.parent.iterdir())), (before, [trace]))
+
+    def test_a_copy_keeps_its_version(self):
+        trace, copy = self.unpack("windows.goldbar"), self.tmp / "copy.goldbar"
+        self.goldbar("import", trace, "-o", copy)
+        self.assertEqual(*(struct.unpack_from(">I", path.read_bytes(), STORE_VERSION_AT) for path in (trace, copy)))
+        self.assertEqual(self.info(copy), self.info(trace))
 
     def test_the_capture_gives_what_its_store_holds(self):
-        kept = json.loads(read("answers.json"))["linux.goldbar"]
+        kept = json.loads(self.read("answers.json"))["linux.goldbar"]
         self.check_tables(self.unpack("linux.capture"), kept["tables"], NOT_IN_A_CAPTURE)
 
 
@@ -96,6 +117,15 @@ class StatedAnswers(CompatibilityCase):
             with self.subTest(question):
                 self.assertEqual(self.sums(trace, *question), answer)
 
+    def test_budgets_know_what_was_missed(self):
+        done = self.goldbar("check", self.unpack("lost.goldbar"), "commit", "--max", "peak=100GB", status=1)
+        self.assertRegex(done.stdout, r"Events were lost.*\(3\)")
+        for name in "linux.goldbar", "linux.capture":
+            trace = self.unpack(name)
+            self.goldbar("check", trace, "heap", "--max", "peak=1GB")
+            self.assertIn("at most", self.goldbar("check", trace, "pool", "--max", "peak=1GB",
+                                                  "--filter", "[tag]:~<kmalloc").stdout)
+
     def test_presets(self):
         self.write(PRESETS, (V1 / "heap.ini").read_bytes())
         trace = self.unpack("windows.goldbar")
@@ -106,11 +136,16 @@ class StatedAnswers(CompatibilityCase):
         self.goldbar("check", trace, "heap", "--preset", "Large Blocks", status=3)
 
 
+for later in sorted(set(V1.parent.glob("v*")) - {V1}):
+    globals().update({name: type(name, (base,), {"folder": later}) for base in (KeptAnswers, StatedAnswers)
+                      for name in [f"{base.__name__}_{later.name.replace('-', '_')}"]})
+
+
 class LaterVersions(CompatibilityCase):
     """The version is one more than what this Goldbar writes."""
 
     def check_refused(self, name, fresh, layout, offset):
-        data = bytearray(read(name))
+        data = bytearray(self.read(name))
         later = struct.unpack_from(layout, fresh.read_bytes(), offset)[0] + 1
         struct.pack_into(layout, data, offset, later)
         trace = self.write(name, bytes(data))

@@ -100,6 +100,7 @@ class SlabCaches(GapCase):
 class Comparisons(Case):
     def test_diff_and_graph_warn_alike(self):
         base, new = TEXT / "app.massif", TEXT / "app.heaptrack"
-        for command in ("diff", base, new, "heap"), ("graph", new, "heap", "--flame", "--baseline", base, "-o", "a.svg"):
+        graph = "graph", new, "heap", "--flame", "--baseline", base, "-o", "a.svg"
+        for command in ("diff", base, new, "heap"), graph:
             self.assertRegex(self.goldbar(*command).stderr, "(?s)different units.*baseline has no heap data")
         self.assertNotIn("baseline", self.goldbar("diff", new, new, "heap").stderr)
