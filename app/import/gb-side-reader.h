@@ -8,14 +8,14 @@
 #include "capture/gb-capture.h"
 #include "store/gb-writer.h"
 
-typedef struct GbCaptureContext GbCaptureContext;
+typedef struct GbCaptureProcesses GbCaptureProcesses;
 
 typedef struct
 {
   guint32 first_kind; /* it reads 256 kinds from this one */
 
   /* Called before the first record of its kinds, if there is one. */
-  gpointer (*begin) (GbCaptureContext *context, GbWriter *writer);
+  gpointer (*begin) (GbCaptureProcesses *processes, GbWriter *writer);
 
   /* @data is untrusted, unaligned and borrowed.  FALSE counts the record as damaged. */
   gboolean (*read) (gpointer self, guint32 kind, const guint8 *data, gsize length);
@@ -24,10 +24,7 @@ typedef struct
   void (*end) (gpointer self);
 } GbSideReader;
 
-/* NULL-terminated. */
-extern const GbSideReader *const gb_side_readers[];
-
 /* The catalog's process that has @pid now, or had it last.  One that the recorder has not seen is
  * added under @name, which may be NULL, and is taken over if the recorder then starts in it. */
-guint32 gb_capture_context_process (GbCaptureContext *self, guint32 pid, const char *name);
-guint32 gb_capture_context_thread (GbCaptureContext *self, guint32 process, guint32 tid);
+guint32 gb_capture_processes_by_pid (GbCaptureProcesses *self, guint32 pid, const char *name);
+guint32 gb_capture_processes_thread (GbCaptureProcesses *self, guint32 process, guint32 tid);

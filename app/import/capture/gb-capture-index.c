@@ -1,15 +1,21 @@
 /* gb-capture-index.c: one pass over a capture's chunk headers.  After damage it looks for the next
- * header whose check holds. */
+ * header whose check holds.
+ *
+ * While a capture is being recorded, the buffers in its extents are packed and used again at any
+ * moment.  So they are copied as they are found, and the pass then goes on to the file's new end,
+ * where those are that were packed in the meantime.
+ */
 #include "import/capture/gb-capture-index.h"
 
 #include "base/io/gb-fd.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #define RECORDS_LIMIT (GB_BUFFER_SIZE - sizeof (GbBufferHeader))
 #define RATIO_LIMIT 1000
-#define PIECE_LIMIT (1 << 22) /* 256 GB of records */
+#define READ_AHEAD 4096
 
 typedef struct
 {
@@ -81,6 +87,24 @@ add_piece (GbCaptureIndex *self, const GbPiece *piece)
 }
 
 static void
+add_copy (GbCaptureIndex *self, GbPiece piece)
+{
+  gsize length = MIN (piece.length, RECORDS_LIMIT);
+  g_autofree guint8 *copy = g_malloc (length);
+  GbBufferHeader after = { 0 };
+
+  gb_read_at (self->fd, piece.offset, copy, length);
+  gb_read_at (self->fd, piece.offset - sizeof after, &after, sizeof after);
+  if (after.length < length || after.stream != piece.buffer.stream
+      || after.sequence != piece.buffer.sequence || after.stamp != piece.buffer.stamp)
+    return;
+  piece.kind = GB_PIECE_COPIED;
+  piece.offset = self->copies->len;
+  g_ptr_array_add (self->copies, g_steal_pointer (&copy));
+  add_piece (self, &piece);
+}
+
+static void
 add_extent (GbCaptureIndex *self, guint64 offset, guint32 length)
 {
   guint32 states[GB_EXTENT_BUFFERS] = { 0 };
@@ -101,7 +125,9 @@ add_extent (GbCaptureIndex *self, guint64 offset, guint32 length)
         continue;
       gb_read_at (self->fd, piece.offset - sizeof piece.buffer, &piece.buffer, sizeof piece.buffer);
       piece.stored = piece.length = MIN (piece.buffer.length, self->size - piece.offset);
-      if (piece.length > 0 && piece.buffer.process != states[i] >> 1)
+      if (piece.length > 0 && self->is_growing)
+        add_copy (self, piece);
+      else if (piece.length > 0 && piece.buffer.process != states[i] >> 1)
         self->n_damaged++;
       else if (piece.length > 0)
         add_piece (self, &piece);
@@ -147,37 +173,90 @@ add_chunk (GbCaptureIndex *self, guint64 offset, const ChunkStart *start)
     }
 }
 
-static gboolean
-scan (GbCaptureIndex *self, GCancellable *cancellable, GError **error)
+/* An idle recording is millions of tiny chunks, so their headers are read many at a time. */
+typedef struct
 {
-  guint64 offset = MAX (self->header.first_chunk & ~7u, sizeof self->header);
+  guint64 offset;
+  gsize length;
+  guint8 bytes[READ_AHEAD];
+} Ahead;
 
-  self->cut = offset > self->size;
-  while (offset < self->size)
+/* Returns how much of @start the file has. */
+static gsize
+read_start (GbCaptureIndex *self, Ahead *ahead, guint64 offset, ChunkStart *start)
+{
+  gsize length;
+
+  if (offset + sizeof *start > ahead->offset + ahead->length)
+    {
+      ahead->offset = offset;
+      ahead->length = gb_read_at (self->fd, offset, ahead->bytes, sizeof ahead->bytes);
+    }
+  length = MIN (sizeof *start, ahead->offset + ahead->length - offset);
+  memcpy (start, ahead->bytes + (offset - ahead->offset), length);
+  return length;
+}
+
+/* Leaves *@offset at the end or, in a growing capture, at a chunk that is not yet whole. */
+static gboolean
+scan (GbCaptureIndex *self, guint64 *offset, GCancellable *cancellable, GError **error)
+{
+  Ahead ahead = { 0 };
+
+  while (*offset < self->size)
     {
       ChunkStart start = { 0 };
-      gsize length = gb_read_at (self->fd, offset, &start, sizeof start);
+      gsize length = read_start (self, &ahead, *offset, &start);
+      guint64 end = *offset + sizeof start.header + start.header.length;
+      gboolean sound = is_sound (&start);
 
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
-      if (self->pieces->len + self->clock->len > PIECE_LIMIT)
-        return gb_fail (error, GB_ERROR_LIMIT, _ ("The capture has more than %d parts"),
-                        PIECE_LIMIT);
       if (self->unpacked > GB_INPUT_RATIO_ALLOWANCE + self->size * RATIO_LIMIT)
         return gb_fail (error, GB_ERROR_LIMIT,
                         _ ("The capture unpacks to more than %d times its size"), RATIO_LIMIT);
-      if (is_sound (&start))
+      if (self->is_growing && (!sound || end > self->size))
+        break;
+      if (sound)
         {
-          add_chunk (self, offset, &start);
-          offset += sizeof start.header + (((guint64) start.header.length + 7) & ~(guint64) 7);
+          add_chunk (self, *offset, &start);
+          *offset = (end + 7) & ~(guint64) 7;
           continue;
         }
-      offset = find_chunk (self, offset + 8);
+      *offset = find_chunk (self, *offset + 8);
       self->cut = length < sizeof start;
       self->n_damaged += !self->cut;
     }
-  self->cut |= self->size < self->header.final_size;
   return TRUE;
+}
+
+static void
+measure_again (GbCaptureIndex *self)
+{
+  struct stat status;
+
+  if (fstat (self->fd, &status) == 0)
+    self->size = status.st_size;
+}
+
+static gboolean
+scan_all (GbCaptureIndex *self, GCancellable *cancellable, GError **error)
+{
+  guint64 offset = MAX (self->header.first_chunk & ~7u, sizeof self->header);
+  guint64 now = g_get_monotonic_time () * 1000;
+
+  self->is_growing = self->header.ending == GB_CAPTURE_OPEN && gb_is_file_claimed (self->fd);
+  if (self->is_growing && self->header.stop_time == 0 && now > self->header.start_time)
+    self->header.stop_time = now;
+  measure_again (self);
+  self->cut = offset > self->size;
+  if (!scan (self, &offset, cancellable, error))
+    return FALSE;
+  self->cut |= self->size < self->header.final_size;
+  if (!self->is_growing)
+    return TRUE;
+  measure_again (self);
+  return scan (self, &offset, cancellable, error);
 }
 
 static int
@@ -215,6 +294,7 @@ gb_capture_index_new (GbInput *input, GError **error)
 
   self->pieces = g_array_new (FALSE, FALSE, sizeof (GbPiece));
   self->clock = g_array_new (FALSE, FALSE, sizeof (GbClockReading));
+  self->copies = g_ptr_array_new_with_free_func (g_free);
   self->packed = g_byte_array_new ();
   self->unpacker = ZSTD_createDCtx ();
   if ((self->fd = gb_input_get_fd (input, &self->size, error)) < 0)
@@ -229,7 +309,7 @@ gb_capture_index_new (GbInput *input, GError **error)
   else if (self->header.page_size < 512 || self->header.page_size > GB_BUFFER_SIZE
            || (self->header.page_size & (self->header.page_size - 1)) != 0)
     gb_fail (error, GB_ERROR_DAMAGED, _ ("The capture's header is damaged"));
-  else if (scan (self, gb_input_get_cancellable (input), error))
+  else if (scan_all (self, gb_input_get_cancellable (input), error))
     {
       order_pieces (self);
       return g_steal_pointer (&self);
@@ -244,6 +324,7 @@ gb_capture_index_free (GbCaptureIndex *self)
     return;
   g_array_unref (self->pieces);
   g_array_unref (self->clock);
+  g_ptr_array_unref (self->copies);
   g_byte_array_unref (self->packed);
   ZSTD_freeDCtx (self->unpacker);
   g_free (self);
@@ -252,6 +333,11 @@ gb_capture_index_free (GbCaptureIndex *self)
 gboolean
 gb_capture_index_load (GbCaptureIndex *self, const GbPiece *piece, guint8 *data)
 {
+  if (piece->kind == GB_PIECE_COPIED)
+    {
+      memcpy (data, self->copies->pdata[piece->offset], piece->length);
+      return TRUE;
+    }
   if (piece->kind == GB_PIECE_LIVE)
     return gb_read_at (self->fd, piece->offset, data, piece->length) == piece->length;
   g_byte_array_set_size (self->packed, piece->stored);

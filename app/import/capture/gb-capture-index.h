@@ -4,10 +4,13 @@
 #include "base/io/gb-input.h"
 #include "capture/gb-capture.h"
 
+#define GB_NO_STAMP G_MAXUINT64
+
 typedef enum
 {
   GB_PIECE_PACKED, /* sorts before a live copy of itself */
   GB_PIECE_LIVE,   /* still in its extent */
+  GB_PIECE_COPIED, /* from an extent that is in use; its offset counts the copies */
   GB_PIECE_SIDE,
 } GbPieceKind;
 
@@ -26,12 +29,15 @@ typedef struct GbCaptureIndex
   GArray *pieces;    /* GbPiece: side records in file order, then by stream and sequence */
   guint64 total;     /* their stored bytes */
   guint64 n_damaged; /* places that were skipped */
+  guint64 n_missing; /* places where a stream lacks buffers */
+  guint64 size;      /* of the file */
   gboolean cut;
+  gboolean is_growing; /* it is being recorded; header.stop_time is when it was indexed */
 
   /* Private. */
   int fd;
-  guint64 size;
   guint64 unpacked;
+  GPtrArray *copies;
   GArray *clock;
   GByteArray *packed;
   struct ZSTD_DCtx_s *unpacker;

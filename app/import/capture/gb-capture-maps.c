@@ -4,8 +4,11 @@
  * modelled.  The model is kept up during a pause, when blocks end but none starts: those of the
  * mappings that are left start when the pause is over.
  */
+#include "import/capture/gb-capture-maps.h"
+
 #include "base/gb-units.h"
-#include "import/capture/gb-capture-private.h"
+#include "capture/gb-capture-records.h"
+#include "import/capture/gb-capture-text.h"
 
 #define PROTECTION (GB_MAP_READ | GB_MAP_WRITE | GB_MAP_EXECUTE)
 #define WAITING (1u << 31)   /* beside the GbMapFlags: it came about during a pause */
@@ -19,14 +22,66 @@ enum
   STACK,
 };
 
+/* The values of a span of `images`. */
+enum
+{
+  GB_IMAGE_MODULE,
+  GB_IMAGE_BIAS,
+  GB_IMAGE_WAITING, /* mapped during a pause: 1, plus the stack << 1 */
+};
+
 typedef struct
 {
-  GbCaptureContext *context;
-  GbCaptureProcess *process;
+  GbCaptureMaps *maps;
   guint32 thread;
   guint32 stack;
   const char *event; /* or NULL */
 } Call;
+
+static void
+renew_epoch (GbCaptureMaps *self)
+{
+  static int last_epoch;
+
+  self->epoch = (guint32) g_atomic_int_add (&last_epoch, 1) + 1;
+}
+
+GbCaptureMaps *
+gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process)
+{
+  GbCaptureMaps *self = g_new0 (GbCaptureMaps, 1);
+
+  self->timeline = timeline;
+  self->writer = timeline->writer;
+  self->process = process;
+  self->mappings = gb_range_map_new ();
+  self->images = gb_range_map_new ();
+  self->own = gb_range_map_new ();
+  renew_epoch (self);
+  return self;
+}
+
+void
+gb_capture_maps_free (GbCaptureMaps *self)
+{
+  gb_range_map_free (self->mappings);
+  gb_range_map_free (self->images);
+  gb_range_map_free (self->own);
+  g_free (self);
+}
+
+guint32
+gb_capture_maps_locate (const GbCaptureMaps *self, guint64 address)
+{
+  const GbSpan *image = gb_range_map_find (self->images, address - 1);
+
+  if (image != NULL)
+    return gb_writer_location (self->writer, image->value[GB_IMAGE_MODULE],
+                               address - image->value[GB_IMAGE_BIAS], FALSE);
+  return gb_range_map_find (self->own, address - 1) == NULL
+             ? gb_writer_location (self->writer, 0, address, FALSE)
+             : 0;
+}
 
 static gboolean
 is_committed (guint64 flags)
@@ -37,14 +92,14 @@ is_committed (guint64 flags)
 static gboolean
 records_commit (const Call *call)
 {
-  return call->context->index->header.flags & GB_CAPTURE_COMMIT;
+  return call->maps->timeline->index->header.flags & GB_CAPTURE_COMMIT;
 }
 
 /* Rounded outward to pages.  It may be empty. */
 static GbSpan
-make_span (const GbCaptureContext *self, guint64 address, guint64 size)
+make_span (const GbCaptureMaps *self, guint64 address, guint64 size)
 {
-  guint64 slack = self->index->header.page_size - 1;
+  guint64 slack = self->timeline->index->header.page_size - 1;
   guint64 end = address + MIN (size, G_MAXUINT64 - address);
 
   end = (MIN (end, G_MAXUINT64 - slack) + slack) & ~slack;
@@ -66,10 +121,10 @@ name_flags (GbWriter *writer, guint64 flags)
 static guint32
 make_key (const Call *call, GbTraits *traits)
 {
-  GbWriter *writer = call->context->writer;
+  GbWriter *writer = call->maps->writer;
 
-  traits->event = call->context->paused ? 0 : gb_writer_string (writer, call->event);
-  return gb_writer_key (writer, call->process->id, call->thread, call->stack,
+  traits->event = call->maps->timeline->paused ? 0 : gb_writer_string (writer, call->event);
+  return gb_writer_key (writer, call->maps->process, call->thread, call->stack,
                         gb_writer_traits (writer, traits));
 }
 
@@ -77,7 +132,7 @@ static guint32
 make_mapping_key (const Call *call, const GbSpan *span)
 {
   GbTraits traits = { .flags = is_committed (span->value[FLAGS]) ? GB_MEM_COMMIT : GB_MEM_RESERVE,
-                      .flag_names = name_flags (call->context->writer, span->value[FLAGS]),
+                      .flag_names = name_flags (call->maps->writer, span->value[FLAGS]),
                       .path = span->value[PATH] };
 
   return make_key (call, &traits);
@@ -86,7 +141,7 @@ make_mapping_key (const Call *call, const GbSpan *span)
 static void
 release (const Call *call, GbLayer layer, const GbSpan *span)
 {
-  gb_writer_release (call->context->writer, layer, make_key (call, &(GbTraits){ 0 }), span->begin,
+  gb_writer_release (call->maps->writer, layer, make_key (call, &(GbTraits){ 0 }), span->begin,
                      span->end - span->begin);
 }
 
@@ -94,17 +149,17 @@ static void
 log_event (const Call *call, guint32 key, const GbSpan *span)
 {
   if (records_commit (call))
-    gb_writer_event (call->context->writer, key, span->begin, span->end - span->begin, 0);
+    gb_writer_event (call->maps->writer, key, span->begin, span->end - span->begin, 0);
 }
 
 static void
 claim (const Call *call, const GbSpan *span, gboolean is_new)
 {
-  GbWriter *writer = call->context->writer;
+  GbWriter *writer = call->maps->writer;
   guint64 flags = span->value[FLAGS], size = span->end - span->begin;
   guint32 key;
 
-  if (call->context->paused || !records_commit (call))
+  if (call->maps->timeline->paused || !records_commit (call))
     return;
   key = make_mapping_key (call, span);
   if (is_committed (flags))
@@ -112,19 +167,19 @@ claim (const Call *call, const GbSpan *span, gboolean is_new)
   if (is_new && (flags & GB_MAP_STACK))
     gb_writer_claim (writer, GB_LAYER_THREAD_STACKS, key, span->begin, size);
   else if (is_new && (flags & (GB_MAP_FILE | GB_MAP_SHARED))
-           && gb_range_map_find (call->process->images, span->begin) == NULL)
+           && gb_range_map_find (call->maps->images, span->begin) == NULL)
     gb_writer_claim (writer, GB_LAYER_MAPPINGS, key, span->begin, size);
 }
 
 static void
 remove_images (const Call *call, const GbSpan *span)
 {
-  const GbSpan *image = gb_range_map_next (call->process->images, span->begin);
+  const GbSpan *image = gb_range_map_next (call->maps->images, span->begin);
 
   if (image == NULL || image->begin >= span->end)
     return;
-  gb_range_map_remove (call->process->images, span->begin, span->end, NULL, NULL);
-  call->process->epoch = ++call->context->last_epoch;
+  gb_range_map_remove (call->maps->images, span->begin, span->end, NULL, NULL);
+  renew_epoch (call->maps);
   release (call, GB_LAYER_IMAGES, span);
 }
 
@@ -132,9 +187,9 @@ static void
 claim_image (const Call *call, const GbSpan *image)
 {
   const GbModule *module =
-      gb_catalog_module (call->context->catalog, image->value[GB_IMAGE_MODULE]);
+      gb_catalog_module (gb_writer_get_catalog (call->maps->writer), image->value[GB_IMAGE_MODULE]);
 
-  gb_writer_claim (call->context->writer, GB_LAYER_IMAGES,
+  gb_writer_claim (call->maps->writer, GB_LAYER_IMAGES,
                    make_key (call, &(GbTraits){ .path = module->path }), image->begin,
                    image->end - image->begin);
 }
@@ -143,23 +198,23 @@ static void
 add_image (const Call *call, GbSpan image, const GbModule *module, guint64 bias)
 {
   remove_images (call, &image);
-  image.value[GB_IMAGE_MODULE] = gb_writer_module (call->context->writer, module);
+  image.value[GB_IMAGE_MODULE] = gb_writer_module (call->maps->writer, module);
   image.value[GB_IMAGE_BIAS] = bias;
-  image.value[GB_IMAGE_WAITING] = call->context->paused ? (guint64) call->stack << 1 | 1 : 0;
-  gb_range_map_insert (call->process->images, &image);
-  call->process->epoch = ++call->context->last_epoch;
-  if (!call->context->paused)
+  image.value[GB_IMAGE_WAITING] = call->maps->timeline->paused ? (guint64) call->stack << 1 | 1 : 0;
+  gb_range_map_insert (call->maps->images, &image);
+  renew_epoch (call->maps);
+  if (!call->maps->timeline->paused)
     claim_image (call, &image);
 }
 
 static void
 unmap (const Call *call, const GbSpan *span, gboolean keep_commit)
 {
-  const GbSpan *old = gb_range_map_next (call->process->mappings, span->begin);
+  const GbSpan *old = gb_range_map_next (call->maps->mappings, span->begin);
 
   if (old == NULL || old->begin >= span->end)
     return;
-  gb_range_map_remove (call->process->mappings, span->begin, span->end, NULL, NULL);
+  gb_range_map_remove (call->maps->mappings, span->begin, span->end, NULL, NULL);
   if (!keep_commit)
     release (call, GB_LAYER_COMMIT, span);
   release (call, GB_LAYER_MAPPINGS, span);
@@ -171,11 +226,11 @@ map (const Call *call, GbSpan span)
 {
   if (span.begin >= span.end)
     return;
-  gb_range_map_remove (call->process->own, span.begin, span.end, NULL, NULL);
+  gb_range_map_remove (call->maps->own, span.begin, span.end, NULL, NULL);
   unmap (call, &span, is_committed (span.value[FLAGS]));
-  span.value[FLAGS] = (span.value[FLAGS] & ~WAITING) | (call->context->paused ? WAITING : 0);
+  span.value[FLAGS] = (span.value[FLAGS] & ~WAITING) | (call->maps->timeline->paused ? WAITING : 0);
   span.value[STACK] = call->stack;
-  gb_range_map_insert (call->process->mappings, &span);
+  gb_range_map_insert (call->maps->mappings, &span);
   claim (call, &span, TRUE);
 }
 
@@ -185,7 +240,7 @@ map_listed (const Call *call, GbSpan span)
 {
   for (guint64 end = span.end; span.begin < end;)
     {
-      const GbSpan *own = gb_range_map_next (call->process->own, span.begin);
+      const GbSpan *own = gb_range_map_next (call->maps->own, span.begin);
 
       span.end = own != NULL ? MIN (own->begin, end) : end;
       map (call, span);
@@ -212,7 +267,7 @@ protect (const Call *call, GbSpan *range, guint32 protection)
 {
   g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (GbSpan));
 
-  gb_range_map_remove (call->process->mappings, range->begin, range->end, collect_piece, pieces);
+  gb_range_map_remove (call->maps->mappings, range->begin, range->end, collect_piece, pieces);
   if (!(protection & GB_MAP_WRITE))
     release (call, GB_LAYER_COMMIT, range);
   for (guint i = 0; i < pieces->len; i++)
@@ -221,7 +276,7 @@ protect (const Call *call, GbSpan *range, guint32 protection)
 
       piece->value[FLAGS] = (piece->value[FLAGS] & ~PROTECTION) | protection;
       piece->value[STACK] = call->stack;
-      gb_range_map_insert (call->process->mappings, piece);
+      gb_range_map_insert (call->maps->mappings, piece);
       claim (call, piece, FALSE);
       if (i == 0)
         memcpy (range->value, piece->value, sizeof range->value);
@@ -229,7 +284,7 @@ protect (const Call *call, GbSpan *range, guint32 protection)
 }
 
 static void
-apply (const Call *call, GbCaptureStream *stream, const GbMapRecord *record, GbSpan *span)
+apply (const Call *call, GbCaptureRemap *remap, const GbMapRecord *record, GbSpan *span)
 {
   const GbSpan *source;
 
@@ -242,12 +297,12 @@ apply (const Call *call, GbCaptureStream *stream, const GbMapRecord *record, GbS
       protect (call, span, record->flags & PROTECTION);
       break;
     case GB_MAP_MREMAP_TO:
-      memcpy (span->value, stream->remapped, sizeof span->value);
+      memcpy (span->value, remap->value, sizeof span->value);
       map (call, *span);
       break;
     case GB_MAP_MREMAP_FROM:
-      source = gb_range_map_find (call->process->mappings, record->source);
-      memcpy (stream->remapped, source != NULL ? source->value : span->value, sizeof span->value);
+      source = gb_range_map_find (call->maps->mappings, record->source);
+      memcpy (remap->value, source != NULL ? source->value : span->value, sizeof span->value);
       G_GNUC_FALLTHROUGH;
     case GB_MAP_MUNMAP:
     case GB_MAP_BRK_SHRINK:
@@ -260,22 +315,21 @@ apply (const Call *call, GbCaptureStream *stream, const GbMapRecord *record, GbS
     default:
       /* The loader's first mapping of a library covers all of it. */
       if ((record->flags & GB_MAP_IMAGE) && span->begin < span->end
-          && gb_range_map_find (call->process->images, span->begin) == NULL)
+          && gb_range_map_find (call->maps->images, span->begin) == NULL)
         add_image (call, *span, &(GbModule){ GB_MODULE_ELF, span->value[PATH] }, span->begin);
       map (call, *span);
     }
 }
 
 gboolean
-gb_capture_read_map (GbCaptureContext *self, GbCaptureStream *stream, const GbRecord *record,
-                     GbCursor *payload)
+gb_capture_maps_read_map (GbCaptureMaps *self, const GbCaptureCall *record, GbCaptureRemap *remap,
+                          GbCursor *payload)
 {
   static const char *const names[GB_N_MAP_CALLS] = { NULL,     "mmap",   "munmap", "mprotect",
                                                      "mremap", "mremap", "brk",    "brk" };
   const guint8 *fixed = gb_cursor_take (payload, sizeof (GbMapRecord));
-  Call call = { self, stream->process, stream->thread,
-                gb_capture_stream_get_stack (stream, record->stack) };
-  GbSpan span = make_span (self, stream->address, record->size);
+  Call call = { self, record->thread, record->stack };
+  GbSpan span = make_span (self, record->address, record->size);
   GbMapRecord what;
 
   if (fixed == NULL)
@@ -285,8 +339,9 @@ gb_capture_read_map (GbCaptureContext *self, GbCaptureStream *stream, const GbRe
     return FALSE;
   call.event = names[what.call];
   span.value[FLAGS] = what.flags & ~WAITING;
-  span.value[PATH] = gb_capture_context_text (self, fixed + sizeof what, gb_cursor_left (payload));
-  apply (&call, stream, &what, &span);
+  span.value[PATH] =
+      gb_capture_intern_text (self->writer, fixed + sizeof what, gb_cursor_left (payload));
+  apply (&call, remap, &what, &span);
 
   if (what.call == GB_MAP_MUNMAP || what.call == GB_MAP_BRK_SHRINK)
     log_event (&call, make_key (&call, &(GbTraits){ .flags = GB_MEM_RELEASE }), &span);
@@ -296,23 +351,22 @@ gb_capture_read_map (GbCaptureContext *self, GbCaptureStream *stream, const GbRe
 }
 
 void
-gb_capture_add_own (GbCaptureContext *self, GbCaptureProcess *process, guint64 address,
-                    guint64 size)
+gb_capture_maps_add_own (GbCaptureMaps *self, guint64 address, guint64 size)
 {
   GbSpan span = make_span (self, address, size);
 
   if (span.begin >= span.end)
     return;
-  gb_range_map_remove (process->own, span.begin, span.end, NULL, NULL);
-  gb_range_map_insert (process->own, &span);
+  gb_range_map_remove (self->own, span.begin, span.end, NULL, NULL);
+  gb_range_map_insert (self->own, &span);
 }
 
 gboolean
-gb_capture_read_module (GbCaptureContext *self, GbCaptureStream *stream, const GbRecord *record,
-                        GbCursor *payload)
+gb_capture_maps_read_module (GbCaptureMaps *self, const GbCaptureCall *record, guint32 executable,
+                             GbCursor *payload)
 {
-  Call call = { self, stream->process };
-  GbSpan span = make_span (self, stream->address, record->size);
+  Call call = { self };
+  GbSpan span = make_span (self, record->address, record->size);
   guint64 bias = gb_cursor_u64 (payload);
   gboolean own = gb_cursor_u32 (payload) != 0;
   guint32 id_length = gb_cursor_u32 (payload);
@@ -325,16 +379,16 @@ gb_capture_read_module (GbCaptureContext *self, GbCaptureStream *stream, const G
     return FALSE;
   if (own)
     {
-      gb_capture_add_own (self, call.process, stream->address, record->size);
+      gb_capture_maps_add_own (self, record->address, record->size);
       return TRUE;
     }
   for (guint i = 0; i < id_length; i++)
     g_string_append_printf (hex, "%02x", id[i]);
-  module.debug_id = gb_capture_context_text (self, hex->str, hex->len);
-  module.path = gb_capture_context_text (self, id + id_length, gb_cursor_left (payload));
-  module.path = module.path != 0 ? module.path : call.process->executable;
+  module.debug_id = gb_capture_intern_text (self->writer, hex->str, hex->len);
+  module.path = gb_capture_intern_text (self->writer, id + id_length, gb_cursor_left (payload));
+  module.path = module.path != 0 ? module.path : executable;
 
-  known = (GbSpan *) gb_range_map_find (call.process->images, span.begin);
+  known = (GbSpan *) gb_range_map_find (self->images, span.begin);
   if (known == NULL || known->begin != span.begin)
     {
       add_image (&call, span, &module, bias);
@@ -342,28 +396,29 @@ gb_capture_read_module (GbCaptureContext *self, GbCaptureStream *stream, const G
     }
   /* The file that was mapped is surer than a name that may be relative to an earlier folder. */
   if (memmem (id + id_length, gb_cursor_left (payload), "./", 2) != NULL)
-    module.path = gb_catalog_module (self->catalog, known->value[GB_IMAGE_MODULE])->path;
+    module.path =
+        gb_catalog_module (gb_writer_get_catalog (self->writer), known->value[GB_IMAGE_MODULE])
+            ->path;
   known->value[GB_IMAGE_MODULE] = gb_writer_module (self->writer, &module);
   known->value[GB_IMAGE_BIAS] = bias;
-  call.process->epoch = ++self->last_epoch;
+  renew_epoch (self);
   return TRUE;
 }
 
 void
-gb_capture_claim_waiting (GbCaptureContext *self, GbCaptureProcess *process)
+gb_capture_maps_claim_waiting (GbCaptureMaps *self)
 {
-  Call call = { self, process };
+  Call call = { self };
   GbSpan *span;
 
-  for (guint64 at = 0; (span = (GbSpan *) gb_range_map_next (process->images, at)); at = span->end)
+  for (guint64 at = 0; (span = (GbSpan *) gb_range_map_next (self->images, at)); at = span->end)
     if (span->value[GB_IMAGE_WAITING] != 0)
       {
         call.stack = span->value[GB_IMAGE_WAITING] >> 1;
         span->value[GB_IMAGE_WAITING] = 0;
         claim_image (&call, span);
       }
-  for (guint64 at = 0; (span = (GbSpan *) gb_range_map_next (process->mappings, at));
-       at = span->end)
+  for (guint64 at = 0; (span = (GbSpan *) gb_range_map_next (self->mappings, at)); at = span->end)
     {
       call.stack = span->value[STACK];
       claim (&call, span, span->value[FLAGS] & WAITING);
@@ -372,16 +427,16 @@ gb_capture_claim_waiting (GbCaptureContext *self, GbCaptureProcess *process)
 }
 
 void
-gb_capture_check_commit (GbCaptureContext *self, GbCaptureProcess *process, guint64 kernel_size)
+gb_capture_maps_check_commit (GbCaptureMaps *self, guint64 kernel_size)
 {
   guint64 total = 0, allowed = MAX (kernel_size / 50, 1 << 20);
-  const char *name =
-      gb_catalog_string (self->catalog, gb_catalog_process (self->catalog, process->id)->name);
+  GbCatalog *catalog = gb_writer_get_catalog (self->writer);
+  const char *name = gb_catalog_string (catalog, gb_catalog_process (catalog, self->process)->name);
   const GbSpan *span;
 
   if (kernel_size == 0)
     return;
-  for (guint64 at = 0; (span = gb_range_map_next (process->mappings, at)); at = span->end)
+  for (guint64 at = 0; (span = gb_range_map_next (self->mappings, at)); at = span->end)
     total += is_committed (span->value[FLAGS]) ? span->end - span->begin : 0;
   if (total > kernel_size + allowed || kernel_size > total + allowed + OWN_COMMIT)
     {

@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  GbCaptureContext *context;
+  GbCaptureProcesses *processes;
   GbWriter *writer;
   GbKernelPairing *pairing; /* NULL before the start entry */
   GHashTable *strangers;    /* the processes that these events added */
@@ -42,11 +42,11 @@ define (GArray *numbering, guint32 id)
 }
 
 static gpointer
-begin (GbCaptureContext *context, GbWriter *writer)
+begin (GbCaptureProcesses *processes, GbWriter *writer)
 {
   Reader *self = g_new0 (Reader, 1);
 
-  self->context = context;
+  self->processes = processes;
   self->writer = writer;
   self->strangers = g_hash_table_new (NULL, NULL);
   self->strings = gb_array_new_numbered (sizeof (guint32));
@@ -121,7 +121,8 @@ find_process (Reader *self, guint32 pid, guint32 name)
 {
   GbCatalog *catalog = gb_writer_get_catalog (self->writer);
   guint n_known = catalog->processes->len;
-  guint32 id = gb_capture_context_process (self->context, pid, gb_catalog_string (catalog, name));
+  guint32 id =
+      gb_capture_processes_by_pid (self->processes, pid, gb_catalog_string (catalog, name));
   GbProcess *process = gb_catalog_process (catalog, id);
 
   if (id >= n_known)
@@ -150,7 +151,7 @@ read_event (Reader *self, GbCursor *cursor)
     return FALSE;
 
   event.process = find_process (self, pid, name);
-  event.thread = gb_capture_context_thread (self->context, event.process, tid);
+  event.thread = gb_capture_processes_thread (self->processes, event.process, tid);
   return gb_kernel_pairing_add (self->pairing, &event);
 }
 

@@ -137,12 +137,12 @@ read_process (Snapshot *snapshot)
     if ((snapshot->counters[i] = gb_cursor_u64 (&snapshot->cursor)) > SIZE_LIMIT
         || snapshot->cursor.failed)
       return FALSE;
-  if (recording->context == NULL)
+  if (recording->processes == NULL)
     snapshot->process = gb_writer_add_process (snapshot->writer, pid, name);
   else
     {
-      snapshot->process = recording->find_process (recording->context, pid, name);
-      snapshot->own = recording->get_own (recording->context, snapshot->process);
+      snapshot->process = recording->find_process (recording->processes, pid, name);
+      snapshot->own = recording->get_own (recording->processes, snapshot->process);
     }
   return TRUE;
 }

@@ -13,11 +13,11 @@ typedef struct GbResidentReader GbResidentReader;
 /* The recording that snapshots are part of: see import/gb-side-reader.h. */
 typedef struct
 {
-  GbCaptureContext *context;
-  guint32 (*find_process) (GbCaptureContext *context, guint32 pid, const char *name);
+  GbCaptureProcesses *processes;
+  guint32 (*find_process) (GbCaptureProcesses *processes, guint32 pid, const char *name);
 
   /* The recorder's own memory in @process, which stays out of every table; or NULL. */
-  const GbRangeMap *(*get_own) (GbCaptureContext *context, guint32 process);
+  const GbRangeMap *(*get_own) (GbCaptureProcesses *processes, guint32 process);
 } GbResidentRecording;
 
 /* Borrows @writer.  @recording is NULL for a snapshot on its own. */

@@ -1,0 +1,336 @@
+/* gb-capture-processes.c: the processes and threads of a capture.
+ *
+ * Word that a process is ending comes early, from its own destructor, or late, from its parent or
+ * the launcher.  It ends at the first word or at its last record, whichever is later.
+ */
+#include "import/capture/gb-capture-processes.h"
+
+#include "capture/gb-capture-records.h"
+#include "import/capture/gb-capture-text.h"
+
+#define MOST_ANCESTORS 256
+
+struct GbCaptureProcesses
+{
+  GbCaptureTimeline *timeline;
+  GbWriter *writer;
+  GbCatalog *catalog;
+  GbCaptureGaps *gaps;
+
+  GPtrArray *all; /* GbCaptureProcess, owned */
+  GQueue running;
+  GHashTable *by_number;
+  GHashTable *by_pid; /* the latest */
+  GHashTable *by_id;
+  GHashTable *threads; /* process and tid, to the catalog's thread */
+  GHashTable *started; /* the threads that have had a stream */
+};
+
+static void
+free_process (gpointer data)
+{
+  GbCaptureProcess *process = data;
+
+  g_clear_pointer (&process->maps, gb_capture_maps_free);
+  g_clear_pointer (&process->allocator_names, g_hash_table_unref);
+  g_free (process);
+}
+
+GbCaptureProcesses *
+gb_capture_processes_new (GbCaptureTimeline *timeline, GbCaptureGaps *gaps)
+{
+  GbCaptureProcesses *self = g_new0 (GbCaptureProcesses, 1);
+
+  self->timeline = timeline;
+  self->writer = timeline->writer;
+  self->catalog = gb_writer_get_catalog (self->writer);
+  self->gaps = gaps;
+  self->all = g_ptr_array_new_with_free_func (free_process);
+  self->by_number = g_hash_table_new (NULL, NULL);
+  self->by_pid = g_hash_table_new (NULL, NULL);
+  self->by_id = g_hash_table_new (NULL, NULL);
+  self->threads = g_hash_table_new (NULL, NULL);
+  self->started = g_hash_table_new (NULL, NULL);
+  return self;
+}
+
+void
+gb_capture_processes_free (GbCaptureProcesses *self)
+{
+  GHashTable *tables[] = { self->by_number, self->by_pid, self->by_id, self->threads,
+                           self->started };
+
+  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
+    g_hash_table_unref (tables[i]);
+  g_ptr_array_unref (self->all);
+  g_free (self);
+}
+
+GbCaptureProcess *
+gb_capture_processes_find (GbCaptureProcesses *self, guint32 number)
+{
+  return g_hash_table_lookup (self->by_number, GUINT_TO_POINTER (number));
+}
+
+GbCaptureProcess *
+gb_capture_processes_find_by_id (GbCaptureProcesses *self, guint32 id)
+{
+  return g_hash_table_lookup (self->by_id, GUINT_TO_POINTER (id));
+}
+
+const GList *
+gb_capture_processes_list_running (GbCaptureProcesses *self)
+{
+  return self->running.head;
+}
+
+/* ---- Beginnings and ends */
+
+static GbCaptureProcess *
+add_process (GbCaptureProcesses *self, guint32 pid)
+{
+  GbCaptureProcess *process = g_new0 (GbCaptureProcess, 1);
+
+  process->pid = pid;
+  process->running.data = process;
+  g_ptr_array_add (self->all, process);
+  return process;
+}
+
+static void
+enter_process (GbCaptureProcesses *self, GbCaptureProcess *process, guint32 id)
+{
+  process->id = id;
+  g_hash_table_insert (self->by_pid, GUINT_TO_POINTER (process->pid), process);
+  g_hash_table_insert (self->by_id, GUINT_TO_POINTER (id), process);
+}
+
+static guint32
+make_key (GbCaptureProcesses *self, const GbCaptureProcess *process, guint32 thread,
+          const char *event)
+{
+  GbTraits traits = { .event =
+                          self->timeline->paused ? 0 : gb_writer_string (self->writer, event) };
+
+  return gb_writer_key (self->writer, process->id, thread, 0,
+                        gb_writer_traits (self->writer, &traits));
+}
+
+static void
+settle (GbCaptureProcesses *self, GbCaptureProcess *process)
+{
+  if (!process->leaving || process->n_streams > 0 || process->maps == NULL)
+    return;
+  gb_writer_exit (self->writer, make_key (self, process, 0, "exit"));
+  g_clear_pointer (&process->maps, gb_capture_maps_free);
+  g_queue_unlink (&self->running, &process->running);
+}
+
+void
+gb_capture_processes_leave (GbCaptureProcesses *self, GbCaptureProcess *process)
+{
+  process->leaving = TRUE;
+  settle (self, process);
+}
+
+void
+gb_capture_processes_reap (GbCaptureProcesses *self, guint32 number)
+{
+  for (GbCaptureProcess *process = gb_capture_processes_find (self, number); process != NULL;
+       process = g_steal_pointer (&process->successor))
+    gb_capture_processes_leave (self, process);
+}
+
+static void
+start (GbCaptureProcesses *self, GbCaptureProcess *process)
+{
+  GbCaptureProcess *before = g_hash_table_lookup (self->by_pid, GUINT_TO_POINTER (process->pid));
+  gboolean takes_over = before != NULL && before->number == 0;
+
+  if (before != NULL && !takes_over)
+    {
+      before->successor = process->forked_from == NULL ? process : NULL;
+      gb_capture_processes_leave (self, before);
+    }
+  enter_process (self, process,
+                 takes_over ? before->id
+                            : gb_writer_add_process (self->writer, process->pid, NULL));
+  process->maps = gb_capture_maps_new (self->timeline, process->id);
+  g_queue_push_tail_link (&self->running, &process->running);
+  gb_capture_gaps_note_start (self->gaps, process->number, process->pid, process->id);
+}
+
+void
+gb_capture_processes_expect_stream (GbCaptureProcesses *self, guint32 number, guint32 pid)
+{
+  GbCaptureProcess *process = gb_capture_processes_find (self, number);
+
+  if (process == NULL)
+    {
+      process = add_process (self, pid);
+      process->number = number;
+      g_hash_table_insert (self->by_number, GUINT_TO_POINTER (number), process);
+    }
+  process->n_streams++;
+}
+
+GbCaptureProcess *
+gb_capture_processes_begin_stream (GbCaptureProcesses *self, guint32 number)
+{
+  GbCaptureProcess *process = gb_capture_processes_find (self, number);
+
+  if (process->id == 0)
+    start (self, process);
+  return process;
+}
+
+void
+gb_capture_processes_end_stream (GbCaptureProcesses *self, GbCaptureProcess *process)
+{
+  process->n_streams--;
+  settle (self, process);
+}
+
+void
+gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent, guint32 number)
+{
+  GbCaptureProcess *child = gb_capture_processes_find (self, number);
+  GbProcess *entry;
+
+  if (child == NULL || child->id != 0)
+    return;
+  child->forked_from = parent;
+  child->executable = parent->executable;
+  start (self, child);
+  entry = gb_catalog_process (self->catalog, child->id);
+  entry->name = gb_catalog_process (self->catalog, parent->id)->name;
+  entry->parent = parent->id < child->id ? parent->id : 0;
+}
+
+/* The name that the program was run by, which for a script or a link is not the executable's. */
+static char *
+dup_process_name (const char *run_as, const char *executable)
+{
+  gboolean is_telling = run_as[0] != '\0' && !g_str_has_prefix (run_as, "/proc/")
+                        && !g_str_has_prefix (run_as, "/dev/fd/");
+
+  return is_telling || executable[0] != '\0'
+             ? g_path_get_basename (is_telling ? run_as : executable)
+             : NULL;
+}
+
+gboolean
+gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *process, guint32 thread,
+                               GbCursor *payload)
+{
+  guint32 parent_pid = gb_cursor_u32 (payload);
+  guint32 forked_from = gb_cursor_u32 (payload);
+  const char *run_as = gb_cursor_string (payload);
+  const char *executable = gb_cursor_string (payload);
+  const GbCaptureProcess *parent =
+      forked_from != 0 ? gb_capture_processes_find (self, forked_from)
+                       : g_hash_table_lookup (self->by_pid, GUINT_TO_POINTER (parent_pid));
+  gsize length = gb_cursor_left (payload);
+  g_autofree char *command = NULL;
+  g_autofree char *name = NULL;
+  GbProcess *entry = gb_catalog_process (self->catalog, process->id);
+
+  if (payload->failed)
+    return FALSE;
+  command = g_memdup2 (gb_cursor_take (payload, length), length);
+  for (gsize i = 0; i + 1 < length; i++)
+    command[i] = command[i] != '\0' ? command[i] : ' ';
+  name = dup_process_name (run_as, executable);
+
+  process->executable = gb_capture_intern_text (self->writer, executable, strlen (executable));
+  process->forked_from = forked_from != 0 ? parent : NULL;
+  entry->name = gb_writer_string (self->writer, name);
+  entry->command = gb_capture_intern_text (self->writer, command, length);
+  entry->parent = parent != NULL && parent->id < process->id ? parent->id : 0;
+  if (!self->timeline->paused)
+    gb_writer_event (self->writer,
+                     make_key (self, process, thread, forked_from != 0 ? "fork" : "exec"), 0, 0, 0);
+  return TRUE;
+}
+
+guint32
+gb_capture_processes_by_pid (GbCaptureProcesses *self, guint32 pid, const char *name)
+{
+  GbCaptureProcess *process = g_hash_table_lookup (self->by_pid, GUINT_TO_POINTER (pid));
+
+  if (process == NULL)
+    {
+      process = add_process (self, pid);
+      enter_process (self, process, gb_writer_add_process (self->writer, pid, name));
+    }
+  return process->id;
+}
+
+/* ---- Threads and allocators */
+
+static gpointer
+thread_key (guint32 process, guint32 tid)
+{
+  /* The hash is the low half, so both must show there. */
+  return GSIZE_TO_POINTER ((guint64) process << 32 | (guint32) (tid + process * 40503u));
+}
+
+guint32
+gb_capture_processes_thread (GbCaptureProcesses *self, guint32 process, guint32 tid)
+{
+  guint32 thread =
+      GPOINTER_TO_UINT (g_hash_table_lookup (self->threads, thread_key (process, tid)));
+
+  if (thread == 0)
+    {
+      thread = gb_writer_add_thread (self->writer, process, tid);
+      g_hash_table_insert (self->threads, thread_key (process, tid), GUINT_TO_POINTER (thread));
+    }
+  return thread;
+}
+
+guint32
+gb_capture_processes_new_thread (GbCaptureProcesses *self, guint32 process, guint32 tid)
+{
+  guint32 thread = gb_capture_processes_thread (self, process, tid);
+
+  if (g_hash_table_contains (self->started, GUINT_TO_POINTER (thread)))
+    {
+      g_hash_table_remove (self->threads, thread_key (process, tid));
+      thread = gb_capture_processes_thread (self, process, tid);
+    }
+  g_hash_table_add (self->started, GUINT_TO_POINTER (thread));
+  return thread;
+}
+
+guint32
+gb_capture_processes_allocator (GbCaptureProcesses *self, const GbCaptureProcess *process,
+                                guint32 number)
+{
+  guint n_before = self->catalog->allocators->len;
+  guint32 id = gb_writer_allocator (self->writer, process->id, number);
+  guint32 *name = &gb_catalog_allocator (self->catalog, id)->name;
+
+  if (id < n_before)
+    return id;
+  if (number == GB_HEAPTRACK_ALLOCATOR)
+    *name = gb_writer_string (self->writer, "heaptrack_api");
+  for (int i = 0; i < MOST_ANCESTORS && *name == 0 && (process = process->forked_from) != NULL; i++)
+    if (process->allocator_names != NULL)
+      *name = GPOINTER_TO_UINT (
+          g_hash_table_lookup (process->allocator_names, GUINT_TO_POINTER (number)));
+  return id;
+}
+
+void
+gb_capture_processes_name_allocator (GbCaptureProcesses *self, GbCaptureProcess *process,
+                                     guint32 number, guint32 name)
+{
+  guint32 allocator = gb_writer_allocator (self->writer, process->id, number);
+
+  gb_catalog_allocator (self->catalog, allocator)->name = name;
+  if (process->allocator_names == NULL)
+    process->allocator_names = g_hash_table_new (NULL, NULL);
+  g_hash_table_insert (process->allocator_names, GUINT_TO_POINTER (number),
+                       GUINT_TO_POINTER (name));
+}

@@ -1,0 +1,61 @@
+/* gb-capture-timeline.c: how far the import of a capture has come. */
+#include "import/capture/gb-capture-timeline.h"
+
+GbCaptureTimeline *
+gb_capture_timeline_new (const GbCaptureIndex *index, GbWriter *writer)
+{
+  GbCaptureTimeline *self = g_new0 (GbCaptureTimeline, 1);
+
+  self->writer = writer;
+  self->index = index;
+  gb_capture_timeline_start_line (self, 0);
+  return self;
+}
+
+void
+gb_capture_timeline_start_line (GbCaptureTimeline *self, guint64 stamp)
+{
+  self->line_stamp = stamp;
+  self->line_time = gb_capture_index_get_time (self->index, stamp);
+  self->line_rise =
+      gb_capture_index_get_time (self->index, stamp + (1 << GB_CLOCK_LINE_BITS)) - self->line_time;
+}
+
+void
+gb_capture_timeline_hand_over (GbCaptureTimeline *self)
+{
+  gb_writer_heap_calls (self->writer, self->calls, self->n_calls);
+  self->n_calls = 0;
+}
+
+void
+gb_capture_timeline_move (GbCaptureTimeline *self, guint64 time)
+{
+  gb_capture_timeline_hand_over (self);
+  gb_writer_set_time (self->writer, gb_capture_timeline_advance (self, time));
+}
+
+void
+gb_capture_timeline_move_to_stamp (GbCaptureTimeline *self, guint64 stamp)
+{
+  gb_capture_timeline_move (self, gb_capture_timeline_get_time (self, stamp));
+}
+
+void
+gb_capture_timeline_mark (GbCaptureTimeline *self, guint32 process, guint32 thread,
+                          const char *name)
+{
+  gb_writer_set_time (self->writer, ++self->time);
+  gb_writer_mark (self->writer, process, thread, name);
+}
+
+gboolean
+gb_capture_timeline_set_paused (GbCaptureTimeline *self, gboolean paused)
+{
+  if (self->paused == paused)
+    return FALSE;
+  self->paused = paused;
+  if (self->time > 0)
+    gb_capture_timeline_mark (self, 0, 0, paused ? "Recording paused" : "Recording resumed");
+  return TRUE;
+}

@@ -1,0 +1,71 @@
+/* gb-capture-timeline.h: how far the import of a capture has come, and whether it is in a pause.
+ *
+ * Heap calls wait here, to reach the writer in batches.  So move the timeline before any other call
+ * to the writer that takes effect at a time.  Times are rounded down to the microsecond, which
+ * makes the store much smaller; the order of events is kept exactly.
+ */
+#pragma once
+
+#include "import/capture/gb-capture-index.h"
+#include "store/gb-writer.h"
+
+#define GB_CLOCK_LINE_BITS 20
+
+typedef struct
+{
+  GbWriter *writer;
+  const GbCaptureIndex *index;
+  gint64 time; /* the writer's: since the start of the trace */
+  gboolean paused;
+
+  /* Private.  For a stretch of stamps, time is a line. */
+  guint64 line_stamp;
+  guint64 line_time;
+  guint64 line_rise;
+  guint n_calls;
+  GbHeapCall calls[512];
+} GbCaptureTimeline;
+
+GbCaptureTimeline *gb_capture_timeline_new (const GbCaptureIndex *index, GbWriter *writer);
+
+/* Bring the writer up to a time of the capture's, or to a stamp.  Neither steps back. */
+void gb_capture_timeline_move (GbCaptureTimeline *self, guint64 time);
+void gb_capture_timeline_move_to_stamp (GbCaptureTimeline *self, guint64 stamp);
+
+/* Sets a time later than all so far, so that a range that starts or ends here divides exactly. */
+void gb_capture_timeline_mark (GbCaptureTimeline *self, guint32 process, guint32 thread,
+                               const char *name);
+
+/* FALSE if it was so already. */
+gboolean gb_capture_timeline_set_paused (GbCaptureTimeline *self, gboolean paused);
+
+/* For the functions below. */
+void gb_capture_timeline_start_line (GbCaptureTimeline *self, guint64 stamp);
+void gb_capture_timeline_hand_over (GbCaptureTimeline *self);
+
+static inline gint64
+gb_capture_timeline_advance (GbCaptureTimeline *self, guint64 time)
+{
+  guint64 start = self->index->header.start_time;
+  gint64 since = time > start && start != 0 ? MIN (time - start, G_MAXINT64 / 2) / 1000 * 1000 : 0;
+
+  return self->time = MAX (self->time, since);
+}
+
+static inline guint64
+gb_capture_timeline_get_time (GbCaptureTimeline *self, guint64 stamp)
+{
+  if (G_UNLIKELY ((stamp - self->line_stamp) >> GB_CLOCK_LINE_BITS != 0))
+    gb_capture_timeline_start_line (self, stamp);
+  return self->line_time + ((stamp - self->line_stamp) * self->line_rise >> GB_CLOCK_LINE_BITS);
+}
+
+/* Gives @call the time of @stamp. */
+static inline void
+gb_capture_timeline_add_call (GbCaptureTimeline *self, guint64 stamp, GbHeapCall call)
+{
+  call.time = gb_capture_timeline_advance (self, gb_capture_timeline_get_time (self, stamp));
+  self->calls[self->n_calls++] = call;
+  if (self->n_calls == G_N_ELEMENTS (self->calls))
+    gb_capture_timeline_hand_over (self);
+}
