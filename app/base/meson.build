@@ -12,6 +12,7 @@ sources = files(
   'io/gb-headroom.c',
   'io/gb-input-archive.c',
   'io/gb-input-codec.c',
+  'io/gb-input-folder.c',
   'io/gb-input-source.c',
   'io/gb-input.c',
   'io/gb-lines.c',

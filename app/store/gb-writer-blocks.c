@@ -139,12 +139,26 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
     }
 }
 
+gboolean
+gb_writer_is_live (GbWriter *self, guint32 key, guint64 address)
+{
+  const GbLiveSet *blocks = &get_space (self, GB_LAYER_HEAP, key)->blocks;
+
+  return blocks->n_used > 0 && blocks->slots[gb_live_set_find (blocks, address)].address != 0;
+}
+
+void
+gb_writer_free_quietly (GbWriter *self, guint32 key, guint64 address)
+{
+  if (address != 0)
+    free_if_live (self, get_space (self, GB_LAYER_HEAP, key), GB_LAYER_HEAP, silence (self, key),
+                  address);
+}
+
 void
 gb_writer_realloc (GbWriter *self, guint32 key, guint64 old_address, guint64 address, guint64 size)
 {
-  if (old_address != 0)
-    free_if_live (self, get_space (self, GB_LAYER_HEAP, key), GB_LAYER_HEAP, silence (self, key),
-                  old_address);
+  gb_writer_free_quietly (self, key, old_address);
   gb_writer_alloc (self, GB_LAYER_HEAP, key, address, size);
 }
 

@@ -111,6 +111,11 @@ void gb_writer_realloc (GbWriter *self, guint32 key, guint64 old_address, guint6
                         guint64 size);
 void gb_writer_destroy_heap (GbWriter *self, guint32 key);
 
+/* For a block of the key's heap.  The free is no event, and does nothing unless the block is live.
+ */
+gboolean gb_writer_is_live (GbWriter *self, guint32 key, guint64 address);
+void gb_writer_free_quietly (GbWriter *self, guint32 key, guint64 address);
+
 typedef struct
 {
   gint64 time;

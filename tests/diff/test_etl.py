@@ -1,5 +1,7 @@
 """The .etl reader: real traces, the brute-force model, containers, clocks, stacks and damage."""
+import collections
 import random
+import runpy
 import struct
 import subprocess
 import sys
@@ -30,6 +32,32 @@ def busy(count=400, **options):
     return trace
 
 
+def count_borrowed_frames(path):
+    """The user frames that kernel halves with none of their own gain, found forwards in time."""
+    oracle = runpy.run_path(str(SHARED / "tools" / "etl_oracle.py"))
+    records = sorted(oracle["read"](oracle["load"](path))[1], key=lambda record: record.ts)
+    meanings, waiting, gained = collections.defaultdict(list), collections.defaultdict(set), {}
+    for record in records:
+        if record.kind in ("StackWalk/KeyDelete", "StackWalk/KeyRundown"):
+            key, *frames = oracle["frames"](record, 0)
+            meanings[key, frames[-1] >> 63].append((record.ts, frames))
+    for record in records:
+        if record.kind in ("Thread/Start", "Thread/End"):
+            waiting.pop(oracle["fields"](record, "II")[1], None)
+        if not record.kind.startswith("StackWalk/Stack"):
+            continue
+        (time, _, tid), frames = oracle["fields"](record, "qII"), oracle["frames"](record, 16)
+        if record.kind != "StackWalk/Stack":
+            known = meanings[frames[0], record.kind.endswith("Kernel")]
+            frames = next(meaning for defined, meaning in known if defined >= record.ts)
+        if frames[-1] >> 63 and tid != 0:
+            waiting[tid].add(time)
+        elif not frames[0] >> 63:
+            gained.update({(tid, earlier): len(frames) for earlier in waiting.pop(tid, ())})
+            gained[tid, time] = 0
+    return sum(gained.values())
+
+
 class EtlCase(Case):
     def save(self, trace):
         self.saved = getattr(self, "saved", 0) + 1
@@ -51,6 +79,10 @@ class EtlCase(Case):
 class Reference(EtlCase):
     NAMES = {"PerfInfo/Sample": "SampledProfile", "Image/Load": "I-Start", "Image/Unload": "I-End",
              "Memory/HardFault": "HardFault", "Thread/CSwitch": "CSwitch", "Process/Defunct": "P-Zombie",
+             "Process/PerfCtr": "ProcessPerfCtr", "Process/PerfCtrRundown": "ProcessPerfCtrRundown",
+             **{f"FileIo/File{how}": f"FileName{how}" for how in ("Create", "Delete", "Rundown")},
+             **{f"DiskIo/{what}{how}": f"Disk{what}{how}" for what in ("Read", "Write", "Flush")
+                for how in ("", "Init")},
              **{f"{group}/{how}": f"{group[0]}-{how}" for group in ("Process", "Thread", "Image")
                 for how in ("Start", "End", "DCStart", "DCEnd")}}
 
@@ -80,7 +112,7 @@ class Reference(EtlCase):
                 self.assertEqual({event: sum(row[2] for row in rows if row[0] == event)
                                   for event, _, _ in rows}, wanted)
                 self.assertEqual(sum(len(stack) * count for _, stack, count in rows),
-                                 int(figures["(frames)"]))
+                                 int(figures["(frames)"]) + count_borrowed_frames(path))
                 sizes = self.groups(path, "events", "event", "size")
                 for kind in ("Memory/HardFault", "Image/Load", "Image/Unload"):
                     self.assertEqual(sizes[self.NAMES[kind]], int(figures[f"{kind} (byte total)"]))

@@ -83,50 +83,8 @@ archive_clear (GbSource *source)
     close (self->fd);
 }
 
-static gboolean
-has_magic (const GbSource *source, gsize offset, const char *magic)
-{
-  return source->head_length >= offset + strlen (magic)
-         && memcmp (source->head + offset, magic, strlen (magic)) == 0;
-}
-
-GbSource *
-gb_source_new_archive (GbSource *inner)
-{
-  gboolean is_7z = has_magic (inner, 0, "7z\xbc\xaf\x27\x1c");
-  gboolean is_zip = has_magic (inner, 0, "PK\3\4") || has_magic (inner, 0, "PK\5\6");
-  Archive *self;
-
-  if (!is_7z && !is_zip && !(has_magic (inner, TAR_MAGIC_OFFSET, "ustar") && inner->head[99] == 0))
-    return NULL;
-
-  self = gb_source_new (sizeof *self, inner->pipeline, inner);
-  self->source.pull = archive_pull;
-  self->source.clear = archive_clear;
-  self->fd = inner->fd;
-  self->size = inner->size;
-  /* 7z keeps its index at the end.  A zip is read from the front, since its index is missing if it
-   * is cut, and libarchive can mistake the index of a zip inside it for its own. */
-  if (is_7z && self->fd < 0)
-    self->fd = gb_source_spool (inner, &self->size);
-
-  self->archive = archive_read_new ();
-  if (is_7z)
-    archive_read_support_format_7zip (self->archive);
-  else if (is_zip)
-    archive_read_support_format_zip_streamable (self->archive);
-  else
-    archive_read_support_format_tar (self->archive);
-  archive_read_set_callback_data (self->archive, self);
-  archive_read_set_read_callback (self->archive, read_block);
-  if (self->fd >= 0)
-    archive_read_set_seek_callback (self->archive, seek);
-  archive_read_open1 (self->archive);
-  return &self->source;
-}
-
-const char *
-gb_source_next_member (GbSource *archive)
+static const char *
+archive_next_member (GbSource *archive)
 {
   Archive *self = (Archive *) archive;
 
@@ -152,4 +110,47 @@ gb_source_next_member (GbSource *archive)
         }
     }
   return NULL;
+}
+
+static gboolean
+has_magic (const GbSource *source, gsize offset, const char *magic)
+{
+  return source->head_length >= offset + strlen (magic)
+         && memcmp (source->head + offset, magic, strlen (magic)) == 0;
+}
+
+GbSource *
+gb_source_new_archive (GbSource *inner)
+{
+  gboolean is_7z = has_magic (inner, 0, "7z\xbc\xaf\x27\x1c");
+  gboolean is_zip = has_magic (inner, 0, "PK\3\4") || has_magic (inner, 0, "PK\5\6");
+  Archive *self;
+
+  if (!is_7z && !is_zip && !(has_magic (inner, TAR_MAGIC_OFFSET, "ustar") && inner->head[99] == 0))
+    return NULL;
+
+  self = gb_source_new (sizeof *self, inner->pipeline, inner);
+  self->source.pull = archive_pull;
+  self->source.clear = archive_clear;
+  self->source.next_member = archive_next_member;
+  self->fd = inner->fd;
+  self->size = inner->size;
+  /* 7z keeps its index at the end.  A zip is read from the front, since its index is missing if it
+   * is cut, and libarchive can mistake the index of a zip inside it for its own. */
+  if (is_7z && self->fd < 0)
+    self->fd = gb_source_spool (inner, &self->size);
+
+  self->archive = archive_read_new ();
+  if (is_7z)
+    archive_read_support_format_7zip (self->archive);
+  else if (is_zip)
+    archive_read_support_format_zip_streamable (self->archive);
+  else
+    archive_read_support_format_tar (self->archive);
+  archive_read_set_callback_data (self->archive, self);
+  archive_read_set_read_callback (self->archive, read_block);
+  if (self->fd >= 0)
+    archive_read_set_seek_callback (self->archive, seek);
+  archive_read_open1 (self->archive);
+  return &self->source;
 }

@@ -24,6 +24,9 @@ struct GbSource
 {
   gsize (*pull) (GbSource *self, guint8 *buffer, gsize length); /* 0 at the end */
   void (*clear) (GbSource *self);
+  /* Only archives and folders have it, and yield their current member.  It moves to the next
+   * regular one and returns its name, borrowed, or NULL. */
+  const char *(*next_member) (GbSource *self);
   GbPipeline *pipeline;
   GbSource *inner;
   int fd;       /* of a regular file, or -1 */
@@ -53,11 +56,11 @@ int gb_source_spool (GbSource *self, guint64 *size);
 /* NULL unless the head of @inner is that of a compressed stream. */
 GbSource *gb_source_new_decompressor (GbSource *inner);
 
-/* NULL unless the head of @inner is that of an archive.  The source yields the current member. */
+/* NULL unless the head of @inner is that of an archive. */
 GbSource *gb_source_new_archive (GbSource *inner);
 
-/* Moves to the next regular member and returns its name, borrowed, or NULL. */
-const char *gb_source_next_member (GbSource *archive);
+/* NULL unless @path is a folder with .etl files.  @size becomes that of them all. */
+GbSource *gb_source_new_folder (GbPipeline *pipeline, const char *path, guint64 *size);
 
 /* FALSE once the pipeline has failed, or has been cancelled or stopped. */
 gboolean gb_pipeline_is_running (GbPipeline *self);

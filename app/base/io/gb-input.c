@@ -57,29 +57,16 @@ pop_layers (GbInput *self, const GbSource *keep)
     }
 }
 
-/* Adds layers until the top one yields plain bytes.  FALSE for an archive without a trace. */
+static gboolean unwrap (GbInput *self, GbInputChooser chooser, guint depth);
+
+/* Goes through the remaining members of the top layer until one is accepted. */
 static gboolean
-unwrap (GbInput *self, GbInputChooser chooser, guint depth)
+find_member (GbInput *self, GbInputChooser chooser, guint depth)
 {
-  GbSource *layer;
+  GbSource *layer = self->top;
   const char *name;
 
-  gb_source_peek (self->top);
-  if (depth > LAYER_LIMIT && self->pipeline.error == NULL)
-    gb_fail (&self->pipeline.error, GB_ERROR_LIMIT,
-             _ ("The file is packed in more than %d containers, one inside another"), LAYER_LIMIT);
-  if (depth > LAYER_LIMIT)
-    return TRUE;
-  if ((layer = gb_source_new_decompressor (self->top)) != NULL)
-    {
-      self->top = layer;
-      return unwrap (self, chooser, depth + 1);
-    }
-  if ((layer = gb_source_new_archive (self->top)) == NULL)
-    return TRUE;
-
-  self->top = layer;
-  while ((name = gb_source_next_member (layer)) != NULL)
+  while ((name = layer->next_member (layer)) != NULL)
     {
       /* What is wrong with a member that is passed over does not concern the trace. */
       gpointer damage = self->pipeline.damage;
@@ -99,6 +86,30 @@ unwrap (GbInput *self, GbInputChooser chooser, guint depth)
   return FALSE;
 }
 
+/* Adds layers until the top one yields plain bytes.  FALSE for an archive without a trace. */
+static gboolean
+unwrap (GbInput *self, GbInputChooser chooser, guint depth)
+{
+  GbSource *layer;
+
+  gb_source_peek (self->top);
+  if (depth > LAYER_LIMIT && self->pipeline.error == NULL)
+    gb_fail (&self->pipeline.error, GB_ERROR_LIMIT,
+             _ ("The file is packed in more than %d containers, one inside another"), LAYER_LIMIT);
+  if (depth > LAYER_LIMIT)
+    return TRUE;
+  if ((layer = gb_source_new_decompressor (self->top)) != NULL)
+    {
+      self->top = layer;
+      return unwrap (self, chooser, depth + 1);
+    }
+  if ((layer = gb_source_new_archive (self->top)) == NULL)
+    return TRUE;
+
+  self->top = layer;
+  return find_member (self, chooser, depth);
+}
+
 static gboolean
 check (GbInput *self, GError **error)
 {
@@ -111,30 +122,57 @@ GbInput *
 gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
                GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbInput) self = NULL;
+  g_autoptr (GbInput) self = g_new0 (GbInput, 1);
   int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  int code = fd < 0 ? errno : EISDIR;
 
-  if (fd < 0 || g_file_test (path, G_FILE_TEST_IS_DIR))
-    {
-      int code = fd < 0 ? errno : EISDIR;
-      g_autofree char *name = g_filename_display_name (path);
-
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"), name,
-                   g_strerror (code));
-      if (fd >= 0)
-        close (fd);
-      return NULL;
-    }
-
-  self = g_new0 (GbInput, 1);
   self->path = g_strdup (path);
   self->spool = -1;
   self->pipeline.progress = progress;
   g_set_object (&self->pipeline.cancellable, cancellable);
-  self->top = gb_source_new_for_fd (&self->pipeline, fd);
-  self->file_size = self->top->size;
-  self->lacks_trace = !unwrap (self, chooser, 0);
+  if (fd >= 0 && g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      close (fd);
+      self->top = gb_source_new_folder (&self->pipeline, path, &self->file_size);
+    }
+  else if (fd >= 0)
+    {
+      self->top = gb_source_new_for_fd (&self->pipeline, fd);
+      self->file_size = self->top->size;
+    }
+  if (self->top == NULL)
+    {
+      g_autofree char *name = g_filename_display_name (path);
+
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"), name,
+                   g_strerror (code));
+      return NULL;
+    }
+
+  self->lacks_trace = !(self->top->next_member != NULL ? find_member : unwrap) (self, chooser, 0);
   return check (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+gboolean
+gb_input_next (GbInput *self, GbInputChooser chooser, GError **error)
+{
+  guint depth = 0;
+
+  for (const GbSource *layer = self->top; layer->inner != NULL; layer = layer->inner)
+    depth++;
+  for (GbSource *layer = self->top; layer != NULL; layer = layer->inner, depth--)
+    if (layer->next_member != NULL)
+      {
+        if (self->spool >= 0)
+          close (self->spool);
+        self->spool = -1;
+        g_clear_pointer (&self->member, g_free);
+        pop_layers (self, layer);
+        if (find_member (self, chooser, depth))
+          return check (self, error);
+      }
+  check (self, error);
+  return FALSE;
 }
 
 static gsize

@@ -20,8 +20,9 @@ typedef struct GbInput GbInput;
 /* Tells whether the first bytes of an archive's member (up to GB_INPUT_HEAD_SIZE) are a trace. */
 typedef gboolean (*GbInputChooser) (const guint8 *head, gsize length);
 
-/* Opens @path; in an archive, the first member that @chooser accepts.  Reading advances
- * @progress and obeys @cancellable; both may be NULL. */
+/* Opens @path; in an archive, the first member that @chooser accepts.  A folder counts as an
+ * archive of its .etl files and those of its subfolders.  Reading advances @progress and obeys
+ * @cancellable; both may be NULL. */
 GbInput *gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
                         GCancellable *cancellable, GError **error);
 
@@ -54,6 +55,10 @@ gssize gb_input_read (GbInput *self, void *buffer, gsize length, GError **error)
  * or -1.  Packed input is first copied to a nameless temporary file.  Call instead of reading;
  * the caller then advances the progress itself. */
 int gb_input_get_fd (GbInput *self, guint64 *size, GError **error);
+
+/* Moves on to the next member that @chooser accepts, and closes the descriptor of this one.  FALSE
+ * if there is none, or with @error set.  Not after gb_input_read(). */
+gboolean gb_input_next (GbInput *self, GbInputChooser chooser, GError **error);
 
 /* NULL, or a sentence saying that the packed stream was cut or damaged. */
 const char *gb_input_get_damage (GbInput *self);

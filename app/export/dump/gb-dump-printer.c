@@ -412,8 +412,9 @@ append_trace_line (GbDumpPrinter *self, const char *name)
   append_decimal (self->text, gb_trace_get_duration (self->trace) / GB_SECOND, 0);
   g_string_append (self->text, " sec, PointerSize: 8, Trace Name: ");
   append_text (self->text, name, 0);
-  g_string_append (self->text, LINE_END "FirstReliableEventTimeStamp, 0" LINE_END
-                                        "FirstReliableCSwitchEventTimeStamp, 0" LINE_END);
+  g_string_append (self->text, LINE_END "FirstReliableEventTimeStamp, ");
+  append_decimal (self->text, gb_catalog_get_whole_from (self->catalog, GB_ALL_LAYERS) / 1000, 0);
+  g_string_append (self->text, LINE_END "FirstReliableCSwitchEventTimeStamp, 0" LINE_END);
 }
 
 GbDumpPrinter *

@@ -1,6 +1,6 @@
 /* gb-etl-importer.c: Windows' binary event traces.
  *
- * The file is read three times, so that memory does not grow with it.  The first pass indexes its
+ * Each file is read three times, so that memory does not grow with it.  The first pass indexes its
  * buffers.  The second runs backwards in time, because Windows logs stacks and names after what
  * they describe.  The third runs forwards and writes the rows.
  */
@@ -15,7 +15,7 @@ typedef struct
 {
   GbInput *input;
   GbWriter *writer;
-  GbEtlFile *file;
+  GbEtlRecording *recording;
   GbEtlFrames *frames;
   GbEtlStacks *stacks;
   GbEtlPast *past;
@@ -34,7 +34,7 @@ check (Import *self, GbEtlMerge *merge, guint pass, GError **error)
 static gboolean
 read_backwards (Import *self, GError **error)
 {
-  g_autoptr (GbEtlMerge) merge = gb_etl_merge_new (self->file, TRUE);
+  g_autoptr (GbEtlMerge) merge = gb_etl_merge_new (self->recording, TRUE);
   const GbEtlRecord *record;
 
   for (guint n = 1; (record = gb_etl_merge_next (merge, error)) != NULL; n++)
@@ -51,8 +51,9 @@ read_backwards (Import *self, GError **error)
 static gboolean
 read_forwards (Import *self, GError **error)
 {
-  g_autoptr (GbEtlMerge) merge = gb_etl_merge_new (self->file, FALSE);
-  g_autoptr (GbEtlReplay) replay = gb_etl_replay_new (self->past, self->frames);
+  g_autoptr (GbEtlMerge) merge = gb_etl_merge_new (self->recording, FALSE);
+  g_autoptr (GbEtlReplay) replay =
+      gb_etl_replay_new (self->recording, self->writer, self->past, self->frames);
   const GbEtlRecord *record;
 
   for (guint n = 1; (record = gb_etl_merge_next (merge, error)) != NULL; n++)
@@ -69,15 +70,15 @@ read_forwards (Import *self, GError **error)
 static gboolean
 read_etl (GbInput *input, GbWriter *writer, GError **error)
 {
-  Import self = { input, writer, gb_etl_file_open (input, writer, error) };
+  Import self = { input, writer, gb_etl_recording_open (input, writer, error) };
   GError *failure = NULL;
   gboolean good;
 
-  if (self.file == NULL)
+  if (self.recording == NULL)
     return FALSE;
   self.frames = gb_etl_frames_new ();
-  self.stacks = gb_etl_stacks_new (self.frames);
-  self.past = gb_etl_past_new (self.file, writer);
+  self.stacks = gb_etl_stacks_new (gb_etl_recording_get_survey (self.recording), self.frames);
+  self.past = gb_etl_past_new (self.recording, writer);
 
   good = read_backwards (&self, &failure) && read_forwards (&self, &failure);
   if (!good)
@@ -86,7 +87,7 @@ read_etl (GbInput *input, GbWriter *writer, GError **error)
   gb_etl_past_free (self.past);
   gb_etl_stacks_free (self.stacks);
   gb_etl_frames_free (self.frames);
-  gb_etl_file_free (self.file);
+  gb_etl_recording_free (self.recording);
   return good;
 }
 

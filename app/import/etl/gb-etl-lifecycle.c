@@ -1,268 +1,269 @@
-/* gb-etl-lifecycle.c: processes, threads and images as they come and go.
+/* gb-etl-lifecycle.c: what comes and goes, and the maps that name addresses.
  *
  * These records name their subject in the payload.  The header names whoever logged them: the
- * creator for a start, whose stack it is, and a thread of no interest for rundown.
+ * creator for a start, whose stack it is.
  */
-#include "import/etl/gb-etl-replay.h"
+#include "import/etl/gb-etl-lifecycle.h"
+
+struct GbEtlLifecycle
+{
+  const GbEtlEvent *event;
+  GbEtlMachine *machine;
+  GbWinSystem *system;
+  GbEtlPast *past;
+  GbEtlResident *resident;
+  GbEtlImageInfo pdb; /* the last PDB record */
+};
 
 static void
-describe_process (GbEtlReplay *self, GbEtlProcess *process, const GbEtlProcessInfo *info)
-{
-  GbProcess *entry = gb_catalog_process (gb_writer_get_catalog (self->writer), process->id);
-
-  process->is_described = TRUE;
-  entry->name = entry->name ? entry->name : info->name;
-  entry->command = entry->command ? entry->command : info->command;
-  if (self->resident != NULL)
-    gb_etl_resident_add_owner (self->resident, process, info);
-}
-
-static void
-end_process (GbEtlReplay *self, GbEtlProcess *process, guint32 key)
-{
-  gb_writer_exit (self->writer, key);
-  process->has_exited = TRUE;
-}
-
-/* A parent builds its child's address space before the start record, so the pid may be in use. */
-static GbEtlProcess *
-start_process (GbEtlReplay *self, const GbEtlProcessInfo *info)
-{
-  GbEtlProcess *process = gb_etl_system_get_live_process (self->system, info->pid);
-  GbEtlProcess *parent =
-      g_hash_table_lookup (self->system->processes, GUINT_TO_POINTER (info->parent));
-  GPtrArray *started = self->past->started;
-  GbEtlOrigin *origin = started->len > 0 ? started->pdata[started->len - 1] : NULL;
-
-  if (process->is_described)
-    {
-      end_process (self, process, gb_writer_key (self->writer, process->id, 0, 0, 0));
-      process = gb_etl_system_add_process (self->system, info->pid);
-    }
-  if (parent != NULL && parent->id < process->id)
-    gb_catalog_process (gb_writer_get_catalog (self->writer), process->id)->parent = parent->id;
-  if (origin != NULL && origin->info.pid == info->pid && origin->start == self->record->time)
-    {
-      gb_etl_replay_origin (self, process, origin);
-      g_ptr_array_remove_index (started, started->len - 1);
-    }
-  return process;
-}
-
-gboolean
-gb_etl_replay_process (GbEtlReplay *self)
-{
-  GbEtlHook hook = self->record->hook;
-  GbEtlCaller caller = { 0 };
-  GbEtlProcessInfo info;
-  GbEtlProcess *process;
-  guint32 key;
-
-  if (!gb_etl_decode_process (self->record, self->writer, &info))
-    return FALSE;
-  process = hook == GB_ETL_PROCESS_START ? start_process (self, &info)
-                                         : gb_etl_system_get_process (self->system, info.pid);
-  /* A second end is that of a process whose start was lost. */
-  if (hook == GB_ETL_PROCESS_END && process->has_exited)
-    process = gb_etl_system_add_process (self->system, info.pid);
-  describe_process (self, process, &info);
-  if (hook == GB_ETL_PROCESS_START || hook == GB_ETL_PROCESS_END || self->walk != 0)
-    caller = gb_etl_replay_get_caller (self);
-
-  key = gb_etl_replay_make_key (self, process, &caller, 0);
-  if (hook == GB_ETL_PROCESS_END)
-    end_process (self, process, key);
-  else
-    gb_writer_event (self->writer, key, 0, 0, 0);
-  return TRUE;
-}
-
-/* ---- Threads */
-
-static void
-describe_thread (GbEtlReplay *self, GbEtlThread *thread, const GbEtlThreadInfo *info)
-{
-  thread->is_described = TRUE;
-  if (info->name != 0)
-    gb_catalog_thread (gb_writer_get_catalog (self->writer), thread->id)->name = info->name;
-}
-
-/* Stacks grow without a record, so a later rundown may add to the part that a thread has. */
-static void
-grow_stack (GbEtlReplay *self, GbEtlThread *thread, const GbEtlThreadInfo *info, guint32 key,
-            gboolean from_start)
-{
-  guint64 end = thread->stack_end != 0 ? thread->stack_begin : info->stack_end;
-
-  if (info->stack_begin >= end || (thread->stack_end != 0 && thread->stack_end != info->stack_end))
-    return;
-  (from_start ? gb_writer_claim_from_start : gb_writer_claim) (
-      self->writer, GB_LAYER_THREAD_STACKS, key, info->stack_begin, end - info->stack_begin);
-  thread->stack_begin = info->stack_begin;
-  thread->stack_end = info->stack_end;
-  if (self->resident != NULL)
-    gb_etl_paint (thread->process->stacks, info->stack_begin, info->stack_end);
-}
-
-static void
-release_stack (GbEtlReplay *self, GbEtlThread *thread, guint32 key)
-{
-  if (thread->stack_end == 0)
-    return;
-  gb_writer_release (self->writer, GB_LAYER_THREAD_STACKS, key, thread->stack_begin,
-                     thread->stack_end - thread->stack_begin);
-  gb_range_map_remove (thread->process->stacks, thread->stack_begin, thread->stack_end, NULL, NULL);
-  thread->stack_begin = thread->stack_end = 0;
-}
-
-gboolean
-gb_etl_replay_thread (GbEtlReplay *self)
-{
-  GbEtlHook hook = self->record->hook;
-  GbEtlCaller caller = { 0 };
-  GbEtlThreadInfo info;
-  GbEtlThread *thread;
-  guint32 key;
-
-  if (!gb_etl_decode_thread (self->record, self->writer, &info))
-    return FALSE;
-  if (hook == GB_ETL_THREAD_START)
-    gb_etl_system_get_live_process (self->system, info.pid);
-  if (self->walk != 0)
-    caller = gb_etl_replay_get_caller (self);
-  thread = gb_etl_system_get_thread (self->system, info.pid, info.tid);
-  if (hook == GB_ETL_THREAD_START && thread->is_described)
-    thread = gb_etl_system_add_thread (self->system, thread->process, info.tid);
-  describe_thread (self, thread, &info);
-
-  caller.thread = thread->id;
-  key = gb_etl_replay_make_key (self, thread->process, &caller, 0);
-  gb_writer_event (self->writer, key, info.stack_begin, info.stack_end - info.stack_begin, 0);
-  if (hook == GB_ETL_THREAD_END)
-    release_stack (self, thread, key);
-  else if (!thread->process->has_exited)
-    grow_stack (self, thread, &info, key, hook != GB_ETL_THREAD_START && thread->stack_end == 0);
-  return TRUE;
-}
-
-/* ---- Images */
-
-static void
-map_image (GbEtlReplay *self, GbEtlProcess *process, const GbEtlImageInfo *info)
+map_image (GbEtlLifecycle *self, GbEtlSpace *space, const GbEtlImageInfo *info)
 {
   GbSpan span = { info->begin, info->end };
 
-  span.value[GB_ETL_IMAGE_MODULE] = gb_writer_module (self->writer, &info->module);
+  span.value[GB_ETL_IMAGE_MODULE] = gb_writer_module (self->system->writer, &info->module);
   span.value[GB_ETL_IMAGE_BASE] = info->begin;
   span.value[GB_ETL_IMAGE_TIME] = info->time;
-  gb_range_map_remove (process->images, span.begin, span.end, NULL, NULL);
-  gb_range_map_insert (process->images, &span);
-  gb_etl_system_touch (self->system, process);
+  gb_range_map_remove (space->images, span.begin, span.end, NULL, NULL);
+  gb_range_map_insert (space->images, &span);
+  gb_etl_machine_touch (self->machine, space);
 }
 
-gboolean
-gb_etl_replay_image (GbEtlReplay *self)
+static void
+map_stack (GbEtlLifecycle *self, const GbWinThread *thread, gboolean is_there)
 {
-  GbEtlHook hook = self->record->hook;
-  GbEtlCaller caller = { 0 };
-  GbEtlProcess *process;
-  GbEtlImageInfo info;
-  guint64 size;
-  guint32 key;
+  GbEtlSpace *space = gb_etl_machine_get_space (self->machine, thread->process);
 
-  if (!gb_etl_decode_image (self->record, self->past->decoder, &info))
-    return FALSE;
-  if (self->pdb.time == info.time && self->pdb.pid == info.pid && self->pdb.begin == info.begin)
-    gb_etl_image_take_pdb (&info, &self->pdb);
-  process = hook == GB_ETL_IMAGE_LOAD ? gb_etl_system_get_live_process (self->system, info.pid)
-                                      : gb_etl_system_get_process (self->system, info.pid);
-  if (hook == GB_ETL_IMAGE_LOAD || hook == GB_ETL_IMAGE_UNLOAD || self->walk != 0)
-    caller = gb_etl_replay_get_caller (self);
-  key = gb_etl_replay_make_key (self, process, &caller, info.module.path);
-  size = info.end - info.begin;
-  gb_writer_event (self->writer, key, info.begin, size, 0);
-  if (size == 0)
-    return TRUE;
-
-  if (hook == GB_ETL_IMAGE_UNLOAD)
-    {
-      gb_writer_release (self->writer, GB_LAYER_IMAGES, key, info.begin, size);
-      gb_range_map_remove (process->images, info.begin, info.end, NULL, NULL);
-      gb_etl_system_touch (self->system, process);
-    }
-  else if (hook == GB_ETL_IMAGE_LOAD)
-    {
-      gb_writer_claim (self->writer, GB_LAYER_IMAGES, key, info.begin, size);
-      map_image (self, process, &info);
-    }
-  else if (!process->has_exited && gb_range_map_find (process->images, info.begin) == NULL)
-    {
-      gb_writer_claim_from_start (self->writer, GB_LAYER_IMAGES, key, info.begin, size);
-      map_image (self, process, &info);
-    }
-  return TRUE;
-}
-
-/* It usually comes just before its image's record, but may come after. */
-gboolean
-gb_etl_replay_pdb (GbEtlReplay *self)
-{
-  GbEtlImageInfo info;
-  GbEtlProcess *process;
-  const GbSpan *image;
-
-  if (!gb_etl_decode_image (self->record, self->past->decoder, &info))
-    return FALSE;
-  self->pdb = info;
-  process = g_hash_table_lookup (self->system->processes, GUINT_TO_POINTER (info.pid));
-  image = process ? gb_range_map_find (process->images, info.begin) : NULL;
-  if (image != NULL && image->begin == info.begin && image->value[GB_ETL_IMAGE_BASE] == info.begin)
-    {
-      GbModule module = *gb_catalog_module (gb_writer_get_catalog (self->writer),
-                                            image->value[GB_ETL_IMAGE_MODULE]);
-
-      info.end = image->end;
-      info.module.path = module.path;
-      if (module.debug_id == 0 && (gint64) image->value[GB_ETL_IMAGE_TIME] == info.time)
-        map_image (self, process, &info);
-    }
-  return TRUE;
+  if (self->resident != NULL && is_there)
+    gb_win_paint (space->stacks, thread->stack_begin, thread->stack_end);
+  else if (self->resident != NULL)
+    gb_range_map_remove (space->stacks, thread->stack_begin, thread->stack_end, NULL, NULL);
 }
 
 /* ---- What was there already */
 
-void
-gb_etl_replay_origin (GbEtlReplay *self, GbEtlProcess *process, GbEtlOrigin *origin)
+static GbWinCall
+make_rundown_call (GbEtlLifecycle *self, GbWinProcess *process, GbWinThread *thread, GbEtlHook hook,
+                   guint64 variant)
 {
-  GbEtlHeaps *heaps = process->heaps;
-  GbEtlThreadInfo *thread_info;
+  return (GbWinCall){ process, thread,
+                      gb_writer_key (self->system->writer, process->id, thread ? thread->id : 0, 0,
+                                     gb_etl_traits_get (self->event->traits, hook, variant)) };
+}
+
+static void
+restore_origin (GbEtlLifecycle *self, GbWinProcess *process, GbEtlOrigin *origin)
+{
+  GbEtlSpace *space = gb_etl_machine_get_space (self->machine, process);
+  GbEtlHeaps *heaps = space->heaps;
+  GbWinThreadInfo *info;
   GbEtlImageInfo *image;
   GHashTableIter iter;
 
-  describe_process (self, process, &origin->info);
-  process->heaps = origin->heaps;
+  gb_win_process_describe (self->system, process, &origin->info.common);
+  if (self->resident != NULL)
+    gb_etl_resident_add_owner (self->resident, process, &origin->info);
+  space->heaps = origin->heaps;
   origin->heaps = heaps;
+  if (space->methods == NULL)
+    space->methods = g_steal_pointer (&origin->methods);
+  gb_etl_machine_touch (self->machine, space);
 
   g_hash_table_iter_init (&iter, origin->images);
   while (g_hash_table_iter_next (&iter, (gpointer *) &image, NULL))
     if (image->end > image->begin)
       {
-        guint32 traits = gb_etl_traits_get (self->traits, GB_ETL_IMAGE_DC_END, image->module.path);
+        GbWinCall call =
+            make_rundown_call (self, process, NULL, GB_ETL_IMAGE_DC_END, image->module.path);
 
-        gb_writer_claim_from_start (self->writer, GB_LAYER_IMAGES,
-                                    gb_writer_key (self->writer, process->id, 0, 0, traits),
-                                    image->begin, image->end - image->begin);
-        map_image (self, process, image);
+        gb_win_view_change (self->system, &call, GB_LAYER_IMAGES, GB_WIN_RUNDOWN_END, image->begin,
+                            image->end - image->begin);
+        map_image (self, space, image);
       }
 
   g_hash_table_iter_init (&iter, origin->threads);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &thread_info))
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &info))
     {
-      GbEtlThread *thread = gb_etl_system_add_thread (self->system, process, thread_info->tid);
-      guint32 traits = gb_etl_traits_get (self->traits, GB_ETL_THREAD_DC_END, 0);
+      GbWinThread *thread = gb_win_system_add_thread (self->system, process, info->tid);
+      GbWinCall call = make_rundown_call (self, process, thread, GB_ETL_THREAD_DC_END, 0);
 
-      describe_thread (self, thread, thread_info);
-      grow_stack (self, thread, thread_info,
-                  gb_writer_key (self->writer, process->id, thread->id, 0, traits), TRUE);
+      gb_win_thread_describe (self->system, &call, GB_WIN_RUNDOWN_END, info);
+      map_stack (self, thread, TRUE);
     }
+}
+
+GbEtlLifecycle *
+gb_etl_lifecycle_new (const GbEtlEvent *event, GbEtlPast *past, GbEtlResident *resident)
+{
+  g_autoptr (GPtrArray) elders = gb_etl_past_take_elders (past);
+  GbEtlLifecycle *self = g_new (GbEtlLifecycle, 1);
+
+  *self = (GbEtlLifecycle){ event, event->machine, event->machine->system, past, resident };
+  for (guint i = 0; i < elders->len; i++)
+    {
+      GbEtlOrigin *origin = elders->pdata[i];
+
+      restore_origin (self, gb_win_system_add_process (self->system, origin->info.common.pid),
+                      origin);
+    }
+  return self;
+}
+
+void
+gb_etl_lifecycle_free (GbEtlLifecycle *self)
+{
+  g_free (self);
+}
+
+/* ---- Records */
+
+gboolean
+gb_etl_lifecycle_read_process (GbEtlLifecycle *self)
+{
+  const GbEtlRecord *record = self->event->record;
+  GbWinPhase phase = gb_etl_hook_get_phase (record->hook);
+  g_autoptr (GbEtlOrigin) origin = NULL;
+  GbEtlProcessInfo info;
+  GbWinProcess *process;
+  GbEtlCaller caller;
+  GbWinCall call;
+
+  if (!gb_etl_decode_process (record, self->system->writer, &info))
+    return FALSE;
+  process = gb_win_process_meet (self->system, phase, &info.common);
+  if (self->resident != NULL)
+    gb_etl_resident_add_owner (self->resident, process, &info);
+  if (phase == GB_WIN_START
+      && (origin = gb_etl_past_take_origin (self->past, process->pid, record->time)) != NULL)
+    restore_origin (self, process, origin);
+  caller = gb_etl_event_get_cause (self->event, phase);
+  call = gb_etl_event_make_call (self->event, process, &caller, 0);
+  gb_win_process_apply (self->system, &call, phase);
+  return TRUE;
+}
+
+gboolean
+gb_etl_lifecycle_read_thread (GbEtlLifecycle *self)
+{
+  GbWinPhase phase = gb_etl_hook_get_phase (self->event->record->hook);
+  gboolean is_last = phase == GB_WIN_END && gb_etl_past_take_is_last (self->past);
+  GbEtlCaller caller = { 0 };
+  GbWinThreadInfo info;
+  GbWinCall call;
+
+  if (!gb_etl_decode_thread (self->event->record, self->system->writer, &info))
+    return FALSE;
+  if (self->event->walk != 0)
+    caller = gb_etl_event_get_caller (self->event);
+  caller.thread = gb_win_thread_meet (self->system, phase, &info);
+  call = gb_etl_event_make_call (self->event, caller.thread->process, &caller, 0);
+  map_stack (self, call.thread, FALSE);
+  gb_win_thread_apply (self->system, &call, phase, &info, is_last);
+  map_stack (self, call.thread, TRUE);
+  return TRUE;
+}
+
+/* Writes the event of an image or a mapping, applies it, and returns its process. */
+static GbWinProcess *
+change_view (GbEtlLifecycle *self, GbLayer layer, guint32 pid, GbSpan view, guint32 path,
+             guint64 file_offset)
+{
+  GbWinPhase phase = gb_etl_hook_get_phase (self->event->record->hook);
+  GbWinProcess *process = phase == GB_WIN_START ? gb_win_system_get_live_process (self->system, pid)
+                                                : gb_win_system_get_process (self->system, pid);
+  GbEtlCaller caller = gb_etl_event_get_cause (self->event, phase);
+  GbWinCall call = gb_etl_event_make_call (self->event, process, &caller, path);
+
+  gb_writer_event (self->system->writer, call.key, view.begin, view.end - view.begin, file_offset);
+  gb_win_view_change (self->system, &call, layer, phase, view.begin, view.end - view.begin);
+  return process;
+}
+
+gboolean
+gb_etl_lifecycle_read_image (GbEtlLifecycle *self)
+{
+  GbEtlHook hook = self->event->record->hook;
+  GbWinProcess *process;
+  GbEtlImageInfo info;
+  GbEtlSpace *space;
+
+  if (!gb_etl_decode_image (self->event->record, gb_etl_past_get_decoder (self->past), &info))
+    return FALSE;
+  if (self->pdb.time == info.time && self->pdb.pid == info.pid && self->pdb.begin == info.begin)
+    gb_etl_image_take_pdb (&info, &self->pdb);
+  process = change_view (self, GB_LAYER_IMAGES, info.pid, (GbSpan){ info.begin, info.end },
+                         info.module.path, 0);
+  space = gb_etl_machine_get_space (self->machine, process);
+  if (info.begin == info.end)
+    return TRUE;
+
+  if (hook == GB_ETL_IMAGE_UNLOAD)
+    {
+      gb_range_map_remove (space->images, info.begin, info.end, NULL, NULL);
+      gb_etl_machine_touch (self->machine, space);
+    }
+  else if (hook == GB_ETL_IMAGE_LOAD
+           || (!process->has_exited && gb_range_map_find (space->images, info.begin) == NULL))
+    map_image (self, space, &info);
+  return TRUE;
+}
+
+/* It usually comes just before its image's record, but may come after. */
+gboolean
+gb_etl_lifecycle_read_pdb (GbEtlLifecycle *self)
+{
+  GbEtlImageInfo info;
+  GbEtlSpace *space;
+  const GbSpan *image;
+
+  if (!gb_etl_decode_image (self->event->record, gb_etl_past_get_decoder (self->past), &info))
+    return FALSE;
+  self->pdb = info;
+  space =
+      gb_etl_machine_get_space (self->machine, gb_win_system_find_process (self->system, info.pid));
+  image = space ? gb_range_map_find (space->images, info.begin) : NULL;
+  if (image != NULL && image->begin == info.begin && image->value[GB_ETL_IMAGE_BASE] == info.begin)
+    {
+      GbModule module = *gb_catalog_module (gb_writer_get_catalog (self->system->writer),
+                                            image->value[GB_ETL_IMAGE_MODULE]);
+
+      info.end = image->end;
+      info.module.path = module.path;
+      if (module.debug_id == 0 && (gint64) image->value[GB_ETL_IMAGE_TIME] == info.time)
+        map_image (self, space, &info);
+    }
+  return TRUE;
+}
+
+gboolean
+gb_etl_lifecycle_read_mapping (GbEtlLifecycle *self)
+{
+  const GbEtlRecord *record = self->event->record;
+  GbCursor payload = gb_etl_record_read (record);
+  GbSpan view = { gb_etl_pointer (&payload, record->width) };
+  guint64 file = gb_etl_pointer (&payload, record->width), file_offset;
+  guint32 pid;
+
+  gb_cursor_take (&payload, 8);
+  view.end = view.begin + gb_etl_pointer (&payload, record->width);
+  file_offset = record->version >= 3 ? gb_cursor_u64 (&payload) : 0;
+  pid = gb_cursor_u32 (&payload);
+  if (payload.failed || pid == GB_NO_ID || view.end < view.begin)
+    return FALSE;
+  change_view (self, GB_LAYER_MAPPINGS, pid, view,
+               gb_etl_names_get (gb_etl_past_get_names (self->past), file), file_offset);
+  return TRUE;
+}
+
+void
+gb_etl_lifecycle_read_method (GbEtlLifecycle *self)
+{
+  GbEtlSpace *space = gb_etl_machine_get_space (
+      self->machine, gb_win_system_get_process (self->system, self->event->record->pid));
+
+  if (space == NULL)
+    return;
+  if (space->methods == NULL)
+    space->methods = gb_etl_methods_new ();
+  if (gb_etl_methods_track (space->methods, self->event->record, FALSE))
+    gb_etl_machine_touch (self->machine, space);
 }

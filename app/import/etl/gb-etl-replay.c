@@ -1,201 +1,166 @@
-/* gb-etl-replay.c: sends each record to its reader, and says who logged it. */
+/* gb-etl-replay.c: sends each record to its reader, and says what the trace lacks. */
 #include "import/etl/gb-etl-replay.h"
 
-static int
-compare_origins (gconstpointer a, gconstpointer b)
-{
-  guint32 x = ((const GbEtlOrigin *) a)->info.pid, y = ((const GbEtlOrigin *) b)->info.pid;
+#include "import/etl/gb-etl-counters.h"
+#include "import/etl/gb-etl-lifecycle.h"
+#include "import/etl/gb-etl-memory.h"
 
-  return (x > y) - (x < y);
-}
-
-static gboolean
-is_mapped (gpointer key, gpointer value, gpointer user_data)
+struct GbEtlReplay
 {
-  return ((GbEtlImageInfo *) key)->end != 0;
-}
+  GbWriter *writer;
+  const GbEtlClock *clock;
+  const GbEtlSurvey *survey;
+  GbEtlPast *past;
+  GbEtlEvent event;
+  GbEtlLifecycle *lifecycle;
+  GbEtlResident *resident; /* NULL in a trace with no page records */
+  GbEtlVirtualUses uses;
+  guint64 n_malformed;
+};
 
 GbEtlReplay *
-gb_etl_replay_new (GbEtlPast *past, GbEtlFrames *frames)
+gb_etl_replay_new (GbEtlRecording *recording, GbWriter *writer, GbEtlPast *past,
+                   GbEtlFrames *frames)
 {
-  g_autoptr (GList) origins =
-      g_list_sort (g_hash_table_get_values (past->origins), compare_origins);
   GbEtlReplay *self = g_new0 (GbEtlReplay, 1);
 
-  self->writer = past->writer;
-  self->file = past->file;
+  self->writer = writer;
+  self->clock = gb_etl_recording_get_clock (recording);
+  self->survey = gb_etl_recording_get_survey (recording);
   self->past = past;
-  self->frames = frames;
-  self->system = gb_etl_system_new (self->writer);
-  self->traits = gb_etl_traits_new (self->writer);
-  self->resident = past->has_pages ? gb_etl_resident_new (self) : NULL;
-
-  gb_writer_track_budget (self->writer);
-  for (GList *item = origins; item != NULL; item = item->next)
-    {
-      GbEtlOrigin *origin = item->data;
-
-      if (origin->info.name != 0 || g_hash_table_size (origin->threads) > 0
-          || g_hash_table_find (origin->images, is_mapped, NULL) != NULL
-          || !gb_etl_heaps_are_empty (origin->heaps))
-        gb_etl_replay_origin (self, gb_etl_system_add_process (self->system, origin->info.pid),
-                              origin);
-    }
-  g_hash_table_remove_all (past->origins);
+  self->event.machine = gb_etl_machine_new (writer);
+  self->event.frames = frames;
+  self->event.traits = gb_etl_traits_new (writer);
+  self->uses.has_pages = gb_etl_past_has_pages (past);
+  self->uses.has_rundown = gb_etl_survey_has (self->survey, GB_ETL_VIRTUAL_DC_START)
+                           || gb_etl_survey_has (self->survey, GB_ETL_VIRTUAL_DC_END);
+  if (self->uses.has_pages)
+    self->resident = gb_etl_resident_new (self->event.machine, gb_etl_past_get_names (past));
+  gb_win_system_set_whole_from (self->event.machine->system,
+                                gb_etl_recording_get_whole_from (recording));
+  self->lifecycle = gb_etl_lifecycle_new (&self->event, past, self->resident);
   return self;
 }
 
 void
 gb_etl_replay_free (GbEtlReplay *self)
 {
+  gb_etl_lifecycle_free (self->lifecycle);
   g_clear_pointer (&self->resident, gb_etl_resident_free);
-  gb_etl_system_free (self->system);
-  gb_etl_traits_free (self->traits);
+  gb_etl_machine_free (self->event.machine);
+  gb_etl_traits_free (self->event.traits);
   g_free (self);
-}
-
-GbEtlCaller
-gb_etl_replay_get_caller (GbEtlReplay *self)
-{
-  guint32 pid = self->record->pid, tid = gb_etl_record_get_tid (self->record);
-  GbEtlCaller caller = { 0 };
-  GbEtlThread *thread;
-
-  if (self->walk != 0 && pid == GB_NO_ID)
-    {
-      const GbEtlWalk *walk = gb_etl_frames_get_walk (self->frames, self->walk);
-
-      tid = walk->tid;
-      /* Thread records know better than a stack, which names the address space it was taken in. */
-      if (!g_hash_table_contains (self->system->threads, GUINT_TO_POINTER (tid)))
-        pid = walk->pid;
-    }
-  thread = gb_etl_system_get_thread (self->system, pid, tid);
-  caller.process = thread ? thread->process : gb_etl_system_get_process (self->system, pid);
-  caller.thread = thread ? thread->id : 0;
-  if (self->walk != 0)
-    caller.stack = gb_etl_frames_resolve (self->frames, self->walk, self->system, caller.process);
-  return caller;
-}
-
-guint32
-gb_etl_replay_make_key (GbEtlReplay *self, const GbEtlProcess *owner, const GbEtlCaller *caller,
-                        guint64 variant)
-{
-  GbKey key = { owner ? owner->id : 0, caller->thread, caller->stack,
-                gb_etl_traits_get (self->traits, self->record->hook, variant) };
-
-  return gb_etl_frames_make_key (self->frames, self->walk, self->writer, key);
-}
-
-void
-gb_etl_replay_event (GbEtlReplay *self, guint64 variant)
-{
-  GbEtlCaller caller = gb_etl_replay_get_caller (self);
-
-  gb_writer_event (self->writer, gb_etl_replay_make_key (self, caller.process, &caller, variant), 0,
-                   0, 0);
 }
 
 /* The text is 8-bit or UTF-16, and only its second byte tells. */
 static gboolean
-replay_mark (GbEtlReplay *self)
+read_mark (GbEtlReplay *self)
 {
-  GbCursor payload = gb_etl_record_read (self->record);
-  GbEtlCaller caller = gb_etl_replay_get_caller (self);
+  GbCursor payload = gb_etl_record_read (self->event.record);
+  GbEtlCaller caller = gb_etl_event_get_caller (&self->event);
   g_autofree char *name = payload.size > 2 && payload.data[1] == 0
                               ? gb_etl_dup_wide_string (&payload)
                               : gb_etl_dup_narrow_string (&payload);
 
-  gb_writer_mark (self->writer, caller.process ? caller.process->id : 0, caller.thread, name);
+  gb_writer_mark (self->writer, caller.process ? caller.process->id : 0,
+                  caller.thread ? caller.thread->id : 0, name);
   return TRUE;
 }
 
 static void
-track_heap_ranges (GbEtlReplay *self)
+track_heap_ranges (GbEtlMachine *machine, const GbEtlRecord *record)
 {
-  GbEtlProcess *process =
-      gb_etl_system_get_process (self->system, gb_etl_heap_range_get_pid (self->record));
+  GbEtlSpace *space = gb_etl_machine_get_space (
+      machine, gb_win_system_get_process (machine->system, gb_etl_heap_range_get_pid (record)));
 
-  if (process != NULL)
-    gb_etl_heaps_track (process->heaps, self->record, FALSE);
+  if (space != NULL)
+    gb_etl_heaps_track (space->heaps, record, FALSE);
 }
 
 /* For records that are plain events, whatever else they tell. */
 static void
-replay_other (GbEtlReplay *self)
+read_other (GbEtlReplay *self)
 {
-  const GbEtlRecord *record = self->record;
-  guint64 variant = 0;
+  const GbEtlRecord *record = self->event.record;
 
   switch (record->hook)
     {
-    case GB_ETL_PROVIDER:
-    case GB_ETL_CLASSIC:
-      variant = gb_etl_traits_number_provider (self->traits, record);
+    case GB_ETL_METHOD_LOAD ... GB_ETL_ASSEMBLY_MODULE:
+      gb_etl_lifecycle_read_method (self->lifecycle);
       break;
     case GB_ETL_FILE_NAME:
     case GB_ETL_FILE_CREATE:
     case GB_ETL_FILE_DELETE:
     case GB_ETL_FILE_RUNDOWN:
-      gb_etl_past_redo_file (self->past, record);
+      if (gb_etl_past_needs_names (self->past))
+        gb_etl_names_track (gb_etl_past_get_names (self->past), record, FALSE);
       break;
     case GB_ETL_HEAP_RANGE_RUNDOWN ... GB_ETL_HEAP_RANGE_DESTROY:
       if (self->resident != NULL)
-        track_heap_ranges (self);
+        track_heap_ranges (self->event.machine, record);
       break;
     default:
       break;
     }
   if (gb_etl_record_is_page (record) && self->resident != NULL)
     gb_etl_resident_add (self->resident, record);
-  else if (gb_etl_record_is_event (record))
-    gb_etl_replay_event (self, variant);
+  else
+    gb_etl_event_write (&self->event,
+                        gb_etl_hook_is_foreign (record->hook)
+                            ? gb_etl_traits_number_provider (self->event.traits, record)
+                            : 0,
+                        0, 0, 0);
 }
 
 static gboolean
 dispatch (GbEtlReplay *self)
 {
-  switch (self->record->hook)
+  const GbEtlEvent *event = &self->event;
+
+  switch (event->record->hook)
     {
     case GB_ETL_PROCESS_START ... GB_ETL_PROCESS_DC_END:
     case GB_ETL_PROCESS_DEFUNCT:
-      return gb_etl_replay_process (self);
+      return gb_etl_lifecycle_read_process (self->lifecycle);
     case GB_ETL_THREAD_START ... GB_ETL_THREAD_DC_END:
     case GB_ETL_THREAD_NAME:
-      return gb_etl_replay_thread (self);
+      return gb_etl_lifecycle_read_thread (self->lifecycle);
     case GB_ETL_IMAGE_UNLOAD ... GB_ETL_IMAGE_DC_END:
     case GB_ETL_IMAGE_LOAD:
-      return gb_etl_replay_image (self);
+      return gb_etl_lifecycle_read_image (self->lifecycle);
     case GB_ETL_IMAGE_PDB:
-      return gb_etl_replay_pdb (self);
+      return gb_etl_lifecycle_read_pdb (self->lifecycle);
+    case GB_ETL_MAP_FILE ... GB_ETL_MAP_FILE_DC_END:
+      return gb_etl_lifecycle_read_mapping (self->lifecycle);
     case GB_ETL_VIRTUAL_ALLOC ... GB_ETL_VIRTUAL_FREE:
+      return gb_etl_read_virtual (event, self->uses, FALSE);
     case GB_ETL_VIRTUAL_DC_START ... GB_ETL_VIRTUAL_DC_END:
-      return gb_etl_replay_virtual (self);
+      return gb_etl_read_virtual (event, self->uses, gb_etl_past_take_is_last (self->past));
     case GB_ETL_HEAP_CREATE ... GB_ETL_HEAP_FREE:
-      return gb_etl_replay_heap (self);
+      return gb_etl_read_heap (event);
     case GB_ETL_POOL_ALLOC ... GB_ETL_POOL_SESSION_FREE:
-      return gb_etl_replay_pool (self);
+      return gb_etl_read_pool (event);
     case GB_ETL_CONTIGUOUS:
     case GB_ETL_CONTIGUOUS_ALLOC ... GB_ETL_CONTIGUOUS_FREE:
-      return gb_etl_replay_contiguous (self);
+      return gb_etl_read_contiguous (event,
+                                     gb_etl_survey_has (self->survey, GB_ETL_CONTIGUOUS_ALLOC));
     case GB_ETL_PIX_ALLOC ... GB_ETL_PIX_FREE:
-      return gb_etl_replay_pix (self);
+      return gb_etl_read_pix (event);
     case GB_ETL_FAULT_FIRST ... GB_ETL_FAULT_LAST:
     case GB_ETL_HARD_FAULT:
-      return gb_etl_replay_fault (self);
+      return gb_etl_read_fault (event, gb_etl_past_get_names (self->past));
     case GB_ETL_MEM_INFO:
     case GB_ETL_SYSTEM_MEMORY:
-      return gb_etl_replay_system_memory (self);
+      return gb_etl_read_system_memory (event);
     case GB_ETL_MEM_INFO_WS:
     case GB_ETL_PROCESS_MEMORY:
-      return gb_etl_replay_working_sets (self);
+      return gb_etl_read_working_sets (event);
     case GB_ETL_PROCESS_COUNTERS ... GB_ETL_PROCESS_COUNTERS_RUNDOWN:
-      return gb_etl_replay_process_counters (self);
+      return gb_etl_read_process_counters (event);
     case GB_ETL_MARK:
-      return replay_mark (self);
+      return read_mark (self);
     default:
-      replay_other (self);
+      read_other (self);
       return TRUE;
     }
 }
@@ -203,13 +168,14 @@ dispatch (GbEtlReplay *self)
 void
 gb_etl_replay_add (GbEtlReplay *self, const GbEtlRecord *record, guint32 walk)
 {
-  self->record = record;
-  self->walk = walk;
+  self->event.record = record;
+  self->event.walk = walk;
   if (gb_etl_record_is_event (record))
     {
-      if (self->resident != NULL)
-        gb_etl_resident_advance (self->resident, record->time);
-      gb_writer_set_time (self->writer, gb_etl_file_get_time (self->file, record->time));
+      if (self->resident != NULL && gb_etl_past_take_snapshot_end (self->past, record->time))
+        gb_etl_resident_end_snapshot (self->resident);
+      gb_win_system_set_time (self->event.machine->system,
+                              gb_etl_clock_get_time (self->clock, record->time));
     }
   else if (record->hook != GB_ETL_IMAGE_PDB)
     return;
@@ -222,13 +188,27 @@ has_memory_events (GbEtlReplay *self)
   static const GbEtlHook hooks[] = {
     GB_ETL_VIRTUAL_ALLOC,      GB_ETL_VIRTUAL_FREE, GB_ETL_HEAP_ALLOC,       GB_ETL_HEAP_REALLOC,
     GB_ETL_HEAP_FREE,          GB_ETL_POOL_ALLOC,   GB_ETL_POOL_FREE,        GB_ETL_CONTIGUOUS,
-    GB_ETL_POOL_SESSION_ALLOC, GB_ETL_PIX_ALLOC,    GB_ETL_CONTIGUOUS_ALLOC,
+    GB_ETL_POOL_SESSION_ALLOC, GB_ETL_PIX_ALLOC,    GB_ETL_CONTIGUOUS_ALLOC, GB_ETL_HEAP_SNAPSHOT,
   };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (hooks); i++)
-    if (gb_etl_file_has (self->file, hooks[i]))
-      return TRUE;
-  return self->resident != NULL;
+  return self->resident != NULL
+         || gb_etl_survey_has_any (self->survey, hooks, G_N_ELEMENTS (hooks));
+}
+
+static void
+report_heap_snapshots (GbEtlReplay *self)
+{
+  const char *text =
+      _ ("This trace holds heap snapshots. Goldbar lists their records as events, but cannot read "
+         "the blocks in them, whose layout is unpublished. The heap table takes heap events: "
+         "record them with “wpr -start Heap”");
+
+  if (gb_etl_survey_has (self->survey, GB_ETL_HEAP_ALLOC))
+    gb_writer_warn (self->writer, 0, "%s", text);
+  else
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HEAP), .effect = GB_GAP_TOO_LOW },
+        "%s", text);
 }
 
 void
@@ -237,14 +217,16 @@ gb_etl_replay_finish (GbEtlReplay *self)
   if (self->resident != NULL)
     gb_etl_resident_finish (self->resident);
   if (self->n_malformed > 0)
-    gb_writer_warn (
-        self->writer, self->n_malformed,
+    gb_writer_note_gap (
+        self->writer, &(GbGap){ .count = self->n_malformed },
         _ ("Records that do not fit their layout were skipped, so totals may be wrong"));
-  if (gb_etl_file_has (self->file, GB_ETL_CONTIGUOUS)
-      && gb_etl_file_has (self->file, GB_ETL_CONTIGUOUS_ALLOC))
+  if (gb_etl_survey_has (self->survey, GB_ETL_CONTIGUOUS)
+      && gb_etl_survey_has (self->survey, GB_ETL_CONTIGUOUS_ALLOC))
     gb_writer_warn (self->writer, 0,
                     _ ("Two providers logged contiguous memory. Its blocks come from Kernel-Memory "
                        "alone, so that none counts twice"));
+  if (gb_etl_survey_has (self->survey, GB_ETL_HEAP_SNAPSHOT))
+    report_heap_snapshots (self);
   if (!has_memory_events (self))
     gb_writer_warn (self->writer, 0,
                     _ ("This trace has no memory allocation events. Record them with “xperf -on "

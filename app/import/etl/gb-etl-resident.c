@@ -1,10 +1,10 @@
-/* gb-etl-resident.c: resident sets, from records that list physical pages.
+/* gb-etl-resident.c: who owns each page, and what for.
  *
  * These layouts have never been seen in a real trace, so a record is used only if its length is
  * exactly what they predict.  A snapshot counts each page frame once.  Pages are summed as they
  * come, and written when their snapshot ends.
  */
-#include "import/etl/gb-etl-replay.h"
+#include "import/etl/gb-etl-resident.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"
@@ -79,12 +79,13 @@ typedef struct
 {
   guint64 key;
   guint64 is_exact;
-  GbEtlProcess *process;
+  GbWinProcess *process;
 } Owner;
 
 struct GbEtlResident
 {
-  GbEtlReplay *replay;
+  GbEtlMachine *machine;
+  GbEtlNames *names;
   GArray *owners;
   GbIntern *owner_index;
   guint32 shared; /* the writer's processes for pages that no one process owns */
@@ -111,11 +112,12 @@ start_snapshot (GbEtlResident *self)
 }
 
 GbEtlResident *
-gb_etl_resident_new (GbEtlReplay *replay)
+gb_etl_resident_new (GbEtlMachine *machine, GbEtlNames *names)
 {
   GbEtlResident *self = g_new0 (GbEtlResident, 1);
 
-  self->replay = replay;
+  self->machine = machine;
+  self->names = names;
   self->owners = gb_array_new_numbered (sizeof (Owner));
   self->owner_index = gb_intern_new (self->owners, offsetof (Owner, process));
   self->sums = g_array_new (FALSE, TRUE, sizeof (Sum));
@@ -137,7 +139,7 @@ gb_etl_resident_free (GbEtlResident *self)
 }
 
 static void
-set_owner (GbEtlResident *self, guint64 key, gboolean is_exact, GbEtlProcess *process)
+set_owner (GbEtlResident *self, guint64 key, gboolean is_exact, GbWinProcess *process)
 {
   if (key != 0)
     {
@@ -148,14 +150,14 @@ set_owner (GbEtlResident *self, guint64 key, gboolean is_exact, GbEtlProcess *pr
 }
 
 void
-gb_etl_resident_add_owner (GbEtlResident *self, GbEtlProcess *process, const GbEtlProcessInfo *info)
+gb_etl_resident_add_owner (GbEtlResident *self, GbWinProcess *process, const GbEtlProcessInfo *info)
 {
   set_owner (self, info->key, TRUE, process);
   set_owner (self, info->directory, TRUE, process);
-  set_owner (self, info->directory / GB_ETL_PAGE, FALSE, process);
+  set_owner (self, info->directory / GB_WIN_PAGE, FALSE, process);
 }
 
-static GbEtlProcess *
+static GbWinProcess *
 get_owner (GbEtlResident *self, guint64 key, gboolean is_exact)
 {
   return g_array_index (self->owners, Owner,
@@ -165,15 +167,15 @@ get_owner (GbEtlResident *self, guint64 key, gboolean is_exact)
 
 /* The sources disagree on what names a page's process: its key, its page directory's address or
  * frame, or its pid.  The last two are both small numbers, and must not contradict each other. */
-static GbEtlProcess *
+static GbWinProcess *
 find_owner (GbEtlResident *self, guint64 key)
 {
-  GbEtlProcess *exact = get_owner (self, key, TRUE);
-  GbEtlProcess *by_frame = get_owner (self, key, FALSE);
-  GbEtlProcess *by_pid = NULL;
+  GbWinProcess *exact = get_owner (self, key, TRUE);
+  GbWinProcess *by_frame = get_owner (self, key, FALSE);
+  GbWinProcess *by_pid = NULL;
 
   if (key != 0 && key < GB_NO_ID)
-    by_pid = g_hash_table_lookup (self->replay->system->processes, GUINT_TO_POINTER (key));
+    by_pid = gb_win_system_find_process (self->machine->system, key);
   if (exact != NULL || (by_frame != NULL && by_pid != NULL && by_frame != by_pid))
     return exact;
   return by_frame ? by_frame : by_pid;
@@ -185,24 +187,16 @@ get_stand_in (GbEtlResident *self, gboolean is_shared)
   guint32 *id = is_shared ? &self->shared : &self->nobody;
 
   if (*id == 0)
-    *id = gb_writer_add_process (self->replay->writer, GB_NO_ID,
+    *id = gb_writer_add_process (self->machine->system->writer, GB_NO_ID,
                                  is_shared ? GB_OWNER_SHARED : GB_OWNER_NONE);
   return *id;
 }
 
-static guint32
-get_image_path (GbEtlResident *self, const GbSpan *image)
-{
-  return gb_catalog_module (gb_writer_get_catalog (self->replay->writer),
-                            image->value[GB_ETL_IMAGE_MODULE])
-      ->path;
-}
-
 /* A stack grows down through its reservation without a record. */
 static gboolean
-is_on_stack (const GbEtlProcess *process, guint64 address)
+is_on_stack (const GbWinProcess *process, const GbEtlSpace *space, guint64 address)
 {
-  const GbSpan *stack = gb_range_map_next (process->stacks, address);
+  const GbSpan *stack = gb_range_map_next (space->stacks, address);
   const GbSpan *region = gb_range_map_find (process->regions, address);
 
   return stack != NULL
@@ -210,43 +204,45 @@ is_on_stack (const GbEtlProcess *process, guint64 address)
 }
 
 static void
-classify_private (GbEtlResident *self, const GbEtlProcess *process, guint64 address, Sum *sum)
+classify_private (GbEtlResident *self, GbWinProcess *process, guint64 address, Sum *sum)
 {
-  const GbSpan *image = gb_range_map_find (process->images, address);
+  const GbEtlSpace *space = gb_etl_machine_get_space (self->machine, process);
+  const GbSpan *image = gb_range_map_find (space->images, address);
 
   if (image != NULL)
     {
       sum->category = "CopyOnWriteImage";
-      sum->description = get_image_path (self, image);
+      sum->description = gb_etl_machine_get_path (self->machine, image);
     }
-  else if (is_on_stack (process, address))
+  else if (is_on_stack (process, space, address))
     sum->category = "UserStack";
-  else if (gb_etl_heaps_hold (process->heaps, address))
+  else if (gb_etl_heaps_hold (space->heaps, address))
     sum->category = "Win32Heap";
-  else if (gb_range_map_find (process->commits, address) != NULL)
+  else if (gb_range_map_find (space->commits, address) != NULL)
     sum->category = "VirtualAlloc";
 }
 
 /* @holder is the process whose working set lists the page, or NULL. */
 static void
-classify (GbEtlResident *self, const Page *page, GbEtlProcess *holder, Sum *sum)
+classify (GbEtlResident *self, const Page *page, GbWinProcess *holder, Sum *sum)
 {
   guint use = page->bits & 15;
   guint64 address = page->owner & ~(guint64) 3;
-  GbEtlProcess *process = NULL;
+  GbWinProcess *process = NULL;
   const GbSpan *driver;
 
   sum->category = categories[use];
   if (use == USE_FILE || use == USE_METAFILE)
     {
-      sum->description = gb_etl_past_name_file (self->replay->past, address);
+      sum->description = gb_etl_names_get (self->names, address);
       if (use == USE_FILE && page->owner & 1)
         sum->category = "Image";
     }
   else if (use >= USE_PAGED_POOL && use <= USE_SYSTEM)
     {
-      if ((driver = gb_etl_system_find_image (self->replay->system, NULL, address)) != NULL)
-        *sum = (Sum){ GB_CATEGORY_DRIVER, sum->list, .description = get_image_path (self, driver) };
+      if ((driver = gb_etl_machine_find_image (self->machine, NULL, address)) != NULL)
+        *sum = (Sum){ GB_CATEGORY_DRIVER, sum->list,
+                      .description = gb_etl_machine_get_path (self->machine, driver) };
     }
   else if (use == USE_PRIVATE || use == USE_PAGE_TABLE || use == USE_AWE || use >= USE_KERNEL_STACK)
     {
@@ -258,10 +254,10 @@ classify (GbEtlResident *self, const Page *page, GbEtlProcess *holder, Sum *sum)
   sum->process = process ? process->id : get_stand_in (self, use == USE_FILE || use == USE_SECTION);
 }
 
-static void
-write_snapshot (GbEtlResident *self)
+void
+gb_etl_resident_end_snapshot (GbEtlResident *self)
 {
-  GbWriter *writer = self->replay->writer;
+  GbWriter *writer = self->machine->system->writer;
   char name[16];
 
   if (self->sums->len == 1)
@@ -279,7 +275,7 @@ write_snapshot (GbEtlResident *self)
 
       gb_writer_row (writer, GB_LAYER_RESIDENT,
                      gb_writer_key (writer, sum->process, 0, 0, gb_writer_traits (writer, &traits)),
-                     0, sum->n_pages * GB_ETL_PAGE, sum->n_pages);
+                     0, sum->n_pages * GB_WIN_PAGE, sum->n_pages);
     }
   start_snapshot (self);
 }
@@ -302,7 +298,7 @@ is_new_frame (GbEtlResident *self, guint64 frame, gboolean is_walk)
 
   if (is_walk && frames->listed & bit)
     {
-      write_snapshot (self);
+      gb_etl_resident_end_snapshot (self);
       frames = get_frames (self, frame);
     }
   is_new = !(frames->counted & bit);
@@ -312,7 +308,7 @@ is_new_frame (GbEtlResident *self, guint64 frame, gboolean is_walk)
 }
 
 static void
-add_page (GbEtlResident *self, GbCursor entry, guint width, gboolean is_walk, GbEtlProcess *holder)
+add_page (GbEtlResident *self, GbCursor entry, guint width, gboolean is_walk, GbWinProcess *holder)
 {
   Page page = { gb_cursor_u64 (&entry) };
   Sum sum = { .list = page.bits >> 4 & 7 };
@@ -340,13 +336,13 @@ gb_etl_resident_add (GbEtlResident *self, const GbEtlRecord *record)
 {
   const gsize plain = 8 + 2 * record->width, extended = plain + 8;
   GbCursor payload = gb_etl_record_read (record);
-  GbEtlProcess *holder;
+  GbWinProcess *holder;
   guint64 pid, count;
 
-  if (record->hook == GB_ETL_PAGE_IN_MEMORY || record->hook == GB_ETL_PAGE_IN_MEMORY_ACTIVE)
+  if (record->hook != GB_ETL_SHAREABLE_RUNDOWN)
     {
       if (payload.size == plain || payload.size == extended)
-        add_page (self, payload, record->width, TRUE, NULL);
+        add_page (self, payload, record->width, record->hook != GB_ETL_ACTIVE_RUNDOWN, NULL);
       else
         self->n_refused++;
       return;
@@ -354,39 +350,32 @@ gb_etl_resident_add (GbEtlResident *self, const GbEtlRecord *record)
 
   pid = gb_etl_pointer (&payload, record->width);
   count = gb_etl_pointer (&payload, record->width);
-  if (payload.failed || pid > GB_NO_ID || count > payload.size
+  if (payload.failed || (pid > GB_NO_ID && pid < G_MAXUINT64 - 2) || count > payload.size
       || count * extended != gb_cursor_left (&payload))
     {
       self->n_refused++;
       return;
     }
-  holder = gb_etl_system_get_process (self->replay->system, pid);
+  holder = gb_etl_is_system_working_set (pid)
+               ? NULL
+               : gb_win_system_get_process (self->machine->system, pid);
   while (count-- > 0)
     add_page (self, gb_cursor_make (gb_cursor_take (&payload, extended), extended), record->width,
               FALSE, holder);
 }
 
 void
-gb_etl_resident_advance (GbEtlResident *self, gint64 ticks)
-{
-  GArray *ends = self->replay->past->snapshot_ends;
-
-  if (ends->len > 0 && ticks > g_array_index (ends, gint64, ends->len - 1))
-    {
-      write_snapshot (self);
-      g_array_set_size (ends, ends->len - 1);
-    }
-}
-
-void
 gb_etl_resident_finish (GbEtlResident *self)
 {
-  GbWriter *writer = self->replay->writer;
+  GbWriter *writer = self->machine->system->writer;
 
-  write_snapshot (self);
+  gb_etl_resident_end_snapshot (self);
   if (self->n_refused > 0)
-    gb_writer_warn (writer, self->n_refused,
-                    _ ("Resident-set records that do not fit the known layout were left out"));
+    gb_writer_note_gap (writer,
+                        &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_RESIDENT),
+                                  .effect = GB_GAP_TOO_LOW,
+                                  .count = self->n_refused },
+                        _ ("Resident-set records that do not fit the known layout were left out"));
   if (self->n_ownerless > 0)
     gb_writer_warn (writer, self->n_ownerless,
                     _ ("Private resident pages that match no process are shown under N/A"));

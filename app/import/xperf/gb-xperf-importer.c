@@ -30,7 +30,7 @@ typedef struct
   GbWriter *writer;
   GbXperfParser *parser;
   GbXperfStacks *stacks;
-  GbXperfSystem *system;
+  GbWinSystem *system;
   GbXperfWindow *window;
   GbXperfCounts counts;
   gboolean began_header;
@@ -223,6 +223,8 @@ read_line (Reader *self, char *text, gsize length)
   self->is_requoted |= is_requoted (line.rest);
   if (strcmp (line.name, "Stack") == 0)
     return gb_xperf_stacks_read (self->stacks, line.time, line.rest, text + length);
+  if (strcmp (line.name, "FirstReliableEventTimeStamp") == 0)
+    gb_win_system_set_whole_from (self->system, (gint64) line.time * 1000);
   if (g_str_has_prefix (line.name, "FirstReliable"))
     return TRUE;
 
@@ -329,13 +331,13 @@ xperf_read (GbInput *input, GbWriter *writer, GError **error)
 
   self.parser = gb_xperf_parser_new (writer);
   self.stacks = gb_xperf_stacks_new (writer, take_block, &self);
-  self.system = gb_xperf_system_new (writer);
+  self.system = gb_win_system_new (writer, NULL);
   self.window = gb_xperf_window_new (self.system, self.stacks, &self.counts);
 
   ok = read_lines (&self, input, error) && report (&self, error);
 
   gb_xperf_window_free (self.window);
-  gb_xperf_system_free (self.system);
+  gb_win_system_free (self.system);
   gb_xperf_stacks_free (self.stacks);
   gb_xperf_parser_free (self.parser);
   return ok;

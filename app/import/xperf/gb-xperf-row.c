@@ -37,7 +37,7 @@ typedef struct
 {
   const char *name;
   GbXperfSubject subject;
-  GbXperfPhase phase;
+  GbWinPhase phase;
   const char *columns;
   guint needed;   /* a row without one of these is damaged */
   guint optional; /* the other columns that are read */
@@ -126,55 +126,54 @@ static const struct
   }
 
 static const BuiltIn built_ins[] = {
-  PROCESS_ROW ("P-Start", GB_XPERF_START, ""),
-  PROCESS_ROW ("P-End", GB_XPERF_END, "Status, "),
-  PROCESS_ROW ("P-DCStart", GB_XPERF_RUNDOWN_START, ""),
-  PROCESS_ROW ("P-DCEnd", GB_XPERF_RUNDOWN_END, ""),
-  THREAD_ROW ("T-Start", GB_XPERF_START),
-  THREAD_ROW ("T-End", GB_XPERF_END),
-  THREAD_ROW ("T-DCStart", GB_XPERF_RUNDOWN_START),
-  THREAD_ROW ("T-DCEnd", GB_XPERF_RUNDOWN_END),
-  IMAGE_ROW ("I-Start", GB_XPERF_START),
-  IMAGE_ROW ("I-End", GB_XPERF_END),
-  IMAGE_ROW ("I-DCStart", GB_XPERF_RUNDOWN_START),
-  IMAGE_ROW ("I-DCEnd", GB_XPERF_RUNDOWN_END),
-  MAPPING_ROW ("MapFile", GB_XPERF_START),
-  MAPPING_ROW ("UnmapFile", GB_XPERF_END),
-  MAPPING_ROW ("MapFileDCStart", GB_XPERF_RUNDOWN_START),
-  MAPPING_ROW ("MapFileDCEnd", GB_XPERF_RUNDOWN_END),
-  VIRTUAL_ROW ("VirtualAlloc", GB_XPERF_START),
-  VIRTUAL_ROW ("VirtualFree", GB_XPERF_END),
-  VIRTUAL_ROW ("VirtualAllocDCStart", GB_XPERF_RUNDOWN_START),
-  VIRTUAL_ROW ("VirtualAllocDCEnd", GB_XPERF_RUNDOWN_END),
-  { "HeapAlloc", GB_XPERF_HEAP, GB_XPERF_START, PROC "ThreadID, HeapHandle, Address, Size",
+  PROCESS_ROW ("P-Start", GB_WIN_START, ""),
+  PROCESS_ROW ("P-End", GB_WIN_END, "Status, "),
+  PROCESS_ROW ("P-DCStart", GB_WIN_RUNDOWN_START, ""),
+  PROCESS_ROW ("P-DCEnd", GB_WIN_RUNDOWN_END, ""),
+  THREAD_ROW ("T-Start", GB_WIN_START),
+  THREAD_ROW ("T-End", GB_WIN_END),
+  THREAD_ROW ("T-DCStart", GB_WIN_RUNDOWN_START),
+  THREAD_ROW ("T-DCEnd", GB_WIN_RUNDOWN_END),
+  IMAGE_ROW ("I-Start", GB_WIN_START),
+  IMAGE_ROW ("I-End", GB_WIN_END),
+  IMAGE_ROW ("I-DCStart", GB_WIN_RUNDOWN_START),
+  IMAGE_ROW ("I-DCEnd", GB_WIN_RUNDOWN_END),
+  MAPPING_ROW ("MapFile", GB_WIN_START),
+  MAPPING_ROW ("UnmapFile", GB_WIN_END),
+  MAPPING_ROW ("MapFileDCStart", GB_WIN_RUNDOWN_START),
+  MAPPING_ROW ("MapFileDCEnd", GB_WIN_RUNDOWN_END),
+  VIRTUAL_ROW ("VirtualAlloc", GB_WIN_START),
+  VIRTUAL_ROW ("VirtualFree", GB_WIN_END),
+  VIRTUAL_ROW ("VirtualAllocDCStart", GB_WIN_RUNDOWN_START),
+  VIRTUAL_ROW ("VirtualAllocDCEnd", GB_WIN_RUNDOWN_END),
+  { "HeapAlloc", GB_XPERF_HEAP, GB_WIN_START, PROC "ThreadID, HeapHandle, Address, Size",
     BLOCK | BIT (SIZE), WHO },
-  { "HeapFree", GB_XPERF_HEAP, GB_XPERF_END, PROC "ThreadID, HeapHandle, Address", BLOCK, WHO },
-  { "HeapRealloc", GB_XPERF_HEAP_REALLOC, GB_XPERF_START,
+  { "HeapFree", GB_XPERF_HEAP, GB_WIN_END, PROC "ThreadID, HeapHandle, Address", BLOCK, WHO },
+  { "HeapRealloc", GB_XPERF_HEAP_REALLOC, GB_WIN_START,
     PROC "ThreadID, HeapHandle, NewAddress, OldAddress, NewSize",
     BLOCK | BIT (METADATA) | BIT (SIZE), WHO },
-  { "HeapCreate", GB_XPERF_OTHER, GB_XPERF_START, PROC "ThreadID, HeapHandle", 0,
-    WHO | BIT (HEAP) },
-  { "HeapDestroy", GB_XPERF_HEAP_DESTROY, GB_XPERF_END, PROC "ThreadID, HeapHandle",
+  { "HeapCreate", GB_XPERF_OTHER, GB_WIN_START, PROC "ThreadID, HeapHandle", 0, WHO | BIT (HEAP) },
+  { "HeapDestroy", GB_XPERF_HEAP_DESTROY, GB_WIN_END, PROC "ThreadID, HeapHandle",
     BIT (PROCESS) | BIT (HEAP), WHO },
-  { "ContiguousMemoryGeneration", GB_XPERF_CONTIGUOUS, GB_XPERF_START, PROC "ThreadID, CPU, Size",
+  { "ContiguousMemoryGeneration", GB_XPERF_CONTIGUOUS, GB_WIN_START, PROC "ThreadID, CPU, Size",
     BIT (PROCESS) | BIT (SIZE), WHO | BIT (ADDRESS) },
-  { "ContiguousMemoryFree", GB_XPERF_CONTIGUOUS, GB_XPERF_END, PROC "ThreadID, Address",
+  { "ContiguousMemoryFree", GB_XPERF_CONTIGUOUS, GB_WIN_END, PROC "ThreadID, Address",
     BIT (ADDRESS), WHO },
-  { "HardFault", GB_XPERF_OTHER, GB_XPERF_START,
+  { "HardFault", GB_XPERF_OTHER, GB_WIN_START,
     PROC "ThreadID, VirtualAddr, ByteOffset, IOSize, ElapsedTime, FileObject, FileName",
     BIT (PROCESS) | BIT (ADDRESS), WHO | BIT (SIZE) | BIT (PATH) | BIT (METADATA) },
-  { "PageFault", GB_XPERF_OTHER, GB_XPERF_START, PROC "ThreadID, VirtualAddr, PrgrmCtr, Type",
+  { "PageFault", GB_XPERF_OTHER, GB_WIN_START, PROC "ThreadID, VirtualAddr, PrgrmCtr, Type",
     BIT (PROCESS) | BIT (ADDRESS), WHO | BIT (TYPE) },
-  { "Mark", GB_XPERF_MARK, GB_XPERF_START, "Mark", 0, BIT (MARK) },
-  { "SampledProfile", GB_XPERF_OTHER, GB_XPERF_START, PROC "ThreadID", 0, WHO },
-  { "CSwitch", GB_XPERF_OTHER, GB_XPERF_START, PROC "New TID", 0, WHO },
-  { "P-Zombie", GB_XPERF_OTHER, GB_XPERF_RUNDOWN_END, PROC, 0, WHO },
-  { "UnknownEvent/Classic", GB_XPERF_OTHER, GB_XPERF_START, PROC "ThreadID", 0, WHO },
+  { "Mark", GB_XPERF_MARK, GB_WIN_START, "Mark", 0, BIT (MARK) },
+  { "SampledProfile", GB_XPERF_OTHER, GB_WIN_START, PROC "ThreadID", 0, WHO },
+  { "CSwitch", GB_XPERF_OTHER, GB_WIN_START, PROC "New TID", 0, WHO },
+  { "P-Zombie", GB_XPERF_OTHER, GB_WIN_RUNDOWN_END, PROC, 0, WHO },
+  { "UnknownEvent/Classic", GB_XPERF_OTHER, GB_WIN_START, PROC "ThreadID", 0, WHO },
 };
 
 /* Most other rows start so. */
 static const BuiltIn other_row = {
-  NULL, GB_XPERF_OTHER, GB_XPERF_START, PROC "ThreadID", 0, WHO | BIT (ADDRESS) | BIT (SIZE),
+  NULL, GB_XPERF_OTHER, GB_WIN_START, PROC "ThreadID", 0, WHO | BIT (ADDRESS) | BIT (SIZE),
 };
 
 static const BuiltIn *
@@ -224,6 +223,15 @@ set_columns (Layout *self, const char *columns)
     }
 }
 
+static gboolean
+expects_stacks (const BuiltIn *row)
+{
+  return (row->phase == GB_WIN_START
+          && (row->subject == GB_XPERF_HEAP || row->subject == GB_XPERF_HEAP_REALLOC
+              || row->subject == GB_XPERF_VIRTUAL || row->subject == GB_XPERF_CONTIGUOUS))
+         || g_strcmp0 (row->name, "SampledProfile") == 0;
+}
+
 static Layout *
 get_layout (GbXperfParser *self, const char *name)
 {
@@ -240,6 +248,7 @@ get_layout (GbXperfParser *self, const char *name)
   layout->built_in = built_in;
   layout->kind = (GbXperfKind){ gb_strings_intern (self->strings, name, -1), built_in->subject,
                                 built_in->phase, built_in != &other_row };
+  layout->kind.habit.is_expected = expects_stacks (built_in);
   set_columns (layout, built_in->columns);
   g_hash_table_insert (self->layouts, g_strdup (name), layout);
   return layout;

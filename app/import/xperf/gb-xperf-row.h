@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/gb-writer.h"
+#include "import/windows/gb-win-stacks.h"
 
 typedef enum
 {
@@ -21,23 +21,14 @@ typedef enum
   GB_XPERF_MARK,
 } GbXperfSubject;
 
-typedef enum
-{
-  GB_XPERF_START,
-  GB_XPERF_END,
-  GB_XPERF_RUNDOWN_START,
-  GB_XPERF_RUNDOWN_END,
-} GbXperfPhase;
-
 /* What the rows of one name have in common. */
 typedef struct
 {
   guint32 name;
   GbXperfSubject subject;
-  GbXperfPhase phase;
-  gboolean declared;     /* by a header line, or built in */
-  gboolean seen_with;    /* some row certainly had a stack */
-  gboolean seen_without; /* some row certainly had none */
+  GbWinPhase phase;
+  gboolean declared; /* by a header line, or built in */
+  GbWinHabit habit;
 } GbXperfKind;
 
 /* Strings are ids in the writer's catalog.  Absent values are 0, and absent ids GB_NO_ID. */

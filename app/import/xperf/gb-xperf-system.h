@@ -1,16 +1,17 @@
-/* gb-xperf-system.h: the traced machine, as a dump's rows change it. */
+/* gb-xperf-system.h: hands a dump's rows to the rules of Windows. */
 #pragma once
 
 #include "import/xperf/gb-xperf-row.h"
 
-typedef struct GbXperfSystem GbXperfSystem;
-
-GbXperfSystem *gb_xperf_system_new (GbWriter *writer);
-void gb_xperf_system_free (GbXperfSystem *self);
+/* What only the rows around a row can tell of it. */
+typedef struct
+{
+  guint32 stack;     /* or 0 */
+  guint32 stack_tid; /* the thread that it came from, or GB_NO_ID */
+  gboolean is_last_thread;
+} GbXperfContext;
 
 /* The pid of the running process that owns @tid, or GB_NO_ID. */
-guint32 gb_xperf_system_get_owner (GbXperfSystem *self, guint32 tid);
+guint32 gb_xperf_get_owner (GbWinSystem *system, guint32 tid);
 
-/* Reports @row to the writer.  @stack may be 0; @stack_tid is the thread that it came from. */
-void gb_xperf_system_apply (GbXperfSystem *self, const GbXperfRow *row, guint32 stack,
-                            guint32 stack_tid);
+void gb_xperf_apply (GbWinSystem *system, const GbXperfRow *row, const GbXperfContext *context);

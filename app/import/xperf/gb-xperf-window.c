@@ -2,9 +2,12 @@
  *
  * A stack gives only a microsecond and a thread, which several rows can share.  So the rows and
  * blocks of one microsecond form a group, which is settled as a whole when its first member leaves
- * the window.  Settling is quadratic, and GROUP_LIMIT bounds it.
+ * the window.  Settling is quadratic, and GROUP_LIMIT bounds it.  The rules that need hindsight run
+ * backwards over the window each time that half of it has left.
  */
 #include "import/xperf/gb-xperf-window.h"
+
+#include "import/windows/gb-win-exits.h"
 
 #define GROUP_LIMIT 1024
 
@@ -18,8 +21,8 @@ struct Item
     GbXperfBlock block;
   };
   GbXperfRow row; /* a block has no kind */
-  guint32 stack;
-  guint32 stack_tid;
+  GbXperfContext context;
+  guint32 caller; /* of a kernel half: the next user half of its thread */
   Item *next;     /* in its group */
   Item *last;     /* of the group that it leads, until that is settled */
   Item *outer;    /* the block that holds this block's callers */
@@ -29,27 +32,24 @@ struct Item
 
 struct GbXperfWindow
 {
-  GbXperfSystem *system;
+  GbWinSystem *system;
   GbXperfStacks *stacks;
   GbXperfCounts *counts;
   Item *ring;
   guint64 head;
   guint64 tail;
+  guint64 reviewed; /* hindsight has been applied to the items before this */
+  gboolean has_thread_end;
   GHashTable *groups; /* the leader of each open group, by time */
   gboolean adjacent;
 };
 
-typedef enum
-{
-  FIT_GOOD,
-  FIT_UNLIKELY, /* rows of its kind do not usually have stacks */
-  FIT_OTHER_PROCESS,
-  FIT_LATER,
-  FIT_NONE,
-} Fit;
+/* After the GbWinFits: a row that fits but follows the stack. */
+#define FIT_LATER GB_WIN_FIT_NONE
+#define N_FITS (FIT_LATER + 1)
 
 GbXperfWindow *
-gb_xperf_window_new (GbXperfSystem *system, GbXperfStacks *stacks, GbXperfCounts *counts)
+gb_xperf_window_new (GbWinSystem *system, GbXperfStacks *stacks, GbXperfCounts *counts)
 {
   GbXperfWindow *self = g_new0 (GbXperfWindow, 1);
 
@@ -114,53 +114,50 @@ join_parts (Item *group)
       join (item->next, item);
 }
 
-static gboolean
-usually_has_stack (const GbXperfKind *kind)
+static GbWinTie
+get_tie (const GbXperfRow *row, guint32 tid, guint32 owner)
 {
-  gboolean allocates = kind->subject == GB_XPERF_HEAP || kind->subject == GB_XPERF_VIRTUAL
-                       || kind->subject == GB_XPERF_CONTIGUOUS;
+  /* A thread is started by another one. */
+  gboolean starts = row->kind->subject == GB_XPERF_THREAD && row->kind->phase == GB_WIN_START;
 
-  return kind->seen_with || (!kind->seen_without && allocates && kind->phase == GB_XPERF_START);
+  if (row->tid == tid)
+    return GB_WIN_TIE_SAME;
+  if (row->tid != GB_NO_ID)
+    return starts ? GB_WIN_TIE_DOUBTFUL : GB_WIN_TIE_NONE;
+  return owner != GB_NO_ID && row->pid != GB_NO_ID && row->pid != owner ? GB_WIN_TIE_DOUBTFUL
+                                                                        : GB_WIN_TIE_OPEN;
 }
 
 /* How well @item suits a stack of thread @tid, which belongs to @owner. */
-static Fit
+static GbWinFit
 get_fit (const Item *item, guint32 tid, guint32 owner)
 {
-  const GbXperfRow *row = &item->row;
-
-  if (row->kind == NULL || item->stack != 0)
-    return FIT_NONE;
-  if (row->tid != tid && row->tid != GB_NO_ID)
-    {
-      /* A thread is started by another one. */
-      gboolean starts = row->kind->subject == GB_XPERF_THREAD && row->kind->phase == GB_XPERF_START;
-
-      return starts ? FIT_OTHER_PROCESS : FIT_NONE;
-    }
-  if (row->tid != tid && owner != GB_NO_ID && row->pid != owner)
-    return FIT_OTHER_PROCESS;
-  return usually_has_stack (row->kind) ? FIT_GOOD : FIT_UNLIKELY;
+  if (item->row.kind == NULL || item->context.stack != 0)
+    return GB_WIN_FIT_NONE;
+  return gb_win_fit (gb_win_habit_has_stacks (&item->row.kind->habit),
+                     get_tie (&item->row, tid, owner));
 }
 
 static Item *
-choose_row (GbXperfWindow *self, Item *group, const Item *block, Fit worst)
+choose_row (GbXperfWindow *self, Item *group, const Item *block, guint worst)
 {
-  guint32 owner = gb_xperf_system_get_owner (self->system, block->block.tid);
-  Item *first[FIT_NONE + 1] = { NULL };
+  guint32 owner = gb_xperf_get_owner (self->system, block->block.tid);
+  Item *first[N_FITS] = { NULL };
   Item *earliest = NULL;
   gboolean later = FALSE;
   int spare = 0;
 
   for (Item *item = group; item != NULL; item = item->next)
     {
-      Fit fit = get_fit (item, block->block.tid, owner);
+      guint fit = get_fit (item, block->block.tid, owner);
 
-      spare += is_free_block (item, block->block.tid) - (fit == FIT_GOOD);
+      spare += is_free_block (item, block->block.tid) - (fit == GB_WIN_FIT_GOOD);
       later |= item == block;
-      if (later && fit != FIT_NONE)
-        fit = fit <= FIT_UNLIKELY ? FIT_LATER : FIT_NONE;
-      if (earliest == NULL && fit <= FIT_UNLIKELY)
+      if (fit >= (later ? GB_WIN_FIT_DOUBTFUL : GB_WIN_FIT_NONE))
+        continue;
+      if (later)
+        fit = FIT_LATER;
+      if (earliest == NULL && fit <= GB_WIN_FIT_UNLIKELY)
         earliest = item;
       if (first[fit] == NULL)
         first[fit] = item;
@@ -169,7 +166,7 @@ choose_row (GbXperfWindow *self, Item *group, const Item *block, Fit worst)
   /* With stacks enough to go round, file order alone decides. */
   if (spare > 0 && earliest != NULL)
     return earliest;
-  for (guint fit = FIT_GOOD; fit <= worst; fit++)
+  for (guint fit = 0; fit <= worst; fit++)
     if (first[fit] != NULL)
       return first[fit];
   return NULL;
@@ -184,7 +181,7 @@ build_stack (GbXperfWindow *self, const Item *block)
 }
 
 static void
-give_stacks (GbXperfWindow *self, Item *group, Fit worst)
+give_stacks (GbXperfWindow *self, Item *group, guint worst)
 {
   for (Item *block = group; block != NULL; block = block->next)
     if (is_free_block (block, block->block.tid))
@@ -193,8 +190,12 @@ give_stacks (GbXperfWindow *self, Item *group, Fit worst)
 
         if (row != NULL)
           {
-            row->stack = build_stack (self, block);
-            row->stack_tid = block->block.tid;
+            guint32 stack = build_stack (self, block);
+
+            if (block->block.all_kernel && block->caller != 0)
+              stack = gb_xperf_stacks_join (self->stacks, block->caller, stack);
+            row->context.stack = stack;
+            row->context.stack_tid = block->block.tid;
             block->taken = TRUE;
           }
       }
@@ -208,33 +209,61 @@ settle (GbXperfWindow *self, Item *group)
   if (g_hash_table_lookup (self->groups, &group->time) == group)
     g_hash_table_remove (self->groups, &group->time);
   join_parts (group);
-  give_stacks (self, group, FIT_UNLIKELY);
+  give_stacks (self, group, GB_WIN_FIT_UNLIKELY_AND_OPEN);
   give_stacks (self, group, FIT_LATER);
 
   /* A row that is alone in its microsecond shows whether its kind was recorded with stacks. */
   for (const Item *item = group; item != NULL; item = item->next)
     n_rows += item->row.kind != NULL;
   if (n_rows == 1 && group->row.kind != NULL)
+    *(group->context.stack != 0 ? &group->row.kind->habit.seen_with
+                                : &group->row.kind->habit.seen_without) = TRUE;
+}
+
+static void
+review (GbXperfWindow *self)
+{
+  g_autoptr (GbWinCallers) callers = gb_win_callers_new ();
+  g_autoptr (GbWinExits) exits = gb_win_exits_new ();
+
+  for (guint64 at = self->tail; at-- > self->head;)
     {
-      group->row.kind->seen_with |= group->stack != 0;
-      group->row.kind->seen_without |= group->stack == 0;
+      Item *item = &self->ring[at % GB_XPERF_WINDOW];
+      const GbXperfRow *row = &item->row;
+
+      if (row->kind == NULL && item->block.all_user)
+        gb_win_callers_undo_user_half (callers, item->block.tid, item->block.stack);
+      else if (row->kind == NULL)
+        item->caller = gb_win_callers_get (callers, item->block.tid);
+      else if (row->kind->subject == GB_XPERF_PROCESS)
+        gb_win_exits_undo_process (exits, row->kind->phase, row->pid);
+      else if (row->kind->subject == GB_XPERF_THREAD)
+        {
+          gb_win_callers_undo_thread (callers, row->kind->phase, row->tid);
+          item->context.is_last_thread =
+              gb_win_exits_undo_thread (exits, row->kind->phase, row->pid);
+        }
     }
+  self->reviewed = self->head + GB_XPERF_WINDOW / 2;
 }
 
 static void
 pop (GbXperfWindow *self)
 {
-  Item *item = &self->ring[self->head++ % GB_XPERF_WINDOW];
+  Item *item = &self->ring[self->head % GB_XPERF_WINDOW];
 
+  if (self->head >= self->reviewed && self->tail - self->head > 1)
+    review (self);
+  self->head++;
   if (item->last != NULL)
     settle (self, item);
   if (item->row.kind == NULL)
     self->counts->orphans += !item->taken;
-  else if (!item->row.kind->declared && item->stack == 0)
+  else if (!item->row.kind->declared && item->context.stack == 0)
     self->counts->undeclared++;
   else
     {
-      gb_xperf_system_apply (self->system, &item->row, item->stack, item->stack_tid);
+      gb_xperf_apply (self->system, &item->row, &item->context);
       self->counts->rows++;
     }
 }
@@ -242,10 +271,11 @@ pop (GbXperfWindow *self)
 void
 gb_xperf_window_flush (GbXperfWindow *self)
 {
+  self->reviewed = 0;
   while (self->head < self->tail)
     pop (self);
   /* Starting over keeps the ring's untouched pages out of memory. */
-  self->head = self->tail = 0;
+  self->head = self->tail = self->reviewed = 0;
 }
 
 void
@@ -264,7 +294,7 @@ push (GbXperfWindow *self, const Item *new_item)
     pop (self);
   item = &self->ring[self->tail++ % GB_XPERF_WINDOW];
   *item = *new_item;
-  item->stack_tid = GB_NO_ID;
+  item->context.stack_tid = GB_NO_ID;
   if (self->adjacent)
     return;
 
@@ -276,7 +306,12 @@ push (GbXperfWindow *self, const Item *new_item)
       g_hash_table_add (self->groups, &item->time);
     }
   else
-    group->last->next = item;
+    {
+      /* What the whole window shows of each kind helps to settle its first groups. */
+      if (group->size == 1 && group->row.kind != NULL && is_free_block (item, group->row.tid))
+        group->row.kind->habit.seen_with = TRUE;
+      group->last->next = item;
+    }
   group->last = item;
   group->size++;
 }
@@ -284,22 +319,24 @@ push (GbXperfWindow *self, const Item *new_item)
 void
 gb_xperf_window_add_row (GbXperfWindow *self, const GbXperfRow *row)
 {
-  if (self->adjacent)
+  /* With its stack at hand, a row need only wait to learn whether a thread was the last. */
+  if (self->adjacent && !self->has_thread_end)
     gb_xperf_window_flush (self);
+  self->has_thread_end |= row->kind->subject == GB_XPERF_THREAD && row->kind->phase == GB_WIN_END;
   push (self, &(Item){ .time = row->time, .row = *row });
 }
 
 void
 gb_xperf_window_add_block (GbXperfWindow *self, const GbXperfBlock *block)
 {
-  Item *row = self->ring;
+  Item *row = &self->ring[(self->tail - 1) % GB_XPERF_WINDOW];
 
   if (!self->adjacent)
     push (self, &(Item){ .block = *block });
-  else if (self->tail > 0 && row->time == block->time && row->stack == 0)
+  else if (self->tail > 0 && row->time == block->time && row->context.stack == 0)
     {
-      row->stack = block->stack;
-      row->stack_tid = block->tid;
+      row->context.stack = block->stack;
+      row->context.stack_tid = block->tid;
     }
   else
     self->counts->orphans++;

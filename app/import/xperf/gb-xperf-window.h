@@ -19,7 +19,7 @@ typedef struct
 } GbXperfCounts;
 
 /* Borrows its arguments, and adds to @counts. */
-GbXperfWindow *gb_xperf_window_new (GbXperfSystem *system, GbXperfStacks *stacks,
+GbXperfWindow *gb_xperf_window_new (GbWinSystem *system, GbXperfStacks *stacks,
                                     GbXperfCounts *counts);
 void gb_xperf_window_free (GbXperfWindow *self);
 

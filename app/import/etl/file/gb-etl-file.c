@@ -1,15 +1,15 @@
-/* gb-etl-file.c: the chain of buffers, the log header and the clock.
+/* gb-etl-file.c: the chain of buffers.
  *
  * Each buffer gives the distance to the next.  Where that chain breaks, the file is searched for
  * the next believable header, so that one bad length costs one buffer.
  */
 #include "import/etl/file/gb-etl-file.h"
 
-#include "base/gb-units.h"
 #include "base/io/gb-fd.h"
 #include "import/etl/file/gb-etl-xca.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #define HEADER_SIZE 72
@@ -17,34 +17,16 @@
 #define FLAG_WIDE_CPU 0x20
 #define FLAG_COMPRESSED 0x40
 #define LAST_BUFFER_TYPE 7
-#define MODE_CIRCULAR 0x2
-#define MODE_COMPRESSED 0x04000000
 #define SEARCH_STEP 4096
 #define SEARCH_DEPTH 2
-#define SYSTEM_TIME_RATE 10000000
-#define FILETIME_OF_1970 G_GINT64_CONSTANT (116444736000000000)
 
 /* Windows allows buffers of 16 MB, and real traces compress about sevenfold. */
 #define BUFFER_LIMIT (32 << 20)
 #define RATIO_LIMIT 256
-#define RATE_LIMIT (16 * GB_SECOND)
 #define SECONDS_LIMIT (5 * 365 * 24 * 3600)
 
-struct GbEtlFile
-{
-  GbInput *input;
-  int fd;
-  guint64 size;
-  GArray *extents;
-  int has_hook[GB_ETL_N_HOOKS]; /* atomic during the survey */
-
-  guint32 buffer_size;
-  gboolean is_compressed;
-  guint compression;
-  guint64 rate; /* ticks a second */
-  gint64 origin;
-  guint32 n_written; /* buffers, if the header's count can be held against the file */
-};
+/* Seconds.  No running system logs nothing for so long. */
+#define SILENCE_LIMIT 5
 
 typedef struct
 {
@@ -52,6 +34,7 @@ typedef struct
   guint32 used; /* once expanded; both include the header */
   guint cpu;
   guint flags;
+  gint64 sequence;
 } Header;
 
 /* What reading found. */
@@ -63,8 +46,25 @@ typedef struct
   guint64 n_mistimed;
   guint64 n_early;
   guint64 n_bytes; /* that reading the buffers takes */
+  guint64 n_records;
+  gint64 last_sequence;
   gboolean is_cut;
 } Tally;
+
+struct GbEtlFile
+{
+  GbInput *input;
+  char *name;
+  int fd;
+  guint64 size;
+  GbEtlHeader header;
+  guint compression;
+  GArray *extents;
+  GbEtlSurvey *survey;
+  Tally tally;
+  gint64 end;       /* the raw time of its last record */
+  GbEtlClock clock; /* that its times are converted to, unless the rate is 0 */
+};
 
 /* What is past the end of the file reads as zeros. */
 static gboolean
@@ -84,6 +84,8 @@ parse_header (Header *self, const guint8 *bytes)
   GbCursor cursor = gb_cursor_make (bytes, HEADER_SIZE);
 
   self->size = gb_cursor_u32 (&cursor);
+  gb_cursor_seek (&cursor, 0x18);
+  self->sequence = (gint64) gb_cursor_u64 (&cursor);
   gb_cursor_seek (&cursor, 0x28);
   self->cpu = gb_cursor_u16 (&cursor);
   gb_cursor_seek (&cursor, 0x30);
@@ -127,7 +129,8 @@ compare_records (const void *a, const void *b)
 static gboolean
 parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tally *tally)
 {
-  const guint64 reach = SECONDS_LIMIT * self->rate;
+  const guint64 reach = SECONDS_LIMIT * self->header.clock.rate;
+  const gint64 origin = self->header.clock.origin;
   gint64 latest = G_MININT64;
   gboolean in_order = TRUE;
   gsize offset = 0;
@@ -144,7 +147,7 @@ parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tall
       record = &buffer->records[buffer->n_records];
       if (!gb_etl_record_parse (record, buffer->data, size, &offset))
         break;
-      if (record->time > self->origin && (guint64) record->time - self->origin > reach)
+      if (record->time > origin && (guint64) record->time - origin > reach)
         {
           tally->n_mistimed++;
           continue;
@@ -209,10 +212,40 @@ read_buffer (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, Tally *tally,
   return read_body (self, offset, &header, buffer, tally, error);
 }
 
+static gint64
+convert (const GbEtlFile *self, gint64 ticks)
+{
+  return self->clock.rate != 0 ? gb_etl_clock_convert (&self->header.clock, &self->clock, ticks)
+                               : ticks;
+}
+
+/* A stack record starts with the time of its event. */
+static void
+convert_records (const GbEtlFile *self, GbEtlBuffer *buffer)
+{
+  for (GbEtlRecord *record = buffer->records; record < buffer->records + buffer->n_records;
+       record++)
+    {
+      GbCursor payload = gb_etl_record_read (record);
+
+      record->time = convert (self, record->time);
+      if (gb_etl_record_is_fragment (record) && payload.size >= 8)
+        {
+          gint64 time = GINT64_TO_LE (convert (self, (gint64) gb_cursor_u64 (&payload)));
+
+          memcpy (buffer->data + (payload.data - buffer->data), &time, sizeof time);
+        }
+    }
+}
+
 gboolean
 gb_etl_file_read (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, GError **error)
 {
-  return read_buffer (self, offset, buffer, &(Tally){ 0 }, error);
+  if (!read_buffer (self, offset, buffer, &(Tally){ 0 }, error))
+    return FALSE;
+  if (self->clock.rate != 0)
+    convert_records (self, buffer);
+  return TRUE;
 }
 
 /* Stricter than parse_header(), since these bytes may be anything.  A buffer of the usual size must
@@ -224,9 +257,10 @@ looks_like_buffer (GbEtlFile *self, guint64 offset, const guint8 *bytes)
   Header header;
 
   if (!parse_header (&header, bytes) || header.flags > 0xFF || header.used == HEADER_SIZE
-      || (header.flags & FLAG_COMPRESSED ? !self->is_compressed : bytes[HEADER_SIZE + 3] != 0xC0))
+      || (header.flags & FLAG_COMPRESSED ? !self->header.is_compressed
+                                         : bytes[HEADER_SIZE + 3] != 0xC0))
     return FALSE;
-  if (header.size == self->buffer_size)
+  if (header.size == self->header.buffer_size)
     return TRUE;
   for (guint i = 0; i < SEARCH_DEPTH && (offset += header.size) != self->size; i++)
     if (!read_at (self, offset, next, sizeof next, NULL) || !parse_header (&header, next))
@@ -262,6 +296,7 @@ add_buffer (GbEtlFile *self, guint64 offset, const Header *header, Tally *tally,
   gboolean is_compressed = (header->flags & FLAG_COMPRESSED) != 0;
 
   tally->n_buffers++;
+  tally->last_sequence = MAX (tally->last_sequence, header->sequence);
   tally->n_flagged += (header->flags & FLAGS_LOST) != 0;
   tally->n_bytes += header->used + (is_compressed ? MIN (header->size, self->size - offset) : 0);
   if (tally->n_bytes > RATIO_LIMIT * self->size + 4 * BUFFER_LIMIT)
@@ -319,56 +354,59 @@ typedef struct
   GbEtlFile *file;
   guint first;
   guint beyond;
+  GbEtlSurvey *survey;
   Tally tally;
   GError *error;
-} Survey;
+} Half;
 
 static gpointer
-run_survey (gpointer data)
+survey_half (gpointer data)
 {
-  Survey *self = data;
-  GbEtlBuffer buffer = { 0 };
+  Half *self = data;
+  g_auto (GbEtlBuffer) buffer = { 0 };
 
   for (guint i = self->first; i < self->beyond; i++)
     {
       GbEtlExtent *extent = &g_array_index (self->file->extents, GbEtlExtent, i);
+      gsize n;
 
       if (self->first == 0)
         gb_progress_set (gb_input_get_progress (self->file->input), i, 5 * (guint64) self->beyond);
       if (!read_buffer (self->file, extent->offset, &buffer, &self->tally, &self->error))
         break;
-      for (gsize r = 0; r < buffer.n_records; r++)
-        {
-          int *seen = &self->file->has_hook[buffer.records[r].hook];
-
-          if (!g_atomic_int_get (seen))
-            g_atomic_int_set (seen, TRUE);
-          self->tally.n_early += buffer.records[r].time < self->file->origin;
-          extent->first = buffer.records[0].time;
-          extent->last = buffer.records[r].time;
-        }
+      n = buffer.n_records;
+      gb_etl_survey_add (self->survey, buffer.records, n);
+      for (gsize r = 0; r < n && buffer.records[r].time < self->file->header.clock.origin; r++)
+        self->tally.n_early++;
+      self->tally.n_records += n;
+      extent->first = n > 0 ? buffer.records[0].time : G_MAXINT64;
+      extent->last = n > 0 ? buffer.records[n - 1].time : G_MININT64;
     }
-  gb_etl_buffer_clear (&buffer);
   return NULL;
 }
 
 static gboolean
-survey_buffers (GbEtlFile *self, Tally *tally, GError **error)
+survey_buffers (GbEtlFile *self, GError **error)
 {
   guint n = self->extents->len, middle = n < GB_ETL_MANY_BUFFERS ? n : n / 2;
-  Survey halves[] = { { self, 0, middle }, { self, middle, n } };
-  GThread *thread = middle < n ? g_thread_new ("etl survey", run_survey, &halves[1]) : NULL;
+  g_autoptr (GbEtlSurvey) second = middle < n ? gb_etl_survey_new () : NULL;
+  Half halves[] = { { self, 0, middle, self->survey }, { self, middle, n, second } };
+  GThread *thread = middle < n ? g_thread_new ("etl survey", survey_half, &halves[1]) : NULL;
   gboolean good = TRUE;
 
-  run_survey (&halves[0]);
+  survey_half (&halves[0]);
   if (thread != NULL)
-    g_thread_join (thread);
-
-  for (Survey *half = halves; half < halves + 2; half++)
     {
-      tally->n_damaged += half->tally.n_damaged;
-      tally->n_mistimed += half->tally.n_mistimed;
-      tally->n_early += half->tally.n_early;
+      g_thread_join (thread);
+      gb_etl_survey_combine (self->survey, second);
+    }
+
+  for (Half *half = halves; half < halves + 2; half++)
+    {
+      self->tally.n_damaged += half->tally.n_damaged;
+      self->tally.n_mistimed += half->tally.n_mistimed;
+      self->tally.n_early += half->tally.n_early;
+      self->tally.n_records += half->tally.n_records;
       if (half->error != NULL)
         g_propagate_error (good ? error : NULL, half->error);
       good &= half->error == NULL;
@@ -377,143 +415,93 @@ survey_buffers (GbEtlFile *self, Tally *tally, GError **error)
 }
 
 static void
-set_start_time (GbWriter *writer, gint64 filetime)
+settle_extents (GbEtlFile *self)
 {
-  g_autoptr (GDateTime) start = NULL;
-  g_autofree char *text = NULL;
+  GbEtlExtent *extents = (GbEtlExtent *) self->extents->data;
+  guint n_kept = 0;
 
-  if (filetime > FILETIME_OF_1970)
-    start = g_date_time_new_from_unix_utc ((filetime - FILETIME_OF_1970) / SYSTEM_TIME_RATE);
-  if (start != NULL && (text = g_date_time_format_iso8601 (start)) != NULL)
-    gb_writer_set_property (writer, "start_time", text);
-}
-
-static guint64
-header_field (GbCursor *payload, gsize offset, gsize width)
-{
-  gb_cursor_seek (payload, offset);
-  return gb_cursor_uint (payload, width);
-}
-
-static void
-set_clock (GbEtlFile *self, GbCursor *payload, gsize tail, GbWriter *writer)
-{
-  guint clock = header_field (payload, tail + 24, 4);
-
-  if (clock == 2)
-    self->rate = SYSTEM_TIME_RATE;
-  else if (clock == 3)
-    self->rate = header_field (payload, 52, 4) * 1000000;
-  else
-    self->rate = header_field (payload, tail + 8, 8);
-  if (self->rate == 0 || self->rate > RATE_LIMIT)
-    {
-      gb_writer_warn (writer, 0,
-                      _ ("The trace does not say how fast its clock runs: times assume 10 MHz"));
-      self->rate = SYSTEM_TIME_RATE;
-    }
-}
-
-static void
-report_loss (GbWriter *writer, guint32 count, const char *property, const char *warning)
-{
-  char text[16];
-
-  if (count == 0)
-    return;
-  g_snprintf (text, sizeof text, "%u", count);
-  gb_writer_set_property (writer, property, text);
-  gb_writer_warn (writer, count, "%s", warning);
+  self->end = self->header.clock.origin;
+  for (guint i = 0; i < self->extents->len; i++)
+    if (extents[i].first <= extents[i].last)
+      {
+        self->end = MAX (self->end, extents[i].last);
+        extents[n_kept++] = extents[i];
+      }
+  g_array_set_size (self->extents, n_kept);
 }
 
 static gboolean
-read_log_header (GbEtlFile *self, GbWriter *writer, GError **error)
+read_log_header (GbEtlFile *self, GError **error)
 {
   gsize length = MIN (self->size, HEADER_SIZE + G_MAXUINT16);
   g_autofree guint8 *bytes = g_malloc (length + 1);
-  g_autofree char *windows = NULL;
-  gsize offset = HEADER_SIZE, tail;
+  gsize offset = HEADER_SIZE;
   GbEtlRecord record;
-  GbCursor payload;
 
   if (!read_at (self, 0, bytes, length, error))
     return FALSE;
   if (!gb_etl_probe (bytes, length) || !gb_etl_record_parse (&record, bytes, length, &offset)
-      || record.end - record.payload < 264 + 2 * record.width)
+      || !gb_etl_header_parse (&self->header, &record))
     return gb_fail (error, GB_ERROR_TRUNCATED, _ ("The header of the .etl trace is cut short"));
-
-  payload = gb_etl_record_read (&record);
-  tail = 232 + 2 * record.width;
-  self->origin = record.time;
   self->compression = bytes[0x2C] | bytes[0x2D] << 8;
-  self->buffer_size = header_field (&payload, 0, 4);
-  self->is_compressed = (header_field (&payload, 32, 4) & MODE_COMPRESSED) != 0;
-  if (!(header_field (&payload, 32, 4) & MODE_CIRCULAR))
-    self->n_written = header_field (&payload, 36, 4);
-  set_clock (self, &payload, tail, writer);
-
-  windows = g_strdup_printf ("%u.%u.%u", payload.data[4], payload.data[5],
-                             (guint) header_field (&payload, 8, 4));
-  gb_writer_set_property (writer, "os_version", windows);
-  gb_writer_set_property (writer, "pointer_size", record.width == 8 ? "8" : "4");
-  set_start_time (writer, (gint64) header_field (&payload, tail + 16, 8));
-
-  report_loss (writer, header_field (&payload, 48, 4), "events_lost",
-               _ ("Windows lost events while recording, so leaks may be overstated"));
-  report_loss (writer, header_field (&payload, tail + 28, 4), "buffers_lost",
-               _ ("Windows lost whole buffers while recording, so leaks may be overstated"));
   return TRUE;
 }
 
-static void
-report (GbEtlFile *self, const Tally *tally, GbWriter *writer)
-{
-  if (tally->n_flagged > 0)
-    gb_writer_warn (writer, tally->n_flagged,
-                    _ ("Buffers are marked as following lost events, so leaks may be overstated"));
-  if (tally->n_damaged > 0)
-    gb_writer_warn (writer, tally->n_damaged,
-                    _ ("Damaged buffers were skipped from the damage on, so leaks may be "
-                       "overstated"));
-  if (tally->is_cut)
-    gb_writer_warn (writer, 0,
-                    _ ("The file is cut short: it was read up to the cut, and leaks may be "
-                       "overstated"));
-  else if (tally->n_damaged == 0 && tally->n_buffers < self->n_written)
-    gb_writer_warn (writer, self->n_written - tally->n_buffers,
-                    _ ("Buffers that the header counts are missing: the file may be cut short, and "
-                       "leaks overstated"));
-  if (tally->n_mistimed > 0)
-    gb_writer_warn (writer, tally->n_mistimed, _ ("Records with impossible times were skipped"));
-  if (tally->n_early > 0)
-    gb_writer_warn (writer, tally->n_early,
-                    _ ("Records dated before the start of the trace are shown at time 0"));
-}
-
 GbEtlFile *
-gb_etl_file_open (GbInput *input, GbWriter *writer, GError **error)
+gb_etl_file_open (GbInput *input, GError **error)
 {
   g_autoptr (GbEtlFile) self = g_new0 (GbEtlFile, 1);
-  Tally tally = { 0 };
 
   self->input = input;
+  self->name = g_strdup (gb_input_get_member (input));
   self->extents = g_array_new (FALSE, FALSE, sizeof (GbEtlExtent));
+  self->survey = gb_etl_survey_new ();
   self->fd = gb_input_get_fd (input, &self->size, error);
-  if (self->fd < 0 || !read_log_header (self, writer, error))
+  if (self->fd >= 0 && (self->fd = fcntl (self->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    gb_fail (error, GB_ERROR_FAILED, _ ("The trace cannot be read: %s"), g_strerror (errno));
+  if (self->fd < 0 || !read_log_header (self, error))
     return NULL;
 
   gb_progress_begin (gb_input_get_progress (input), _ ("Reading events"));
-  if (!follow_chain (self, &tally, error) || !survey_buffers (self, &tally, error))
+  if (!follow_chain (self, &self->tally, error) || !survey_buffers (self, error))
     return NULL;
-  report (self, &tally, writer);
+  settle_extents (self);
   return g_steal_pointer (&self);
 }
 
 void
 gb_etl_file_free (GbEtlFile *self)
 {
+  if (self->fd >= 0)
+    close (self->fd);
+  gb_etl_survey_free (self->survey);
   g_array_unref (self->extents);
+  g_free (self->name);
   g_free (self);
+}
+
+const char *
+gb_etl_file_get_name (GbEtlFile *self)
+{
+  return self->name;
+}
+
+const GbEtlHeader *
+gb_etl_file_get_header (GbEtlFile *self)
+{
+  return &self->header;
+}
+
+const GbEtlSurvey *
+gb_etl_file_get_survey (GbEtlFile *self)
+{
+  return self->survey;
+}
+
+guint64
+gb_etl_file_count_records (GbEtlFile *self)
+{
+  return self->tally.n_records;
 }
 
 GArray *
@@ -522,19 +510,99 @@ gb_etl_file_get_extents (GbEtlFile *self)
   return self->extents;
 }
 
-gboolean
-gb_etl_file_has (GbEtlFile *self, GbEtlHook hook)
+static void
+note_gap (GbWriter *writer, guint64 count, const char *cause)
 {
-  return self->has_hook[hook];
+  if (count > 0)
+    gb_writer_note_gap (writer, &(GbGap){ .count = count }, "%s", cause);
+}
+
+void
+gb_etl_file_report (GbEtlFile *self, GbWriter *writer)
+{
+  const GbEtlHeader *header = &self->header;
+  const Tally *tally = &self->tally;
+
+  if (header->is_rate_assumed)
+    gb_writer_warn (writer, 0,
+                    _ ("The trace does not say how fast its clock runs: times assume 10 MHz"));
+  note_gap (writer, tally->n_flagged,
+            _ ("Buffers are marked as following lost events, so leaks may be overstated"));
+  note_gap (writer, tally->n_damaged,
+            _ ("Damaged buffers were skipped from the damage on, so leaks may be overstated"));
+  if (tally->is_cut)
+    gb_writer_note_gap (writer, &(GbGap){ 0 },
+                        _ ("The file is cut short: it was read up to the cut, and leaks may be "
+                           "overstated"));
+  else if (tally->n_damaged == 0 && tally->n_buffers < header->n_written && !header->is_circular
+           && !header->is_in_memory)
+    note_gap (writer, header->n_written - tally->n_buffers,
+              _ ("Buffers that the header counts are missing: the file may be cut short, and "
+                 "leaks overstated"));
+  note_gap (writer, tally->n_mistimed, _ ("Records with impossible times were skipped"));
+  if (tally->n_early > 0)
+    gb_writer_warn (writer, tally->n_early,
+                    _ ("Records dated before the start of the trace are shown at time 0"));
+}
+
+void
+gb_etl_file_set_clock (GbEtlFile *self, const GbEtlClock *clock)
+{
+  if (gb_etl_clock_is_shared (&self->header.clock, clock))
+    return;
+  self->clock = *clock;
+  for (guint i = 0; i < self->extents->len; i++)
+    {
+      GbEtlExtent *extent = &g_array_index (self->extents, GbEtlExtent, i);
+
+      extent->first = convert (self, extent->first);
+      extent->last = convert (self, extent->last);
+    }
 }
 
 gint64
-gb_etl_file_get_time (GbEtlFile *self, gint64 ticks)
+gb_etl_file_get_start (GbEtlFile *self)
 {
-  guint64 elapsed = ticks > self->origin ? (guint64) ticks - self->origin : 0;
+  return convert (self, self->header.clock.origin);
+}
 
-  if (self->rate == SYSTEM_TIME_RATE)
-    return (gint64) elapsed * (GB_SECOND / SYSTEM_TIME_RATE);
-  return (gint64) (elapsed / self->rate * GB_SECOND
-                   + elapsed % self->rate * GB_SECOND / self->rate);
+gint64
+gb_etl_file_get_end (GbEtlFile *self)
+{
+  return convert (self, self->end);
+}
+
+/* For a file that does not say what was overwritten.  Merging loses the session's mode, but one in
+ * memory has no opening rundown, and starts with a silence if it wrapped. */
+static gboolean
+may_have_wrapped (GbEtlFile *self, gint64 first_event)
+{
+  const GbEtlHeader *header = &self->header;
+  const Tally *tally = &self->tally;
+
+  if (header->is_circular)
+    return tally->last_sequence == 0 || (guint64) tally->last_sequence > tally->n_buffers
+           || header->n_written > tally->n_buffers;
+  return header->is_in_memory
+         || (gb_etl_survey_has (self->survey, GB_ETL_PROCESS_DC_END)
+             && !gb_etl_survey_has (self->survey, GB_ETL_PROCESS_DC_START)
+             && first_event > header->clock.origin
+             && ((guint64) first_event - header->clock.origin) / header->clock.rate
+                    >= SILENCE_LIMIT);
+}
+
+gint64
+gb_etl_file_get_whole_from (GbEtlFile *self)
+{
+  gint64 dropped = gb_etl_survey_get_last_dropped (self->survey);
+  GbEtlOnset onset = gb_etl_survey_get_onset (self->survey);
+
+  if (dropped > self->header.clock.origin && dropped < self->end)
+    return convert (self, dropped + 1);
+  if (onset.earliest == G_MAXINT64
+      || (gb_etl_survey_has (self->survey, GB_ETL_DROPPED_TIMES)
+              ? dropped == 0
+              : !may_have_wrapped (self, onset.earliest)))
+    return G_MININT64;
+  return convert (self, onset.latest);
 }

@@ -1,20 +1,22 @@
 /* gb-etl-file.h: an .etl file as a list of buffers.
  *
  * Opening reads the whole file once, to find each buffer, the times that it spans and the kinds of
- * record there are.  Damage is skipped and reported then, and is skipped alike at every later read.
+ * record there are.  Damage is skipped and counted then, and is skipped alike at every later read.
  */
 #pragma once
 
 #include "base/io/gb-input.h"
-#include "import/etl/file/gb-etl-record.h"
+#include "import/etl/file/gb-etl-header.h"
+#include "import/etl/file/gb-etl-survey.h"
 
 /* A file with fewer buffers than this is not worth a second thread. */
 #define GB_ETL_MANY_BUFFERS 16
 
 typedef struct
 {
-  guint64 offset;
-  gint64 first; /* the times of its earliest and latest record */
+  guint64 offset : 56;
+  guint64 file : 8; /* its number in a recording */
+  gint64 first;     /* the times of its earliest and latest record */
   gint64 last;
 } GbEtlExtent;
 
@@ -32,19 +34,34 @@ typedef struct GbEtlFile GbEtlFile;
 
 gboolean gb_etl_probe (const guint8 *head, gsize length);
 
-/* Borrows @input.  Gives @writer the header's properties, and warnings of loss and damage. */
-GbEtlFile *gb_etl_file_open (GbInput *input, GbWriter *writer, GError **error);
+/* Opens what @input is at, and stays open when that moves on.  Borrows @input. */
+GbEtlFile *gb_etl_file_open (GbInput *input, GError **error);
 void gb_etl_file_free (GbEtlFile *self);
 
-/* The GbEtlExtents of its buffers.  The caller may reorder them. */
+/* Its name in an archive or a folder, or NULL. */
+const char *gb_etl_file_get_name (GbEtlFile *self);
+const GbEtlHeader *gb_etl_file_get_header (GbEtlFile *self);
+const GbEtlSurvey *gb_etl_file_get_survey (GbEtlFile *self);
+guint64 gb_etl_file_count_records (GbEtlFile *self);
+
+/* Tells @writer of damage. */
+void gb_etl_file_report (GbEtlFile *self, GbWriter *writer);
+
+/* Makes the times below, and those in stack records, ticks of @clock.  Call it once at most. */
+void gb_etl_file_set_clock (GbEtlFile *self, const GbEtlClock *clock);
+
+gint64 gb_etl_file_get_start (GbEtlFile *self);
+gint64 gb_etl_file_get_end (GbEtlFile *self);
+
+/* From when on no event has been overwritten; G_MININT64 if the session did not wrap. */
+gint64 gb_etl_file_get_whole_from (GbEtlFile *self);
+
+/* The GbEtlExtents of the buffers that hold records. */
 GArray *gb_etl_file_get_extents (GbEtlFile *self);
-gboolean gb_etl_file_has (GbEtlFile *self, GbEtlHook hook);
 
 /* Fails only if the file cannot be read, or on cancellation.  Safe from any thread. */
 gboolean gb_etl_file_read (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, GError **error);
 void gb_etl_buffer_clear (GbEtlBuffer *self);
 
-/* Nanoseconds since the start of the trace, for the time of one of its records. */
-gint64 gb_etl_file_get_time (GbEtlFile *self, gint64 ticks);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbEtlFile, gb_etl_file_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GbEtlBuffer, gb_etl_buffer_clear)

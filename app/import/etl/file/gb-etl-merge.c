@@ -14,7 +14,7 @@
 typedef struct
 {
   gint64 time;
-  gint64 offset;
+  gint64 place; /* of its buffer in the files */
 } Position;
 
 typedef struct
@@ -34,7 +34,7 @@ typedef struct
 
 struct GbEtlMerge
 {
-  GbEtlFile *file;
+  GbEtlRecording *recording;
   gboolean backwards;
   GArray *extents; /* in the order that they are needed */
   guint n_opened;
@@ -51,14 +51,15 @@ struct GbEtlMerge
 static inline gboolean
 precedes (Position a, Position b)
 {
-  return a.time < b.time || (a.time == b.time && a.offset < b.offset);
+  return a.time < b.time || (a.time == b.time && a.place < b.place);
 }
 
 static Position
 extent_position (const GbEtlMerge *self, const GbEtlExtent *extent)
 {
-  return self->backwards ? (Position){ ~extent->last, ~(gint64) extent->offset }
-                         : (Position){ extent->first, (gint64) extent->offset };
+  gint64 place = (gint64) extent->file << 55 | (gint64) extent->offset;
+
+  return self->backwards ? (Position){ ~extent->last, ~place } : (Position){ extent->first, place };
 }
 
 static int
@@ -124,13 +125,13 @@ read_batch (gpointer data, gpointer user_data)
 
   for (gsize size = 0; size < BATCH_SIZE && batch->first + n < self->extents->len; n++)
     {
-      guint64 offset = g_array_index (self->extents, GbEtlExtent, batch->first + n).offset;
+      const GbEtlExtent *extent = &g_array_index (self->extents, GbEtlExtent, batch->first + n);
       Stream *stream;
 
       if (n == batch->streams->len)
         g_ptr_array_add (batch->streams, g_new0 (Stream, 1));
       stream = batch->streams->pdata[n];
-      if (!gb_etl_file_read (self->file, offset, &stream->buffer, &batch->error))
+      if (!gb_etl_recording_read (self->recording, extent, &stream->buffer, &batch->error))
         break;
       size += stream_size (stream);
     }
@@ -219,13 +220,13 @@ gb_etl_merge_get_fraction (GbEtlMerge *self)
 }
 
 GbEtlMerge *
-gb_etl_merge_new (GbEtlFile *file, gboolean backwards)
+gb_etl_merge_new (GbEtlRecording *recording, gboolean backwards)
 {
   GbEtlMerge *self = g_new0 (GbEtlMerge, 1);
 
-  self->file = file;
+  self->recording = recording;
   self->backwards = backwards;
-  self->extents = gb_etl_file_get_extents (file);
+  self->extents = gb_etl_recording_get_extents (recording);
   self->heap = g_ptr_array_new_with_free_func (stream_free);
   g_array_sort_with_data (self->extents, compare_extents, self);
   update_due (self);

@@ -1,16 +1,16 @@
-/* gb-etl-merge.h: all the records of a file in time order, or in just the reverse of it.
+/* gb-etl-merge.h: all the records of a recording in time order, or in just the reverse of it.
  *
- * Records of equal time keep their order in the file.  Only the buffers that span the present
+ * Records of equal time keep their order in the files.  Only the buffers that span the present
  * moment are in memory: about one for each processor.
  */
 #pragma once
 
-#include "import/etl/file/gb-etl-file.h"
+#include "import/etl/file/gb-etl-recording.h"
 
 typedef struct GbEtlMerge GbEtlMerge;
 
-/* Borrows @file, which serves one merge at a time. */
-GbEtlMerge *gb_etl_merge_new (GbEtlFile *file, gboolean backwards);
+/* Borrows @recording, which serves one merge at a time. */
+GbEtlMerge *gb_etl_merge_new (GbEtlRecording *recording, gboolean backwards);
 void gb_etl_merge_free (GbEtlMerge *self);
 
 /* Valid until the next call.  NULL at the end, or with @error set, after which it may only be

@@ -39,8 +39,30 @@ static const Group classic_groups[] = {
   { GUID (0x2cb15d1d, 0x5fc1, 0x11d2, 0xabe100a0c911f518), 0x1400 },
 };
 
-static const guint64 pix_guid[2] = GUID (0x8819ca17, 0x7faa, 0x4184, 0xafb7a4120ca793cd);
-static const guint64 kernel_memory_guid[2] = GUID (0xd1d93ef7, 0xe1f2, 0x4f45, 0x994303d245fe6c00);
+#define PIX GUID (0x8819ca17, 0x7faa, 0x4184, 0xafb7a4120ca793cd)
+#define KERNEL_MEMORY GUID (0xd1d93ef7, 0xe1f2, 0x4f45, 0x994303d245fe6c00)
+#define DOTNET GUID (0xe13c0d23, 0xccbc, 0x4e12, 0x931bd9cc2eee27e4)
+#define DOTNET_RUNDOWN GUID (0xa669021c, 0xc450, 0x4609, 0xa0355af59af4df18)
+#define EVENT_TRACING GUID (0xb675ec37, 0xbdb6, 0x4648, 0xbc92f3fdc74d3ca2)
+#define HEAP_SNAPSHOT GUID (0x901d2afa, 0x4ff6, 0x46d7, 0x8d0e53645e1a47f5)
+
+/* By event id: the providers that give it a meaning here. */
+static const Group provider_events[][2] = {
+  [1] = { { KERNEL_MEMORY, GB_ETL_SYSTEM_MEMORY } },
+  [2] = { { KERNEL_MEMORY, GB_ETL_PROCESS_MEMORY } },
+  [11] = { { KERNEL_MEMORY, GB_ETL_CONTIGUOUS_ALLOC } },
+  [14] = { { KERNEL_MEMORY, GB_ETL_CONTIGUOUS_FREE } },
+  [16] = { { PIX, GB_ETL_PIX_ALLOC } },
+  [17] = { { PIX, GB_ETL_PIX_FREE } },
+  [18] = { { EVENT_TRACING, GB_ETL_USER_STACK } },
+  [100] = { { HEAP_SNAPSHOT, GB_ETL_HEAP_SNAPSHOT } },
+  [143] = { { DOTNET, GB_ETL_METHOD_LOAD }, { DOTNET_RUNDOWN, GB_ETL_METHOD_RUNDOWN } },
+  [144] = { { DOTNET, GB_ETL_METHOD_UNLOAD }, { DOTNET_RUNDOWN, GB_ETL_METHOD_RUNDOWN } },
+  [152] = { { DOTNET, GB_ETL_ASSEMBLY_MODULE } },
+  [153] = { { DOTNET, GB_ETL_ASSEMBLY_MODULE }, { DOTNET_RUNDOWN, GB_ETL_ASSEMBLY_MODULE } },
+  [154] = { { DOTNET_RUNDOWN, GB_ETL_ASSEMBLY_MODULE } },
+  [200] = { { HEAP_SNAPSHOT, GB_ETL_HEAP_SNAPSHOT } },
+};
 
 /* A field of a header whose length has been checked. */
 static inline guint64
@@ -71,22 +93,9 @@ provider_hook (const guint8 *header)
 {
   guint id = field (header, 40, 2);
 
-  if (has_guid (header, pix_guid) && (id == 16 || id == 17))
-    return id == 16 ? GB_ETL_PIX_ALLOC : GB_ETL_PIX_FREE;
-  if (has_guid (header, kernel_memory_guid))
-    switch (id)
-      {
-      case 1:
-        return GB_ETL_SYSTEM_MEMORY;
-      case 2:
-        return GB_ETL_PROCESS_MEMORY;
-      case 11:
-        return GB_ETL_CONTIGUOUS_ALLOC;
-      case 14:
-        return GB_ETL_CONTIGUOUS_FREE;
-      default:
-        break;
-      }
+  for (guint i = 0; id < G_N_ELEMENTS (provider_events) && i < 2; i++)
+    if (provider_events[id][i].hook != 0 && has_guid (header, provider_events[id][i].guid))
+      return provider_events[id][i].hook;
   return GB_ETL_PROVIDER;
 }
 
@@ -182,6 +191,58 @@ gb_etl_record_parse (GbEtlRecord *self, const guint8 *data, gsize size, gsize *o
     }
   *offset = size;
   return FALSE;
+}
+
+gboolean
+gb_etl_record_is_activity (const GbEtlRecord *self)
+{
+  switch (self->hook)
+    {
+    case 0x0000 ... 0x00FF: /* headers */
+    case 0x0B00 ... 0x0BFF: /* the machine's configuration */
+    case 0x0F49 ... 0x0F4E: /* that of the profilers */
+    case 0x1421 ... 0x1422: /* where the kernel lies */
+    case GB_ETL_HEAP_RANGE_RUNDOWN:
+    case GB_ETL_VIRTUAL_DC_START ... GB_ETL_VIRTUAL_DC_END:
+    case GB_ETL_PROCESS_DC_START ... GB_ETL_PROCESS_DC_END:
+    case GB_ETL_PROCESS_COUNTERS_RUNDOWN:
+    case GB_ETL_PROCESS_DEFUNCT:
+    case GB_ETL_FILE_RUNDOWN:
+    case GB_ETL_MAP_FILE_DC_START ... GB_ETL_MAP_FILE_DC_END:
+    case GB_ETL_THREAD_DC_START ... GB_ETL_THREAD_DC_END:
+    case GB_ETL_IMAGE_DC_START ... GB_ETL_IMAGE_DC_END:
+      return FALSE;
+    default:
+      return gb_etl_record_is_event (self);
+    }
+}
+
+GbWinPhase
+gb_etl_hook_get_phase (GbEtlHook hook)
+{
+  switch (hook)
+    {
+    case GB_ETL_PROCESS_START:
+    case GB_ETL_THREAD_START:
+    case GB_ETL_IMAGE_LOAD:
+    case GB_ETL_MAP_FILE:
+    case GB_ETL_VIRTUAL_ALLOC:
+      return GB_WIN_START;
+    case GB_ETL_PROCESS_END:
+    case GB_ETL_THREAD_END:
+    case GB_ETL_IMAGE_UNLOAD:
+    case GB_ETL_UNMAP_FILE:
+    case GB_ETL_VIRTUAL_FREE:
+      return GB_WIN_END;
+    case GB_ETL_PROCESS_DC_START:
+    case GB_ETL_THREAD_DC_START:
+    case GB_ETL_IMAGE_DC_START:
+    case GB_ETL_MAP_FILE_DC_START:
+    case GB_ETL_VIRTUAL_DC_START:
+      return GB_WIN_RUNDOWN_START;
+    default:
+      return GB_WIN_RUNDOWN_END;
+    }
 }
 
 guint32

@@ -6,15 +6,15 @@
 #pragma once
 
 #include "base/gb-cursor.h"
-#include "store/gb-writer.h"
+#include "import/windows/gb-win-system.h"
 
-#define GB_ETL_PAGE 4096u
 #define GB_ETL_GUID_SIZE 16
 
 /* The kernel's hooks are group << 8 | opcode.  Ours follow, for what only has a GUID. */
 typedef enum
 {
   GB_ETL_LOG_HEADER = 0x0000,
+  GB_ETL_DROPPED_TIMES = 0x0052,
   GB_ETL_FAULT_FIRST = 0x020A,
   GB_ETL_FAULT_LAST = 0x020F,
   GB_ETL_HARD_FAULT = 0x0220,
@@ -46,6 +46,10 @@ typedef enum
   GB_ETL_FILE_CREATE = 0x0420,
   GB_ETL_FILE_DELETE = 0x0423,
   GB_ETL_FILE_RUNDOWN = 0x0424,
+  GB_ETL_MAP_FILE = 0x0425,
+  GB_ETL_UNMAP_FILE = 0x0426,
+  GB_ETL_MAP_FILE_DC_START = 0x0427,
+  GB_ETL_MAP_FILE_DC_END = 0x0428,
   GB_ETL_THREAD_START = 0x0501,
   GB_ETL_THREAD_END = 0x0502,
   GB_ETL_THREAD_DC_START = 0x0503,
@@ -78,6 +82,12 @@ typedef enum
   GB_ETL_IMAGE_PDB = 0x10024,
   GB_ETL_PROVIDER = 0x10100, /* any other manifest or TraceLogging event */
   GB_ETL_CLASSIC,            /* any other classic event */
+  GB_ETL_METHOD_LOAD,        /* of the .NET runtime */
+  GB_ETL_METHOD_UNLOAD,
+  GB_ETL_METHOD_RUNDOWN,
+  GB_ETL_ASSEMBLY_MODULE,
+  GB_ETL_USER_STACK, /* the user half of other providers' events */
+  GB_ETL_HEAP_SNAPSHOT,
   GB_ETL_PIX_ALLOC,
   GB_ETL_PIX_FREE,
   GB_ETL_SYSTEM_MEMORY,
@@ -127,6 +137,37 @@ gb_etl_record_is_event (const GbEtlRecord *self)
   return group != GB_ETL_STACK_WALK && group != GB_ETL_IMAGE_ID;
 }
 
+/* Half of a stack or a whole one, as frames or as a key. */
+static inline gboolean
+gb_etl_record_is_fragment (const GbEtlRecord *self)
+{
+  return self->hook == GB_ETL_STACK || self->hook == GB_ETL_STACK_KEY_KERNEL
+         || self->hook == GB_ETL_STACK_KEY_USER;
+}
+
+/* An event that is no memory event and not the kernel's.  It is named by its provider. */
+static inline gboolean
+gb_etl_hook_is_foreign (GbEtlHook hook)
+{
+  return hook >= GB_ETL_PROVIDER && hook < GB_ETL_PIX_ALLOC;
+}
+
+/* TRUE for an event that tells of something that happened, unlike a header or a rundown. */
+gboolean gb_etl_record_is_activity (const GbEtlRecord *self);
+
+static inline gboolean
+gb_etl_hook_allocates (GbEtlHook hook)
+{
+  return hook == GB_ETL_HEAP_ALLOC || hook == GB_ETL_HEAP_REALLOC || hook == GB_ETL_VIRTUAL_ALLOC
+         || hook == GB_ETL_POOL_ALLOC || hook == GB_ETL_POOL_SESSION_ALLOC
+         || hook == GB_ETL_CONTIGUOUS || hook == GB_ETL_CONTIGUOUS_ALLOC
+         || hook == GB_ETL_PIX_ALLOC;
+}
+
+/* Which of the four events of a process, a thread, an image, a mapping or a region @hook is.  Any
+ * other only tells that something exists, as the last rundown does. */
+GbWinPhase gb_etl_hook_get_phase (GbEtlHook hook);
+
 static inline gboolean
 gb_etl_record_is_page (const GbEtlRecord *self)
 {
@@ -137,7 +178,7 @@ gb_etl_record_is_page (const GbEtlRecord *self)
 /* The thread that the event happened on: the header's, else the payload's, else GB_NO_ID. */
 guint32 gb_etl_record_get_tid (const GbEtlRecord *self);
 
-/* For GB_ETL_PROVIDER and GB_ETL_CLASSIC: the GUID, and the event's id or opcode. */
+/* For a foreign record: the GUID, and the event's id or opcode. */
 const guint8 *gb_etl_record_get_provider (const GbEtlRecord *self, guint *number);
 
 /* The frames in the record's own extended item, innermost first; empty if it has none. */

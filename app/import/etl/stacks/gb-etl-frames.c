@@ -1,7 +1,7 @@
 /* gb-etl-frames.c: chains share their outer frames in a tree.
  *
  * A chain that has been seen is found by a 128-bit digest, in one look-up whatever its depth.
- * Nodes and walks remember their last translation, with the epoch of the images that it used.
+ * Nodes and walks remember their last translation, with the epoch of the code that it used.
  * A chain also remembers its last walk, and a walk its last key: with many distinct stacks, each
  * look-up saved is a cache miss saved.
  */
@@ -131,24 +131,20 @@ gb_etl_frames_get_walk (GbEtlFrames *self, guint32 walk)
 }
 
 static guint32
-push_frame (GbEtlSystem *system, GbEtlProcess *process, guint32 stack, guint64 address,
+push_frame (GbEtlMachine *machine, GbEtlSpace *space, guint32 stack, guint64 address,
             gboolean exact)
 {
-  const GbSpan *image = gb_etl_system_find_image (system, process, address);
-  guint32 module = image ? image->value[GB_ETL_IMAGE_MODULE] : 0;
-  guint64 offset = image ? address - image->value[GB_ETL_IMAGE_BASE] : address;
-
-  return gb_writer_stack (system->writer, stack,
-                          gb_writer_location (system->writer, module, offset, exact));
+  return gb_writer_stack (machine->system->writer, stack,
+                          gb_etl_machine_locate (machine, space, address, exact));
 }
 
 /* Adds @chain inside @stack.  Only what starts from nothing can be remembered in the nodes. */
 static guint32
-push_chain (GbEtlFrames *self, GbEtlSystem *system, GbEtlProcess *process, guint32 stack,
+push_chain (GbEtlFrames *self, GbEtlMachine *machine, GbEtlSpace *space, guint32 stack,
             guint32 chain, gboolean exact)
 {
   Node *nodes = (Node *) self->nodes.records->data;
-  guint64 epoch = gb_etl_system_get_epoch (system, process);
+  guint64 epoch = gb_etl_machine_get_epoch (machine, space);
   gboolean is_root = stack == 0;
   guint32 leaf = g_array_index (self->chains.records, Chain, chain).node;
   guint32 at = exact ? nodes[leaf].parent : leaf;
@@ -162,26 +158,28 @@ push_chain (GbEtlFrames *self, GbEtlSystem *system, GbEtlProcess *process, guint
     {
       Node *node = &nodes[g_array_index (self->path, guint32, i)];
 
-      stack = push_frame (system, process, stack, node->address, FALSE);
+      stack = push_frame (machine, space, stack, node->address, FALSE);
       if (is_root)
         *node = (Node){ node->address, node->parent, stack, epoch };
     }
-  return exact && chain ? push_frame (system, process, stack, nodes[leaf].address, TRUE) : stack;
+  return exact && chain ? push_frame (machine, space, stack, nodes[leaf].address, TRUE) : stack;
 }
 
 guint32
-gb_etl_frames_resolve (GbEtlFrames *self, guint32 walk, GbEtlSystem *system, GbEtlProcess *process)
+gb_etl_frames_resolve (GbEtlFrames *self, guint32 walk, GbEtlMachine *machine,
+                       GbWinProcess *process)
 {
+  GbEtlSpace *space = gb_etl_machine_get_space (machine, process);
   Walk *entry = &g_array_index (self->walks.records, Walk, walk);
   const GbEtlWalk *halves = &entry->walk;
-  guint64 epoch = gb_etl_system_get_epoch (system, process);
+  guint64 epoch = gb_etl_machine_get_epoch (machine, space);
 
   if (entry->epoch != epoch)
     {
       guint32 outer =
-          push_chain (self, system, process, 0, halves->user, halves->exact && !halves->kernel);
+          push_chain (self, machine, space, 0, halves->user, halves->exact && !halves->kernel);
 
-      entry->stack = push_chain (self, system, process, outer, halves->kernel, halves->exact);
+      entry->stack = push_chain (self, machine, space, outer, halves->kernel, halves->exact);
       entry->epoch = epoch;
     }
   return entry->stack;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "import/etl/state/gb-etl-system.h"
+#include "import/etl/state/gb-etl-machine.h"
 
 typedef struct
 {
@@ -27,9 +27,9 @@ guint32 gb_etl_frames_add_chain (GbEtlFrames *self, const guint8 *addresses, gsi
 guint32 gb_etl_frames_add_walk (GbEtlFrames *self, const GbEtlWalk *walk);
 const GbEtlWalk *gb_etl_frames_get_walk (GbEtlFrames *self, guint32 walk);
 
-/* The writer's stack for @walk, with the images that @process (which may be NULL) has now. */
-guint32 gb_etl_frames_resolve (GbEtlFrames *self, guint32 walk, GbEtlSystem *system,
-                               GbEtlProcess *process);
+/* The writer's stack for @walk, with the code that @process (which may be NULL) has now. */
+guint32 gb_etl_frames_resolve (GbEtlFrames *self, guint32 walk, GbEtlMachine *machine,
+                               GbWinProcess *process);
 
 /* As gb_writer_key(), but quicker for an event that has @walk. */
 guint32 gb_etl_frames_make_key (GbEtlFrames *self, guint32 walk, GbWriter *writer, GbKey key);

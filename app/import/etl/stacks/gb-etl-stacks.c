@@ -1,8 +1,9 @@
 /* gb-etl-stacks.c: matching stack fragments to events, backwards in time.
  *
- * A fragment waits in a heap until its event's tick comes, and is then ready.  An event takes the
- * ready fragments of its thread, so where a coarse clock gives many events one tick, each gets the
- * stack that followed it.  What is still ready when the tick ends gets a second, looser try.
+ * A fragment waits in a heap until its event's tick comes, and is then ready.  An event of a kind
+ * that has stacks takes the ready fragments of its thread, so where a coarse clock gives many
+ * events one tick, each gets the stack that followed it.  What is still ready when the tick ends
+ * goes to the event that fits it best.
  */
 #include "import/etl/stacks/gb-etl-stacks.h"
 
@@ -21,14 +22,18 @@ typedef struct
   gint64 time; /* of its event */
   guint64 sequence;
   GbEtlWalk walk;
+  guint32 caller; /* of a kernel half: the next user half of its thread */
   guint32 cpu;
 } Fragment;
 
 typedef struct
 {
   GbEtlWalk walk; /* its tid is GB_NO_ID while unknown */
+  guint32 caller;
   guint32 cpu;
+  guint64 sequence;      /* the fragments below this were logged after it */
   gboolean is_anonymous; /* its header names no thread */
+  gboolean has_stacks;   /* its kind does */
 } Event;
 
 typedef struct
@@ -40,7 +45,9 @@ typedef struct
 
 struct GbEtlStacks
 {
+  const GbEtlSurvey *survey;
   GbEtlFrames *frames;
+  GbWinCallers *callers;
   GbEtlSpool *spool;
   GArray *definitions;
   GbIntern *keys;
@@ -59,11 +66,13 @@ struct GbEtlStacks
 };
 
 GbEtlStacks *
-gb_etl_stacks_new (GbEtlFrames *frames)
+gb_etl_stacks_new (const GbEtlSurvey *survey, GbEtlFrames *frames)
 {
   GbEtlStacks *self = g_new0 (GbEtlStacks, 1);
 
+  self->survey = survey;
   self->frames = frames;
+  self->callers = gb_win_callers_new ();
   self->spool = gb_etl_spool_new ();
   self->definitions = gb_array_new_numbered (sizeof (Definition));
   self->keys = gb_intern_new (self->definitions, offsetof (Definition, chain));
@@ -74,6 +83,7 @@ gb_etl_stacks_new (GbEtlFrames *frames)
 void
 gb_etl_stacks_free (GbEtlStacks *self)
 {
+  gb_win_callers_free (self->callers);
   gb_etl_spool_free (self->spool);
   gb_intern_free (self->keys);
   g_array_unref (self->definitions);
@@ -117,16 +127,22 @@ offer (GbEtlStacks *self, const Fragment *fragment)
     self->n_orphans++;
 }
 
-static gboolean
-absorb (Event *event, const GbEtlWalk *part)
+static inline gboolean
+has_room (const Event *event, const Fragment *fragment)
 {
+  return !(event->walk.kernel && fragment->walk.kernel)
+         && !(event->walk.user && fragment->walk.user);
+}
+
+static inline void
+absorb (Event *event, const Fragment *fragment)
+{
+  const GbEtlWalk *part = &fragment->walk;
   GbEtlWalk *walk = &event->walk;
 
-  if ((walk->kernel && part->kernel) || (walk->user && part->user))
-    return FALSE;
   *walk = (GbEtlWalk){ walk->kernel | part->kernel, walk->user | part->user, part->pid, part->tid,
                        walk->exact };
-  return TRUE;
+  event->caller |= fragment->caller;
 }
 
 /* Each processor has its own idle thread, and all have the id 0. */
@@ -145,43 +161,79 @@ claim_ready (GbEtlStacks *self, Event *event)
     if (self->ready[i].cpu == event->cpu)
       event->walk.tid = self->ready[i].walk.tid;
   for (guint i = 0; i < self->n_ready; i++)
-    if (!is_same_thread (event, &self->ready[i]) || !absorb (event, &self->ready[i].walk))
+    if (is_same_thread (event, &self->ready[i]) && has_room (event, &self->ready[i]))
+      absorb (event, &self->ready[i]);
+    else
       self->ready[n_kept++] = self->ready[i];
   self->n_ready = n_kept;
 }
 
-static gboolean
-place_leftover (GbEtlStacks *self, const Fragment *fragment)
+static GbWinTie
+get_tie (const Event *event, const Fragment *fragment)
 {
-  for (guint i = 0; i < self->n_events; i++)
-    if (is_same_thread (&self->events[i], fragment) && absorb (&self->events[i], &fragment->walk))
-      return TRUE;
-  for (guint i = 0; i < self->n_events; i++)
-    {
-      Event *event = &self->events[i];
+  gboolean is_near = event->cpu == fragment->cpu;
 
-      if (event->is_anonymous && !event->walk.kernel && !event->walk.user
-          && (event->walk.tid == GB_NO_ID || event->cpu == fragment->cpu))
-        return absorb (event, &fragment->walk);
-    }
-  return FALSE;
+  if (!has_room (event, fragment))
+    return GB_WIN_TIE_NONE;
+  if (is_same_thread (event, fragment))
+    return GB_WIN_TIE_SAME;
+  if (!event->is_anonymous || event->walk.kernel || event->walk.user)
+    return GB_WIN_TIE_NONE;
+  if (event->walk.tid == GB_NO_ID)
+    return is_near ? GB_WIN_TIE_OPEN : GB_WIN_TIE_DOUBTFUL;
+  return is_near ? GB_WIN_TIE_DOUBTFUL : GB_WIN_TIE_NONE;
 }
 
-static void
-flush_events (GbEtlStacks *self)
+/* Of the first @n_events that fit equally, the last one logged before the fragment takes it. */
+static gboolean
+place_leftover (GbEtlStacks *self, const Fragment *fragment, guint n_events)
 {
-  for (guint i = 0; i < self->n_events; i++)
-    gb_etl_spool_push (self->spool, gb_etl_frames_add_walk (self->frames, &self->events[i].walk));
-  self->n_events = 0;
+  guint best_rank = 2 * GB_WIN_FIT_NONE;
+  Event *best = NULL;
+
+  for (Event *event = self->events; event < self->events + n_events; event++)
+    {
+      guint rank = 2 * gb_win_fit (event->has_stacks, get_tie (event, fragment))
+                   + (fragment->sequence >= event->sequence);
+
+      if (rank < best_rank)
+        {
+          best_rank = rank;
+          best = event;
+        }
+    }
+  if (best != NULL)
+    absorb (best, fragment);
+  return best != NULL;
+}
+
+/* Offers the first @n_events the fragments below @sequence, and is done with those events. */
+static inline void
+settle (GbEtlStacks *self, guint n_events, guint64 sequence)
+{
+  guint n_kept = 0;
+
+  for (guint i = 0; i < self->n_ready; i++)
+    if (self->ready[i].sequence >= sequence || !place_leftover (self, &self->ready[i], n_events))
+      self->ready[n_kept++] = self->ready[i];
+  self->n_ready = n_kept;
+
+  for (Event *event = self->events; event < self->events + n_events; event++)
+    {
+      if (event->walk.user == 0)
+        event->walk.user = event->caller;
+      gb_etl_spool_push (self->spool, gb_etl_frames_add_walk (self->frames, &event->walk));
+    }
+  if ((self->n_events -= n_events) > 0)
+    memmove (self->events, self->events + n_events, self->n_events * sizeof (Event));
 }
 
 static void
 end_tick (GbEtlStacks *self)
 {
-  for (guint i = 0; i < self->n_ready; i++)
-    self->n_orphans += !place_leftover (self, &self->ready[i]);
+  settle (self, self->n_events, G_MAXUINT64);
+  self->n_orphans += self->n_ready;
   self->n_ready = 0;
-  flush_events (self);
 }
 
 static inline gboolean
@@ -205,28 +257,58 @@ read_halves (GbEtlStacks *self, const GbCursor *frames, guint width, GbEtlWalk *
       gb_etl_frames_add_chain (self->frames, addresses + inner * width, count - inner, width);
 }
 
+/* Tells the callers of a user half, or asks them for the one that completes a kernel half. */
+static inline void
+link_halves (GbEtlStacks *self, Fragment *fragment)
+{
+  if (fragment->walk.kernel == 0)
+    gb_win_callers_undo_user_half (self->callers, fragment->walk.tid, fragment->walk.user);
+  else if (fragment->walk.user == 0)
+    fragment->caller = gb_win_callers_get (self->callers, fragment->walk.tid);
+}
+
+/* A provider's event holds its own stack.  If it was logged in the kernel, the user half follows in
+ * an event made for that. */
+static void
+add_own_stack (GbEtlStacks *self, Event *event, const GbEtlRecord *record)
+{
+  Fragment own = { .walk = { .pid = record->pid, .tid = record->tid } };
+  guint width;
+  GbCursor frames = gb_etl_record_read_stack (record, &width);
+
+  read_halves (self, &frames, width, &own.walk);
+  if (own.walk.kernel != 0 || record->hook == GB_ETL_USER_STACK)
+    link_halves (self, &own);
+  if (has_room (event, &own))
+    absorb (event, &own);
+}
+
 static void
 add_event (GbEtlStacks *self, const GbEtlRecord *record)
 {
   Event *event;
 
   if (self->n_events == TICK_LIMIT)
-    flush_events (self);
+    settle (self, TICK_LIMIT / 2, self->events[TICK_LIMIT / 2 - 1].sequence);
   event = &self->events[self->n_events++];
-  *event =
-      (Event){ { .tid = gb_etl_record_get_tid (record), .exact = record->hook == GB_ETL_SAMPLE },
-               record->cpu,
-               record->tid == GB_NO_ID };
-  if (self->n_ready > 0)
+  *event = (Event){
+    .walk = { .tid = gb_etl_record_get_tid (record), .exact = record->hook == GB_ETL_SAMPLE },
+    .cpu = record->cpu,
+    .sequence = self->sequence,
+    .is_anonymous = record->tid == GB_NO_ID,
+    .has_stacks = self->n_ready > 0 && gb_etl_survey_has_stacks (self->survey, record->hook),
+  };
+  if (event->has_stacks)
     claim_ready (self, event);
   if (record->stack != 0)
+    add_own_stack (self, event, record);
+  if (record->hook == GB_ETL_THREAD_START || record->hook == GB_ETL_THREAD_END)
     {
-      GbEtlWalk own = { .pid = record->pid, .tid = record->tid };
-      guint width;
-      GbCursor frames = gb_etl_record_read_stack (record, &width);
+      GbCursor payload = gb_etl_record_read (record);
 
-      read_halves (self, &frames, width, &own);
-      absorb (event, &own);
+      gb_cursor_take (&payload, 4);
+      gb_win_callers_undo_thread (self->callers, gb_etl_hook_get_phase (record->hook),
+                                  gb_cursor_u32 (&payload));
     }
 }
 
@@ -250,6 +332,8 @@ add_fragment (GbEtlStacks *self, const GbEtlRecord *record)
   else if (!payload.failed)
     read_halves (self, &payload, record->width, walk);
 
+  if (!payload.failed && (walk->kernel || walk->user || record->hook == GB_ETL_STACK_KEY_USER))
+    link_halves (self, &fragment);
   if (!payload.failed && (walk->kernel || walk->user))
     offer (self, &fragment);
   else if (record->hook == GB_ETL_STACK)
@@ -293,8 +377,7 @@ gb_etl_stacks_add (GbEtlStacks *self, const GbEtlRecord *record)
 
   if (gb_etl_record_is_event (record))
     add_event (self, record);
-  else if (record->hook == GB_ETL_STACK || record->hook == GB_ETL_STACK_KEY_KERNEL
-           || record->hook == GB_ETL_STACK_KEY_USER)
+  else if (gb_etl_record_is_fragment (record))
     add_fragment (self, record);
   else if (record->hook == GB_ETL_STACK_KEY_DELETE || record->hook == GB_ETL_STACK_KEY_RUNDOWN)
     define_key (self, record);

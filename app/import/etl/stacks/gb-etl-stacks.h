@@ -6,12 +6,13 @@
  */
 #pragma once
 
+#include "import/etl/file/gb-etl-survey.h"
 #include "import/etl/stacks/gb-etl-frames.h"
 
 typedef struct GbEtlStacks GbEtlStacks;
 
-/* Borrows @frames. */
-GbEtlStacks *gb_etl_stacks_new (GbEtlFrames *frames);
+/* Borrows its arguments. */
+GbEtlStacks *gb_etl_stacks_new (const GbEtlSurvey *survey, GbEtlFrames *frames);
 void gb_etl_stacks_free (GbEtlStacks *self);
 
 void gb_etl_stacks_add (GbEtlStacks *self, const GbEtlRecord *record);

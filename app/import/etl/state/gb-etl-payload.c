@@ -96,25 +96,25 @@ gb_etl_decode_process (const GbEtlRecord *record, GbWriter *writer, GbEtlProcess
   GbCursor payload = gb_etl_record_read (record);
 
   info->key = gb_etl_pointer (&payload, record->width);
-  info->pid = gb_cursor_u32 (&payload);
-  info->parent = gb_cursor_u32 (&payload);
+  info->common.pid = gb_cursor_u32 (&payload);
+  info->common.parent = gb_cursor_u32 (&payload);
   gb_cursor_take (&payload, 8);
   info->directory = record->version >= 3 ? gb_etl_pointer (&payload, record->width) : 0;
   gb_cursor_take (&payload, record->version >= 4 ? 4 : 0);
   skip_sid (&payload, record->width);
-  if (payload.failed || record->version < 1 || info->pid == GB_NO_ID)
+  if (payload.failed || record->version < 1 || info->common.pid == GB_NO_ID)
     return FALSE;
-  info->name = take_string (writer, gb_etl_dup_narrow_string (&payload));
-  info->command = record->version >= 2 ? gb_etl_read_wide_string (&payload, writer) : 0;
+  info->common.name = take_string (writer, gb_etl_dup_narrow_string (&payload));
+  info->common.command = record->version >= 2 ? gb_etl_read_wide_string (&payload, writer) : 0;
   return TRUE;
 }
 
 gboolean
-gb_etl_decode_thread (const GbEtlRecord *record, GbWriter *writer, GbEtlThreadInfo *info)
+gb_etl_decode_thread (const GbEtlRecord *record, GbWriter *writer, GbWinThreadInfo *info)
 {
   GbCursor payload = gb_etl_record_read (record);
 
-  *info = (GbEtlThreadInfo){ 0 };
+  *info = (GbWinThreadInfo){ 0 };
   info->pid = gb_cursor_u32 (&payload);
   info->tid = gb_cursor_u32 (&payload);
   if (payload.failed || record->version < 1 || info->pid == GB_NO_ID || info->tid == GB_NO_ID)

@@ -6,25 +6,14 @@
 #pragma once
 
 #include "import/etl/file/gb-etl-record.h"
+#include "import/windows/gb-win-lifecycle.h"
 
 typedef struct
 {
   guint64 key;       /* the kernel's name for it */
   guint64 directory; /* its page directory, or 0 */
-  guint32 pid;
-  guint32 parent;
-  guint32 name;
-  guint32 command;
+  GbWinProcessInfo common;
 } GbEtlProcessInfo;
-
-typedef struct
-{
-  guint64 stack_begin; /* the committed part of its user stack, which may be empty */
-  guint64 stack_end;
-  guint32 pid;
-  guint32 tid;
-  guint32 name;
-} GbEtlThreadInfo;
 
 /* An image record fills the path and the end, and a PDB record the debug name and id. */
 typedef struct
@@ -38,7 +27,15 @@ typedef struct
 
 gboolean gb_etl_decode_process (const GbEtlRecord *record, GbWriter *writer,
                                 GbEtlProcessInfo *info);
-gboolean gb_etl_decode_thread (const GbEtlRecord *record, GbWriter *writer, GbEtlThreadInfo *info);
+gboolean gb_etl_decode_thread (const GbEtlRecord *record, GbWriter *writer, GbWinThreadInfo *info);
+
+/* Lists of working sets give those of the system cache, the paged pool and the system PTEs under
+ * the pids -1, -2 and -3. */
+static inline gboolean
+gb_etl_is_system_working_set (guint32 pid)
+{
+  return pid > G_MAXUINT32 - 3;
+}
 
 /* Remembers the names that it has decoded, since every process lists the same libraries. */
 typedef struct GbEtlImageDecoder GbEtlImageDecoder;

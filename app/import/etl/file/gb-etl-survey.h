@@ -1,0 +1,37 @@
+/* gb-etl-survey.h: what a first look at the records tells, one buffer at a time and in any order.
+ *
+ * Times are raw ticks.
+ */
+#pragma once
+
+#include "import/etl/file/gb-etl-record.h"
+#include "import/windows/gb-win-stacks.h"
+
+typedef struct GbEtlSurvey GbEtlSurvey;
+
+/* When the processors' events begin, rundown aside.  Each is G_MAXINT64 if there are none. */
+typedef struct
+{
+  gint64 earliest;
+  gint64 latest;
+} GbEtlOnset;
+
+GbEtlSurvey *gb_etl_survey_new (void);
+void gb_etl_survey_free (GbEtlSurvey *self);
+
+/* @records are those of one buffer, in time order. */
+void gb_etl_survey_add (GbEtlSurvey *self, const GbEtlRecord *records, gsize n_records);
+void gb_etl_survey_combine (GbEtlSurvey *self, const GbEtlSurvey *other);
+
+gboolean gb_etl_survey_has (const GbEtlSurvey *self, GbEtlHook hook);
+gboolean gb_etl_survey_has_any (const GbEtlSurvey *self, const GbEtlHook *hooks, gsize n_hooks);
+
+/* TRUE if events of @hook seem to have been recorded with stacks. */
+gboolean gb_etl_survey_has_stacks (const GbEtlSurvey *self, GbEtlHook hook);
+
+GbEtlOnset gb_etl_survey_get_onset (const GbEtlSurvey *self);
+
+/* The time of the last event that Windows says it overwrote, or 0. */
+gint64 gb_etl_survey_get_last_dropped (const GbEtlSurvey *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbEtlSurvey, gb_etl_survey_free)
