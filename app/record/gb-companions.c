@@ -146,7 +146,9 @@ gb_companions_create (const GbRecordOptions *options, GArray *companions, GError
 
   if (options->kernel || options->system)
     {
-      if ((companion.self = gb_kernel_recorder_new (options->system, OWN_LIBRARY, error)) == NULL)
+      if ((companion.self =
+               gb_kernel_recorder_new (options->system, OWN_LIBRARY, options->binaries, error))
+          == NULL)
         return FALSE;
       g_array_append_val (companions, companion);
     }

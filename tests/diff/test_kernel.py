@@ -51,6 +51,11 @@ class KernelTest(PhysicalCase):
         self.assertEqual(self.table(trace, "problems", "--columns", "kind"), [])
         self.assertEqual(Path("/proc/self/mounts").read_text().count("tracefs"), mounts)
 
+    def test_a_program_that_is_gone_by_the_end_keeps_its_names(self):
+        program = self.compile("piper.c", "-Wl,--build-id=none")
+        trace = self.record("sh", "-c", f"{program}; sleep 0.3; rm {program}")
+        self.assertTrue(self.table(trace, "pool", "--columns", "size", "--filter", '[stack]:="piper!main"'))
+
     def test_without_permission_it_names_the_setting_and_runs_nothing(self):
         if os.geteuid() != 0 or not shutil.which("setpriv"):
             self.skipTest("it takes root and setpriv to give up privileges")

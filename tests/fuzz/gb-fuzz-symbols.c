@@ -62,7 +62,7 @@ gb_fuzz_elf (GBytes *bytes)
   g_autofree char *path = gb_fuzz_write_file ("program", bytes);
   g_autoptr (GbStrings) strings = gb_strings_new ();
   GbLookup lookup = make_lookup (strings);
-  GbCodeFile *code = gb_code_file_new (path);
+  GbCodeFile *code = gb_code_file_new (path, NULL);
   GError *error = NULL;
 
   gb_fuzz_check_outcome (gb_elf_resolve (&(GbElfRequest){ path }, &lookup, &error), &error);

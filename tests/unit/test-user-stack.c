@@ -76,7 +76,7 @@ descend (const GbRangeMap *code, gsize copy_size, guint depth)
 static void
 test_any_copy_size (void)
 {
-  GbTaskTable *tasks = gb_task_table_new ("/proc");
+  GbTaskTable *tasks = gb_task_table_new ("/proc", NULL);
   const GbRangeMap *code = gb_task_table_find (tasks, getpid ())->code;
 
   for (gsize size = 0; size < DEPTH * FRAME_SIZE; size += 40)

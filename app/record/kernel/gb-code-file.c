@@ -31,13 +31,15 @@ struct GbCodeFile
   GbIntern *index;
 };
 
+/* As the heap's frames identify the same file. */
 static void
-read_elf (GbCodeFile *self)
+identify (GbCodeFile *self, int fd, GbBinaries *binaries)
 {
-  const void *id;
-  gssize id_length = dwelf_elf_gnu_build_id (self->elf, &id);
-  GElf_Ehdr header;
-  GElf_Phdr segment;
+  guint8 identity[GB_IDENTITY_SIZE];
+  const void *id = identity;
+  gssize id_length = binaries != NULL
+                         ? (gssize) gb_binaries_keep (binaries, fd, self->path, -1, identity)
+                         : dwelf_elf_gnu_build_id (self->elf, &id);
 
   if (id_length > 0)
     {
@@ -47,6 +49,14 @@ read_elf (GbCodeFile *self)
         g_string_append_printf (hex, "%02x", ((const guint8 *) id)[i]);
       self->build_id = g_string_free (hex, FALSE);
     }
+}
+
+static void
+read_elf (GbCodeFile *self)
+{
+  GElf_Ehdr header;
+  GElf_Phdr segment;
+
   for (int i = 0; gelf_getphdr (self->elf, i, &segment) != NULL; i++)
     if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
       g_array_append_val (self->segments, segment);
@@ -55,7 +65,7 @@ read_elf (GbCodeFile *self)
 }
 
 GbCodeFile *
-gb_code_file_new (const char *path)
+gb_code_file_new (const char *path, GbBinaries *binaries)
 {
   GbCodeFile *self = g_new0 (GbCodeFile, 1);
   int fd = -1;
@@ -71,6 +81,7 @@ gb_code_file_new (const char *path)
   /* Read, not mapped: a file that is cut meanwhile would raise SIGBUS. */
   if (fd >= 0 && (self->elf = elf_begin (fd, ELF_C_READ, NULL)) != NULL)
     {
+      identify (self, fd, binaries);
       read_elf (self);
       elf_cntl (self->elf, ELF_C_FDDONE);
     }

@@ -1,7 +1,7 @@
 /* gb-code-file.h: an ELF file that a traced process runs, and how to step out of its functions. */
 #pragma once
 
-#include <glib.h>
+#include "symbols/elf/gb-binaries.h"
 
 typedef struct GbCodeFile GbCodeFile;
 
@@ -22,8 +22,9 @@ typedef struct
   gint32 fp_slot; /* 0 if the frame pointer is as the caller left it */
 } GbStep;
 
-/* Never fails: a file that cannot be read has no build id and no steps. */
-GbCodeFile *gb_code_file_new (const char *path);
+/* Never fails: a file that cannot be read has no build id and no steps.  @binaries, which may be
+ * NULL, keeps the file for naming its frames. */
+GbCodeFile *gb_code_file_new (const char *path, GbBinaries *binaries);
 void gb_code_file_free (GbCodeFile *self);
 
 const char *gb_code_file_get_path (GbCodeFile *self);

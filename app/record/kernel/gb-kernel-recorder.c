@@ -47,7 +47,8 @@ enqueue (guint64 time, const guint8 *bytes, gsize length, gpointer user_data)
 }
 
 GbKernelRecorder *
-gb_kernel_recorder_new (gboolean whole_system, const char *own_library, GError **error)
+gb_kernel_recorder_new (gboolean whole_system, const char *own_library, GbBinaries *binaries,
+                        GError **error)
 {
   g_autoptr (GbKernelRecorder) self = g_new0 (GbKernelRecorder, 1);
 
@@ -65,7 +66,8 @@ gb_kernel_recorder_new (gboolean whole_system, const char *own_library, GError *
                                                                 .own_pid = getpid (),
                                                                 .whole_system = whole_system,
                                                                 .sink = enqueue,
-                                                                .user_data = self });
+                                                                .user_data = self,
+                                                                .binaries = binaries });
   return g_steal_pointer (&self);
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/gb-error.h"
+#include "symbols/elf/gb-binaries.h"
 
 typedef struct GbKernelRecorder GbKernelRecorder;
 
@@ -14,9 +15,10 @@ typedef void (*GbKernelSink) (guint64 time, const guint8 *bytes, gsize length, g
 
 /* Call before starting the program: the error says which privilege or setting is missing.
  * @whole_system widens the recording to every task.  Stack frames in a file whose path contains
- * @own_library (which may be NULL) are the recorder's and are left out. */
+ * @own_library (which may be NULL) are the recorder's and are left out.  @binaries (or NULL) keeps
+ * the files that the frames are in. */
 GbKernelRecorder *gb_kernel_recorder_new (gboolean whole_system, const char *own_library,
-                                          GError **error);
+                                          GbBinaries *binaries, GError **error);
 void gb_kernel_recorder_free (GbKernelRecorder *self);
 
 /* Call once, after the fork and before the exec of @pid.  Events start with that exec. */

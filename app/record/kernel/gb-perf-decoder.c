@@ -75,7 +75,7 @@ gb_perf_decoder_new (const GbPerfDecoderOptions *options)
 
   self->options = *options;
   self->kallsyms = gb_kallsyms_new (options->proc);
-  self->tasks = gb_task_table_new (options->proc);
+  self->tasks = gb_task_table_new (options->proc, options->binaries);
   self->strings = gb_strings_new ();
   self->caches = g_hash_table_new (NULL, NULL);
   self->frames = gb_array_new_numbered (sizeof (Frame));

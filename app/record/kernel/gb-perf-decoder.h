@@ -7,6 +7,7 @@
 
 #include "record/kernel/gb-kernel-recorder.h"
 #include "record/kernel/gb-tracefs.h"
+#include "symbols/elf/gb-binaries.h"
 
 #include <linux/perf_event.h>
 
@@ -21,6 +22,7 @@ typedef struct
   gboolean whole_system;
   GbKernelSink sink;
   gpointer user_data;
+  GbBinaries *binaries; /* borrowed; may be NULL */
 } GbPerfDecoderOptions;
 
 GbPerfDecoder *gb_perf_decoder_new (const GbPerfDecoderOptions *options);

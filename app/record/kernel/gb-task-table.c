@@ -9,8 +9,9 @@
 struct GbTaskTable
 {
   char *proc;
-  GHashTable *tasks; /* by pid */
-  GHashTable *files; /* by inode and path */
+  GbBinaries *binaries; /* borrowed; may be NULL */
+  GHashTable *tasks;    /* by pid */
+  GHashTable *files;    /* by inode and path */
 };
 
 static void
@@ -24,11 +25,12 @@ task_free (gpointer data)
 }
 
 GbTaskTable *
-gb_task_table_new (const char *proc)
+gb_task_table_new (const char *proc, GbBinaries *binaries)
 {
   GbTaskTable *self = g_new0 (GbTaskTable, 1);
 
   self->proc = g_strdup (proc);
+  self->binaries = binaries;
   self->tasks = g_hash_table_new_full (NULL, NULL, NULL, task_free);
   self->files =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) gb_code_file_free);
@@ -69,7 +71,7 @@ add_code (GbTaskTable *self, GbTask *task, const GbMapping *mapping)
 
       if (file == NULL)
         {
-          file = gb_code_file_new (mapping->name);
+          file = gb_code_file_new (mapping->name, self->binaries);
           g_hash_table_insert (self->files, g_steal_pointer (&key), file);
         }
       span.value[GB_CODE_FILE] = (guintptr) file;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/kernel/gb-user-stack.h"
+#include "symbols/elf/gb-binaries.h"
 
 typedef struct
 {
@@ -13,7 +14,7 @@ typedef struct
 
 typedef struct GbTaskTable GbTaskTable;
 
-GbTaskTable *gb_task_table_new (const char *proc);
+GbTaskTable *gb_task_table_new (const char *proc, GbBinaries *binaries);
 void gb_task_table_free (GbTaskTable *self);
 
 /* A process that no record has told of is looked up in the folder proc. */
