@@ -46,6 +46,12 @@ class Files(GapCase):
         self.assertIn("The largest", self.goldbar("check", trace, "commit", "--max", "peak=1", status=1).stdout)
         self.goldbar("check", trace, "commit", "--max", "peak=1", "--partial", status=3)
 
+    def test_a_dump_keeps_the_gaps(self):
+        cut = self.write("cut", (TEXT / "app.heaptrack").read_text().rpartition("\n+ ")[0] + "\n")
+        self.goldbar("dump", cut, "-o", "dump.txt")
+        self.assert_blind("dump.txt", "heap", saying="closing lines")
+        self.assertEqual(self.info("dump.txt")["gaps"], self.info(cut)["gaps"])
+
     def test_a_table_that_was_not_recorded(self):
         for partial in (), ("--partial",):
             done = self.goldbar("check", TEXT / "app.heaptrack", "pool", "--max", "peak=1GB", *partial, status=1)
@@ -95,6 +101,19 @@ class SlabCaches(GapCase):
         self.assertRegex(self.goldbar("info", self.trace).stdout, r"Gaps:\n.*pool.*too high.*kmalloc-64: ")
         rows = json.loads(self.goldbar("sql", self.trace, "SELECT * FROM gaps", "--format", "json").stdout)
         self.assertEqual(rows, [{**gap, "tables": ",".join(gap["tables"])} for gap in gaps])
+
+
+class Timelines(Case):
+    def draw(self, header, span):
+        text = (TEXT / "game.xperf.txt").read_text().replace("EndHeader", header + "\nEndHeader")
+        self.goldbar("graph", self.write("game.txt", text), "commit", "--range", span, "-o", "game.png")
+        return (self.tmp / "game.png").read_bytes()
+
+    def test_only_the_incomplete_time_of_a_touched_table_is_shaded(self):
+        heap, commit = (f"Goldbar/Gap, TimeStamp, {layers}, 0, 20000, Wrapped" for layers in (1, 8))
+        self.assertNotEqual(self.draw(commit, ":"), self.draw("", ":"))
+        self.assertEqual(self.draw(heap, ":"), self.draw("", ":"))
+        self.assertEqual(self.draw(commit, "20us:"), self.draw("", "20us:"))
 
 
 class Comparisons(Case):

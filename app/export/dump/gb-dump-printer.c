@@ -417,6 +417,22 @@ append_trace_line (GbDumpPrinter *self, const char *name)
   g_string_append (self->text, LINE_END "FirstReliableCSwitchEventTimeStamp, 0" LINE_END);
 }
 
+/* Without these, the dump of an incomplete trace would read as a whole one. */
+static void
+append_gaps (GbDumpPrinter *self)
+{
+  for (guint i = 1; i < self->catalog->gaps->len; i++)
+    {
+      const GbGap *gap = gb_catalog_gap (self->catalog, i);
+
+      g_string_append_printf (
+          self->text, "            Goldbar/Gap,  TimeStamp, %u, %u, %" G_GUINT64_FORMAT ", ",
+          gap->layers, gap->effect, gap->whole_from);
+      append_text (self->text, gb_catalog_string (self->catalog, gap->text), 0);
+      g_string_append (self->text, LINE_END);
+    }
+}
+
 GbDumpPrinter *
 gb_dump_printer_new (GbTrace *trace, const char *name, gboolean places_contiguous, FILE *stream)
 {
@@ -437,6 +453,7 @@ gb_dump_printer_new (GbTrace *trace, const char *name, gboolean places_contiguou
   for (guint i = 1; i < catalog->traits->len; i++)
     declare (self, gb_catalog_string (catalog, gb_catalog_traits (catalog, i)->event),
              &other_layout);
+  append_gaps (self);
   /* No row has the second name.  It promises readers that each stack directly follows its row. */
   g_string_append (self->text,
                    "                  Stack,  TimeStamp,   ThreadID, No.,            Address, "

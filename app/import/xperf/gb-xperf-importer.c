@@ -183,6 +183,27 @@ read_other_line (Reader *self, char *text)
   return TRUE;
 }
 
+/* "LAYERS, EFFECT, WHOLE_FROM, sentence".  One that is damaged still says that something is
+ * missing. */
+static void
+read_gap (Reader *self, const char *columns)
+{
+  const char *c = gb_scan_skip_blanks (columns);
+  guint64 numbers[3] = { 0 };
+  guint n = 0;
+
+  while (n < G_N_ELEMENTS (numbers) && gb_scan_decimal (&c, &numbers[n]) && *c == ',')
+    {
+      c = gb_scan_skip_blanks (c + 1);
+      n++;
+    }
+  if (n < G_N_ELEMENTS (numbers) || numbers[1] >= GB_N_GAP_EFFECTS)
+    memset (numbers, 0, sizeof numbers);
+  gb_writer_note_gap (self->writer,
+                      &(GbGap){ numbers[0], .effect = numbers[1], .whole_from = numbers[2] }, "%s",
+                      c);
+}
+
 static void
 read_header_line (Reader *self, const Line *line)
 {
@@ -190,6 +211,8 @@ read_header_line (Reader *self, const Line *line)
 
   if (g_str_equal (line->name, "Stack"))
     gb_xperf_stacks_declare (self->stacks, columns);
+  else if (g_str_equal (line->name, "Goldbar/Gap"))
+    read_gap (self, columns);
   else if (g_str_equal (line->name, "Goldbar/Dump"))
     {
       self->is_newer =
