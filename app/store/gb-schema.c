@@ -17,10 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3_stmt, sqlite3_finalize)
 
 /* These visit what the version of @format has. */
 #define FOR_TABLES(table, format)                                                                  \
-  for (const GbStoredTable *table = (format)->tables; (table)->name; (table)++)                    \
+  for (const GbStoredTable *(table) = (format)->tables; (table)->name; (table)++)                  \
     if ((table)->since <= (format)->version)
 #define FOR_FIELDS(field, table, format)                                                           \
-  for (const GbStoredField *field = (table)->fields; (field)->name; (field)++)                     \
+  for (const GbStoredField *(field) = (table)->fields; (field)->name; (field)++)                   \
     if ((field)->since <= (format)->version)
 
 static const char *const other_tables[][2] = {

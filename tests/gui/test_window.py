@@ -181,6 +181,13 @@ class Workspace(StoryCase):
         app.press("Stop Comparing")
         app.wait_equal(self.total, "71.00 MB")
 
+    def test_a_comparison_warns_as_diff_does(self):
+        app = self.open()
+        self.menu("alt+t", "Compare with Another Trace…", "a")
+        app.choose_file("Choose the Baseline", FIXTURES / "text" / "app.massif")
+        app.wait_for_text("The traces count time in different units (and 1 more note)")
+        app.screenshot("comparison-warning")
+
     def test_compare_two_ranges(self):
         app = self.open("--range", "menu:")
         app.key("ctrl+shift+n")
