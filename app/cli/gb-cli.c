@@ -127,14 +127,15 @@ gboolean
 gb_cli_prepare (GbCli *self, GbDocument *document, GError **error)
 {
   g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
-  g_auto (GStrv) own = gb_document_list_warnings (document);
+  g_auto (GStrv) own = NULL;
   gboolean done;
 
-  for (guint i = 0; own[i] != NULL; i++)
-    g_ptr_array_add (warnings, g_strdup (own[i]));
   gb_cli_begin_progress (&self->progress);
   done = gb_view_options_apply (&self->options, document, warnings, &self->progress, NULL, error);
   gb_cli_end_progress ();
+  own = gb_document_list_warnings (document);
+  for (guint i = 0; own[i] != NULL; i++)
+    g_ptr_array_insert (warnings, i, g_strdup (own[i]));
   for (guint i = 0; i < warnings->len && !self->is_repeat; i++)
     gb_cli_warn ("%s: %s", gb_document_get_path (document), (char *) warnings->pdata[i]);
   return done;

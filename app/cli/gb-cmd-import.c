@@ -20,7 +20,7 @@ run (GbCli *cli, GError **error)
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, N_ ("The store to write"), N_ ("FILE") },
     { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli->options.symbols,
-      N_ ("Where PDB files are, in the syntax of _NT_SYMBOL_PATH"), N_ ("PATH") },
+      N_ ("Where PDBs and debug files are, in the syntax of _NT_SYMBOL_PATH"), N_ ("PATH") },
     { NULL },
   };
   g_autoptr (GbDocument) document = NULL;

@@ -3,6 +3,7 @@
  * The facts are gathered into sections first, so that text and JSON cannot differ.
  */
 #include "cli/gb-cli.h"
+#include "document/symbolize/gb-symbolize.h"
 
 #include "analysis/report/gb-gaps.h"
 #include "base/gb-units.h"
@@ -77,7 +78,7 @@ static void
 add_catalog (Info *self)
 {
   const GbCatalog *catalog = gb_trace_get_catalog (self->trace);
-  g_auto (GStrv) warnings = gb_catalog_list_warnings (catalog);
+  g_auto (GStrv) warnings = gb_symbolize_list_trace_warnings (catalog);
 
   for (guint i = 1; i < catalog->processes->len; i++)
     add_item (self, PROCESSES, gb_trace_get_process_label (self->trace, i), NULL, 0);

@@ -337,7 +337,8 @@ gb_document_dup_symbols (GbDocument *self)
 GStrv
 gb_document_list_warnings (GbDocument *self)
 {
-  g_auto (GStrv) stored = gb_catalog_list_warnings (gb_store_get_catalog (self->store));
+  g_autoptr (GbTrace) trace = gb_document_dup_trace (self);
+  g_auto (GStrv) stored = gb_symbolize_list_trace_warnings (gb_trace_get_catalog (trace));
   g_autoptr (GStrvBuilder) all = g_strv_builder_new ();
 
   g_strv_builder_addv (all, (const char **) stored);

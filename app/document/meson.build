@@ -9,6 +9,7 @@ sources = files(
   'options/gb-view-options.c',
   'symbolize/gb-symbolize-batch.c',
   'symbolize/gb-symbolize-elf.c',
+  'symbolize/gb-symbolize-late.c',
   'symbolize/gb-symbolize-paths.c',
   'symbolize/gb-symbolize-pdb.c',
 )

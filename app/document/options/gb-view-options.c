@@ -52,7 +52,7 @@ static const Option options[] = {
   { "suppressions", REPEATS (suppressions), N_ ("FILE"),
     N_ ("Excuse leaks by a LeakSanitizer or heaptrack file, or \"builtin\"") },
   { "symbols", REPEATS (symbols), N_ ("PATH"),
-    N_ ("Where PDB files are, in the syntax of _NT_SYMBOL_PATH") },
+    N_ ("Where PDBs and debug files are, in the syntax of _NT_SYMBOL_PATH") },
 };
 
 #define N_VIEW_OPTIONS (G_N_ELEMENTS (options) - N_TRACE_OPTIONS)

@@ -51,7 +51,8 @@ batch_sort (GbAddressBatch *self, const GbCatalog *catalog)
 }
 
 GPtrArray *
-gb_address_batch_list (const GbCatalog *catalog, GbModuleKind kind, const guint32 *leaders)
+gb_address_batch_list (const GbCatalog *catalog, GbModuleKind kind, const guint32 *leaders,
+                       gboolean with_named)
 {
   GPtrArray *batches = g_ptr_array_new_with_free_func (batch_free);
 
@@ -61,7 +62,8 @@ gb_address_batch_list (const GbCatalog *catalog, GbModuleKind kind, const guint3
       const GbLocation *location = gb_catalog_location (catalog, id);
       guint32 module = leaders ? leaders[location->module] : location->module;
 
-      if (gb_catalog_module (catalog, location->module)->kind != kind || location->n_symbols > 0)
+      if (gb_catalog_module (catalog, location->module)->kind != kind || module == 0
+          || (location->n_symbols > 0 && !with_named))
         continue;
       if (batches->pdata[module] == NULL)
         batches->pdata[module] = batch_new ();

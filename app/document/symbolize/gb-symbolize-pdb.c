@@ -6,6 +6,7 @@
 
 #include "base/gb-path.h"
 #include "document/symbolize/gb-symbolize-batch.h"
+#include "document/symbolize/gb-symbolize-private.h"
 #include "symbols/gb-files.h"
 #include "symbols/gb-pdb-finder.h"
 
@@ -20,6 +21,7 @@ typedef struct
   GPtrArray *by_module;        /* for each leader that stacks use, its status */
   GPtrArray *statuses;         /* owns them */
   const GbAddressBatch *batch; /* the one being resolved */
+  guint n_named;               /* of its addresses */
 } Load;
 
 const char *
@@ -180,6 +182,7 @@ add_symbol (guint index, const GbName *names, guint n_names, gpointer data)
 {
   Load *self = data;
 
+  self->n_named++;
   for (guint i = 0; i < n_names; i++)
     {
       GbLateSymbol late = { g_array_index (self->batch->locations, guint32, index),
@@ -199,18 +202,18 @@ load_module (Load *self, GbPdbFinder *finder, GbModuleStatus *status, GCancellab
     [GB_PDB_USED] = GB_SYMBOLS_LOADED,
   };
   GbLookup lookup = gb_address_batch_get_lookup (self->batch, self->catalog, cancellable);
-  guint n_before = self->symbols->len;
   GbPdbReport report;
 
   lookup.found = add_symbol;
   lookup.data = self;
+  self->n_named = 0;
   report = gb_pdb_finder_resolve (finder, status->pdb, status->key, &lookup);
   if (report.reason == NULL)
     report.reason = g_strdup_printf (_ ("%s was not found"), status->pdb);
   status_set (status, states[report.outcome], report.reason);
   g_strfreev (status->places);
   status->places = report.places;
-  status->n_named = self->symbols->len - n_before;
+  status->n_named = self->n_named;
 }
 
 static void
@@ -218,7 +221,7 @@ load_modules (Load *self, GbPdbFinder *finder, guint n_wanted, GbProgress *progr
               GCancellable *cancellable)
 {
   g_autoptr (GPtrArray) batches =
-      gb_address_batch_list (self->catalog, GB_MODULE_PE, self->leaders);
+      gb_address_batch_list (self->catalog, GB_MODULE_PE, self->leaders, FALSE);
   guint n_done = 0;
 
   gb_progress_begin (progress, _ ("Loading symbols"));
@@ -242,6 +245,7 @@ gb_symbolize_load (GbDocument *document, const char *symbol_path, GbProgress *pr
   g_autoptr (GPtrArray) wanted = g_ptr_array_new_null_terminated (0, NULL, TRUE);
   guint n_known;
 
+  gb_symbolize_update_elf (document, symbol_path, progress, cancellable);
   load_init (&load, document);
   n_known = load.symbols->len;
   for (guint i = 0; i < load.statuses->len; i++)

@@ -1,7 +1,7 @@
 /* gb-symbolize.h: names for the code addresses of a trace.
  *
- * ELF names are found once, while the store is written, because the files on this machine will
- * change.  PDB names can be added to an open document at any time.
+ * ELF names are found while the store is written, because the files on this machine will change.
+ * PDB names, and ELF names from files that came later, are added to an open document.
  */
 #pragma once
 
@@ -12,6 +12,9 @@
  * Returns sentences for gb_writer_warn(), often none, or NULL with @error set if cancelled. */
 GStrv gb_symbolize_elf (GbCatalog *catalog, const char *trace, GbBinaries *binaries,
                         GbProgress *progress, GCancellable *cancellable, GError **error);
+
+/* The warnings of @catalog, less those about modules that have since been given names. */
+GStrv gb_symbolize_list_trace_warnings (const GbCatalog *catalog);
 
 typedef enum
 {
@@ -45,7 +48,8 @@ GPtrArray *gb_symbolize_list_modules (GbDocument *document);
 
 /* Finds PDBs for the modules that have no names yet: beside the trace, inside its archive, then
  * along @symbol_path (in _NT_SYMBOL_PATH's syntax, or NULL), and gives the names to
- * gb_document_set_symbols().  Blocks, but returns at once if no module needs names.
+ * gb_document_set_symbols().  Looks in the same folders for ELF debug files.  Blocks, but returns
+ * at once if no module needs names.
  *
  * Returns the GbModuleStatuses, or NULL if cancelled; the modules finished by then keep their
  * names. */

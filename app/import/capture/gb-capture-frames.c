@@ -3,13 +3,13 @@
 #include "import/capture/gb-capture-frames.h"
 
 static gboolean
-is_wrapper (const GbCatalog *catalog, guint32 symbol, gboolean is_inlined)
+is_wrapper (const GbCatalog *catalog, const GbSymbol *symbol, gboolean is_inlined)
 {
   static const char *const prefixes[] = {
     "operator new",         "operator delete",     "goldbar_call_",
     "goldbar_record_alloc", "goldbar_record_free", "PIXRecordMemory",
   };
-  const char *name = gb_catalog_string (catalog, gb_catalog_symbol (catalog, symbol)->function);
+  const char *name = gb_catalog_string (catalog, symbol->function);
 
   /* The dynamic loader reaches the heap through inline functions of the same names. */
   if (is_inlined && name != NULL
@@ -22,24 +22,36 @@ is_wrapper (const GbCatalog *catalog, guint32 symbol, gboolean is_inlined)
   return FALSE;
 }
 
+static gboolean
+is_capture (const GbCatalog *catalog)
+{
+  return g_strcmp0 (gb_catalog_get_property (catalog, GB_PROPERTY_FORMAT), "capture") == 0;
+}
+
+guint
+gb_capture_count_kept_symbols (const GbCatalog *catalog, const GbSymbol *symbols, guint n)
+{
+  while (n > 1 && is_wrapper (catalog, &symbols[n - 1], TRUE) && is_capture (catalog))
+    n--;
+  return n;
+}
+
 void
 gb_capture_trim_frames (GbCatalog *catalog)
 {
   g_autofree gboolean *dropped = NULL;
   gboolean any = FALSE;
 
-  if (g_strcmp0 (gb_catalog_get_property (catalog, GB_PROPERTY_FORMAT), "capture") != 0)
+  if (!is_capture (catalog))
     return;
   dropped = g_new0 (gboolean, catalog->locations->len);
   for (guint i = 1; i < catalog->locations->len; i++)
     {
       GbLocation *location = gb_catalog_location (catalog, i);
+      const GbSymbol *symbols = gb_catalog_symbol (catalog, location->first_symbol);
 
-      while (location->n_symbols > 1
-             && is_wrapper (catalog, location->first_symbol + location->n_symbols - 1, TRUE))
-        location->n_symbols--;
-      any |= dropped[i] =
-          location->n_symbols > 0 && is_wrapper (catalog, location->first_symbol, FALSE);
+      location->n_symbols = gb_capture_count_kept_symbols (catalog, symbols, location->n_symbols);
+      any |= dropped[i] = location->n_symbols > 0 && is_wrapper (catalog, symbols, FALSE);
     }
   for (guint i = 1; any && i < catalog->keys->len; i++)
     {

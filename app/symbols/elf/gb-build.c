@@ -160,7 +160,12 @@ find_debug (GbBuild *self, const Finder *finder)
 {
   const char *name = gb_base_name (self->path);
   g_autofree char *debug_name = g_strconcat (name, ".debug", NULL);
+  GPtrArray *files = g_ptr_array_new ();
 
+  /* What the user gave as a folder may be the file. */
+  for (guint i = 0; finder->folders[i] != NULL; i++)
+    g_ptr_array_add (files, finder->folders[i]);
+  try_paths (self, finder, files);
   try_paths (self, finder, list_build_id_paths (finder, self->identity));
   try_paths (self, finder, list_paths (finder, self->path, name));
   follow_debug_link (self, finder);

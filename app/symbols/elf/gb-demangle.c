@@ -8,6 +8,7 @@
 #include <libiberty/demangle.h>
 
 #define HIDDEN_PREFIX "__GI_" /* glibc's internal aliases */
+#define RUST_HASH_DIGITS 16
 
 gboolean
 gb_is_mangled (const char *name)
@@ -56,4 +57,37 @@ gb_demangle (const char *name)
         readable = cplus_demangle_v3 (plain, options);
     }
   return readable ? readable : g_steal_pointer (&plain);
+}
+
+/* Undoes a C++ demangler's work on an older Rust name, or returns NULL. */
+static char *
+mangle_again (const char *name)
+{
+  const char *hash = g_strrstr (name, "::h");
+  g_autofree char *path = NULL;
+  g_auto (GStrv) parts = NULL;
+  GString *mangled;
+
+  if (hash == NULL || strspn (hash + 3, "0123456789abcdef") != RUST_HASH_DIGITS)
+    return NULL;
+  hash += 3 + RUST_HASH_DIGITS;
+  if (strchr (" .", *hash) == NULL) /* the end, or a clone's suffix */
+    return NULL;
+  path = g_strndup (name, hash - name);
+  parts = g_strsplit (path, "::", -1);
+  mangled = g_string_new ("_ZN");
+  for (guint i = 0; parts[i] != NULL; i++)
+    g_string_append_printf (mangled, "%zu%s", strlen (parts[i]), parts[i]);
+  return g_string_free (g_string_append_c (mangled, 'E'), FALSE);
+}
+
+char *
+gb_demangle_rust (const char *name)
+{
+  g_autofree char *mangled = gb_is_mangled (name) ? g_strdup (name) : mangle_again (name);
+
+  if (mangled == NULL)
+    return NULL;
+  cut_clone_suffix (mangled);
+  return rust_demangle (mangled, DMGL_PARAMS | DMGL_ANSI);
 }

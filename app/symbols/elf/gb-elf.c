@@ -78,29 +78,55 @@ open_by_path (const GbBuild *build, gint64 recorded, GError **error)
   return NULL;
 }
 
+/* FALSE if neither the program nor a debug file is found. */
+static gboolean
+find_build (const GbElfRequest *request, GbBuild *build, GbBuildSearch *search, GError **error)
+{
+  GbElfFile **program = &build->parts[GB_BUILD_PROGRAM];
+  g_autoptr (GError) trouble = NULL;
+
+  search->root = GB_OUR_ROOT;
+  search->folders = request->folders;
+  search->asks_servers = request->asks_servers;
+  if (request->binaries != NULL)
+    gb_binaries_lend (request->binaries, build);
+  if (*program == NULL)
+    *program = open_by_path (build, request->recorded, &trouble);
+  if (*program != NULL && build->identity == NULL)
+    build->identity = (*program)->build_id;
+  gb_binaries_lend (NULL, build);
+  gb_build_complete (build, search);
+
+  if (*program != NULL || build->parts[GB_BUILD_DEBUG] != NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&trouble));
+  return FALSE;
+}
+
 gboolean
 gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error)
 {
-  GbBuildSearch search = { GB_OUR_ROOT, request->folders, request->asks_servers,
-                           lookup->cancellable };
-  g_autofree char *identity = request->identity ? g_ascii_strdown (request->identity, -1) : NULL;
-  g_auto (GbBuild) build = { request->path, identity };
-  GbElfFile **program = &build.parts[GB_BUILD_PROGRAM];
-  g_autoptr (GError) trouble = NULL;
+  GbBuildSearch search = { .cancellable = lookup->cancellable };
+  g_auto (GbBuild) build = { request->path, request->identity };
 
-  if (request->binaries != NULL)
-    gb_binaries_lend (request->binaries, &build);
-  if (*program == NULL)
-    *program = open_by_path (&build, request->recorded, &trouble);
-  if (*program != NULL && identity == NULL)
-    build.identity = (*program)->build_id;
-  gb_binaries_lend (NULL, &build);
-  gb_build_complete (&build, &search);
+  return find_build (request, &build, &search, error) && resolve (&build, &search, lookup, error);
+}
 
-  if (*program == NULL && build.parts[GB_BUILD_DEBUG] == NULL)
-    {
-      g_propagate_error (error, g_steal_pointer (&trouble));
-      return FALSE;
-    }
-  return resolve (&build, &search, lookup, error);
+gboolean
+gb_elf_can_tell_more (const GbElfRequest *request, GbElfDetail known, GCancellable *cancellable)
+{
+  GbBuildSearch search = { .cancellable = cancellable };
+  g_auto (GbBuild) build = { request->path, request->identity };
+  GbElfFile **parts = build.parts;
+
+  /* Lines without inlined frames are common, and DWARF is slow to read: only a user who names
+   * folders pays for the chance that its other half was missing. */
+  if (known == GB_ELF_INLINES
+      || (known == GB_ELF_LINES && (request->folders == NULL || request->folders[0] == NULL))
+      || !find_build (request, &build, &search, NULL))
+    return FALSE;
+  if (known == GB_ELF_LINES)
+    return parts[GB_BUILD_SHARED] != NULL || parts[GB_BUILD_PACKAGE] != NULL;
+  return known == GB_ELF_NO_NAMES || parts[GB_BUILD_DEBUG] != NULL
+         || gb_build_get_dwarf_file (&build) != NULL;
 }

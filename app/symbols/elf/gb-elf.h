@@ -7,7 +7,7 @@
 typedef struct
 {
   const char *path;
-  const char *identity; /* in hex, or NULL: a build id, or what gb_binaries_keep() gave */
+  const char *identity; /* in lower-case hex, or NULL: as gb_binaries_keep() gives it */
   gint64 recorded;      /* real time in microseconds, or 0.  A file that has changed since then is
                          * not used, unless there is an identity to go by */
 
@@ -19,3 +19,16 @@ typedef struct
 /* Names the addresses of @lookup, which are as the module was linked, from the symbol tables and
  * the DWARF of its build.  FALSE if there is no usable file at all, or if cancelled. */
 gboolean gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error);
+
+/* The most that the frames of a module say. */
+typedef enum
+{
+  GB_ELF_NO_NAMES,
+  GB_ELF_FUNCTIONS,
+  GB_ELF_LINES,
+  GB_ELF_INLINES,
+} GbElfDetail;
+
+/* TRUE if a file can be found that is likely to tell more than is @known.  Reads no symbols. */
+gboolean gb_elf_can_tell_more (const GbElfRequest *request, GbElfDetail known,
+                               GCancellable *cancellable);

@@ -97,7 +97,7 @@ on_asked_symbols_found (gpointer result, const GError *error, gpointer data)
   if (statuses == NULL)
     gb_window_show_error (data, error->message);
   else if (statuses->len == 0)
-    gb_window_show_message (data, _ ("No module of this trace needs a PDB file"));
+    gb_window_show_message (data, _ ("The search for debug files is done"));
   else
     {
       text = g_strdup_printf (ngettext ("Symbols are loaded for %u of %u module",
