@@ -64,6 +64,13 @@ dup_packed_name (const char *name)
   return g_strdup_printf ("%.*s_", (int) (last - name), name);
 }
 
+/* A large store has a level for the first two letters. */
+static char *
+dup_tier (const char *name)
+{
+  return g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), 2));
+}
+
 static char *
 dup_lower (const char *name)
 {
@@ -246,7 +253,7 @@ try_layout (Hunt *hunt, const char *folder, const char *const *parts)
 static void
 try_folder (Hunt *hunt, const char *folder)
 {
-  g_autofree char *tier = g_utf8_substring (hunt->name, 0, MIN (g_utf8_strlen (hunt->name, -1), 2));
+  g_autofree char *tier = dup_tier (hunt->name);
   const char *files[] = { hunt->name, hunt->packed_name, POINTER_FILE };
   guint n_noted = hunt->places->len;
 
@@ -255,7 +262,7 @@ try_folder (Hunt *hunt, const char *folder)
       const char *parts[] = { tier, hunt->name, hunt->key, files[i], NULL };
 
       try_layout (hunt, folder, parts + 1);
-      try_layout (hunt, folder, parts); /* a large store has a level for the first two letters */
+      try_layout (hunt, folder, parts);
       if (i < 2)
         try_layout (hunt, folder, parts + 3);
     }
@@ -358,27 +365,44 @@ try_url (Hunt *hunt, GbSymbolPlace *server, const char *url)
 }
 
 static void
-try_server (Hunt *hunt, GbSymbolPlace *server)
+try_store (Hunt *hunt, GbSymbolPlace *server, guint n_tiers)
 {
+  g_autofree char *letters = dup_tier (hunt->name);
+  g_autofree char *tier = g_uri_escape_string (letters, NULL, FALSE);
   g_autofree char *name = g_uri_escape_string (hunt->name, NULL, FALSE);
   g_autofree char *packed_name = g_uri_escape_string (hunt->packed_name, NULL, FALSE);
-  g_autofree char *plain = g_strjoin ("/", name, hunt->key, name, NULL);
-  g_autofree char *packed = g_strjoin ("/", name, hunt->key, packed_name, NULL);
+  g_autofree char *folder = n_tiers == 2 ? g_strjoin ("/", tier, name, NULL) : g_strdup (name);
+  g_autofree char *plain = g_strjoin ("/", folder, hunt->key, name, NULL);
+  g_autofree char *packed = g_strjoin ("/", folder, hunt->key, packed_name, NULL);
   g_autofree char *lower = g_ascii_strdown (plain, -1); /* for servers that mind case */
   const char *paths[] = { plain, packed, strcmp (lower, plain) != 0 ? lower : NULL, NULL };
 
+  /* As a step of a path, ".." would lead out of the store. */
+  if (n_tiers == 2 && strcmp (tier, "..") == 0)
+    return;
+  for (guint i = 0; paths[i] != NULL && !server->unreachable && !is_over (hunt); i++)
+    {
+      g_autofree char *url = g_strjoin ("/", server->location, paths[i], NULL);
+
+      try_url (hunt, server, url);
+      if (hunt->report.outcome == GB_PDB_USED)
+        server->n_tiers = n_tiers;
+    }
+}
+
+/* Once a server has had a file, it is asked only in that layout. */
+static void
+try_server (Hunt *hunt, GbSymbolPlace *server)
+{
   if (server->unreachable)
     {
       g_autofree char *shown = dup_shown_url (server->location);
 
       note (hunt, shown, GB_PDB_ABSENT, _ ("Not asked, since it failed before"));
     }
-  for (guint i = 0; paths[i] != NULL && !server->unreachable && !is_over (hunt); i++)
-    {
-      g_autofree char *url = g_strjoin ("/", server->location, paths[i], NULL);
-
-      try_url (hunt, server, url);
-    }
+  for (guint n_tiers = 1; n_tiers <= 2; n_tiers++)
+    if (server->n_tiers == 0 || server->n_tiers == n_tiers)
+      try_store (hunt, server, n_tiers);
 }
 
 GbPdbReport

@@ -8,6 +8,7 @@ typedef struct
   char *location; /* a folder, or a URL without its final slash */
   char *cache;    /* for a server, the folder that keeps its downloads; else NULL */
   gboolean unreachable;
+  guint n_tiers; /* of the store where it last had a file; 0 until then */
 } GbSymbolPlace;
 
 /* The GbSymbolPlaces of @text, which may be NULL, in order and each once.  A cache comes before

@@ -19,8 +19,8 @@
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Archive, archive_read_free)
 
-static guint64
-unpacked_limit (guint64 packed_size)
+guint64
+gb_unpack_get_limit (guint64 packed_size)
 {
   return packed_size * RATIO_LIMIT + RATIO_GRACE;
 }
@@ -70,7 +70,7 @@ read_first (Archive *archive, GBytes *bytes, GCancellable *cancellable, GError *
 
   if (archive_read_open_memory (archive, g_bytes_get_data (bytes, NULL), size) == ARCHIVE_OK
       && has_entry (archive_read_next_header (archive, &entry)))
-    return read_member (archive, unpacked_limit (size), cancellable, error);
+    return read_member (archive, gb_unpack_get_limit (size), cancellable, error);
   fail_in (archive, error);
   return NULL;
 }
@@ -145,7 +145,7 @@ gb_unpack_members (const char *path, GHashTable *names, GPtrArray *members,
   if (archive == NULL)
     return gb_fail (error, GB_ERROR_FORMAT, _ ("It is not an archive"));
 
-  room = unpacked_limit (g_bytes_get_size (packed));
+  room = gb_unpack_get_limit (g_bytes_get_size (packed));
   while ((status = archive_read_next_header (archive, &entry)) != ARCHIVE_EOF)
     {
       g_autofree char *wanted = NULL;

@@ -25,6 +25,9 @@ gboolean gb_unpack_members (const char *path, GHashTable *names, GPtrArray *memb
                             GCancellable *cancellable, GError **error);
 void gb_archive_member_free (gpointer member);
 
+/* The most that a file of @packed_size bytes may unpack to. */
+guint64 gb_unpack_get_limit (guint64 packed_size);
+
 typedef enum
 {
   GB_BLOCK_ZLIB,

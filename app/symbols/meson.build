@@ -18,7 +18,11 @@ sources = files(
   'gb-symbol-path.c',
   'gb-unpack.c',
   'pdb/gb-msf.c',
+  'pdb/gb-msfz.c',
+  'pdb/gb-pdb-ids.c',
   'pdb/gb-pdb-records.c',
+  'pdb/gb-pdb-search.c',
+  'pdb/gb-pdb-sites.c',
   'pdb/gb-pdb.c',
   'pdb/gb-undecorate.c',
 )

@@ -23,19 +23,19 @@ def functions(*names):
     return "".join(f"int {name}(int x) {{ return x * {n + 2}; }}\n" for n, name in enumerate(names))
 
 
-def build(folder, name, source, language="c", target="x86_64", private=True):
+def build(folder, name, source, language="c", target="x86_64", private=True, flags=(), link=()):
     """Links folder/name and its PDB.  Without private, the PDB has only public symbols."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     image = folder / name
     code = image.with_suffix(".c" if language == "c" else ".cpp")
     code.write_text(source)
-    flags = ["-g", "-gcodeview"] if private else []
+    flags = [*flags, "-g", "-gcodeview"] if private else [*flags]
     flags += [] if language == "c" else ["-std=c++17", "-fno-exceptions", "-fno-rtti"]
     subprocess.run(["clang", f"--target={target}-pc-windows-msvc", "-ffunction-sections", "-w", *flags,
                     "-c", code, "-o", image.with_suffix(".obj")], check=True)
     subprocess.run(["lld-link", "/debug", "/nodefaultlib", "/dll", "/noentry", "/opt:noref",
-                    "/force:unresolved", f"/out:{image}", image.with_suffix(".obj")],
+                    "/force:unresolved", *link, f"/out:{image}", image.with_suffix(".obj")],
                    check=True, capture_output=True)
     return Program(image)
 
@@ -110,3 +110,34 @@ def write_streams(streams, block=512):
     blocks[0] = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0" + struct.pack(
         "<5I", block, 1, len(blocks), len(directory), 0) + map_block
     return b"".join(bytes(piece).ljust(block, b"\0") for piece in blocks)
+
+
+def write_msfz(streams, chunk_size=700):
+    """The compressed container.  Chunks take turns at the three codecs, fragments straddle them, and each
+    stream's first bytes lie outside them."""
+    def pack(codec, data):
+        if codec == 1:
+            return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+        packer = zlib.compressobj(wbits=-15)
+        return packer.compress(data) + packer.flush() if codec else data
+
+    file, run, directory, table = bytearray(80), b"", b"", b""
+    for stream in streams:
+        if stream:
+            directory += struct.pack("<IQ", len(stream[:5]), len(file))
+            file += stream[:5]
+        if len(stream) > 5:
+            chunk, offset = divmod(len(run), chunk_size)
+            directory += struct.pack("<III", len(stream) - 5, offset, 1 << 31 | chunk)
+            run += stream[5:]
+        directory += struct.pack("<i", 0 if stream else -1)
+    for n, start in enumerate(range(0, len(run), chunk_size)):
+        data = run[start:start + chunk_size]
+        packed = pack((n + 1) % 3, data)
+        table += struct.pack("<QIII", len(file), (n + 1) % 3, len(packed), len(data))
+        file += packed
+    packed = pack(1, directory)
+    struct.pack_into("<32s3Q6I", file, 0, b"Microsoft MSFZ Container\r\n\x1aALD", 0, len(file),
+                     len(file) + len(packed), len(streams), 1, len(packed), len(directory),
+                     len(table) // 20, len(table))
+    return bytes(file + packed + table)

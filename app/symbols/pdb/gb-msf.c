@@ -2,6 +2,7 @@
 #include "symbols/pdb/gb-msf.h"
 
 #include "base/gb-cursor.h"
+#include "symbols/pdb/gb-msfz.h"
 
 #define MAGIC "Microsoft C/C++ MSF 7.00\r\n\032DS\0\0"
 #define BLOCK_MAP_OFFSET 52
@@ -16,6 +17,8 @@ typedef struct
 struct GbMsf
 {
   GBytes *bytes;
+  GbMsfz *compressed; /* if set, it has the streams */
+  gboolean has_failed;
   guint32 block_size;
   GBytes *directory;
   Stream *streams;
@@ -107,6 +110,8 @@ gb_msf_new (GBytes *bytes, GError **error)
   const guint8 *magic = gb_cursor_take (&header, sizeof MAGIC);
 
   self->bytes = g_bytes_ref (bytes);
+  if (magic != NULL && memcmp (magic, GB_MSFZ_MAGIC, sizeof GB_MSFZ_MAGIC) == 0)
+    return (self->compressed = gb_msfz_new (bytes, error)) ? g_steal_pointer (&self) : NULL;
   if (magic != NULL && memcmp (magic, "BSJB", 4) == 0)
     gb_fail (error, GB_ERROR_FORMAT, _ ("It is a portable PDB, which names no native code"));
   else if (magic == NULL || memcmp (magic, MAGIC, sizeof MAGIC) != 0)
@@ -121,6 +126,7 @@ gb_msf_new (GBytes *bytes, GError **error)
 void
 gb_msf_free (GbMsf *self)
 {
+  g_clear_pointer (&self->compressed, gb_msfz_free);
   g_bytes_unref (self->bytes);
   g_clear_pointer (&self->directory, g_bytes_unref);
   g_free (self->streams);
@@ -131,7 +137,22 @@ GBytes *
 gb_msf_read (GbMsf *self, guint32 stream, gsize limit)
 {
   Stream part = stream < self->n_streams ? self->streams[stream] : (Stream){ 0 };
+  GBytes *bytes;
 
   part.size = MIN (part.size, limit);
-  return gather (self, part);
+  bytes = self->compressed ? gb_msfz_read (self->compressed, stream, limit) : gather (self, part);
+  self->has_failed |= bytes == NULL;
+  return bytes ? bytes : g_bytes_new (NULL, 0);
+}
+
+gboolean
+gb_msf_has_failed (GbMsf *self)
+{
+  return self->has_failed;
+}
+
+guint64
+gb_msf_get_size (GbMsf *self)
+{
+  return self->compressed ? gb_msfz_get_size (self->compressed) : g_bytes_get_size (self->bytes);
 }

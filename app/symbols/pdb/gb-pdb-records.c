@@ -3,7 +3,9 @@
  * Where several names share an address, the first in byte order wins, so that the choice does not
  * depend on the linker.  That is NtClose rather than ZwClose.
  */
-#include "symbols/pdb/gb-pdb-private.h"
+#include "symbols/pdb/gb-pdb-records.h"
+
+#include "symbols/pdb/gb-pdb-sites.h"
 
 #define S_PUB32 0x110e
 #define S_LPROC32 0x110f
@@ -13,31 +15,8 @@
 #define S_GPROC32_ID 0x1147
 
 #define SUBSECTION_LINES 0xf2
-#define SUBSECTION_FILES 0xf4
 
 #define LINE_MASK 0xffffff
-#define FIRST_HIDDEN_LINE 0xf00f00 /* this and 0xfeefee mark code that has no line */
-
-guint64
-gb_pdb_search_locate (const GbPdbSearch *self, guint section, guint32 offset)
-{
-  if (section == 0 || section > self->section_starts->len)
-    return GB_PDB_NOWHERE;
-  return (guint64) g_array_index (self->section_starts, guint32, section - 1) + offset;
-}
-
-guint
-gb_pdb_search_span (GbPdbSearch *self, guint64 start, guint64 size, guint *first)
-{
-  guint end;
-
-  *first = gb_addresses_find (self->addresses, self->n_targets, start);
-  if (start >= GB_PDB_NOWHERE || self->steps_left == 0)
-    return *first;
-  end = gb_addresses_find (self->addresses, self->n_targets, start + size);
-  self->steps_left -= MIN (self->steps_left, end - *first);
-  return end;
-}
 
 static guint64
 read_address (const GbPdbSearch *self, GbCursor *record)
@@ -45,14 +24,6 @@ read_address (const GbPdbSearch *self, GbCursor *record)
   guint32 offset = gb_cursor_u32 (record);
 
   return gb_pdb_search_locate (self, gb_cursor_u16 (record), offset);
-}
-
-/* Sets @record to what follows the next record's kind, and returns that kind. */
-static guint
-next_record (GbCursor *records, GbCursor *record)
-{
-  *record = gb_pdb_slice (records, gb_cursor_u16 (records));
-  return gb_cursor_u16 (record);
 }
 
 gboolean
@@ -66,7 +37,7 @@ gb_pdb_search_publics (GbPdbSearch *self, GbCursor records)
       guint64 start;
       guint index;
 
-      if (next_record (&records, &record) != S_PUB32)
+      if (gb_pdb_next_record (&records, &record) != S_PUB32)
         continue;
       gb_cursor_take (&record, 4);
       start = read_address (self, &record);
@@ -87,7 +58,8 @@ gb_pdb_search_publics (GbPdbSearch *self, GbCursor records)
   return !records.failed;
 }
 
-static void
+/* Returns the scope of the targets that took the name, or 0 if none did. */
+static guint32
 name_range (GbPdbSearch *self, guint64 start, guint32 size, const char *name)
 {
   const char *rival = NULL;
@@ -107,22 +79,30 @@ name_range (GbPdbSearch *self, guint64 start, guint32 size, const char *name)
       if (!wins)
         continue;
       if (copy == NULL)
-        copy = g_string_chunk_insert_const (self->text, name);
+        {
+          copy = g_string_chunk_insert_const (self->text, name);
+          self->n_scopes++;
+        }
       target->procedure = copy;
-      target->line = 0; /* it was the line of a function that the linker folded into this one */
+      target->scope = self->n_scopes;
+
+      /* These were of a function that the linker folded into this one. */
+      target->line = target->depth = target->innermost = 0;
     }
+  return copy != NULL ? self->n_scopes : 0;
 }
 
 gboolean
-gb_pdb_search_procedures (GbPdbSearch *self, GbCursor records)
+gb_pdb_search_procedures (GbPdbSearch *self, GbCursor records, GbCursor subsections)
 {
+  g_autoptr (GbPdbSites) sites = gb_pdb_sites_new (self, subsections);
   const char *name = NULL;
   guint64 start = GB_PDB_NOWHERE;
 
   while (gb_cursor_left (&records) > 0 && !records.failed)
     {
       GbCursor record;
-      guint kind = next_record (&records, &record);
+      guint kind = gb_pdb_next_record (&records, &record);
 
       if (kind == S_GPROC32 || kind == S_LPROC32 || kind == S_GPROC32_ID || kind == S_LPROC32_ID)
         {
@@ -135,7 +115,7 @@ gb_pdb_search_procedures (GbPdbSearch *self, GbCursor records)
           gb_cursor_take (&record, 1);
           if ((name = gb_cursor_string (&record)) == NULL)
             return FALSE;
-          name_range (self, start, size, name);
+          gb_pdb_sites_begin (sites, start, name_range (self, start, size, name));
         }
       else if (kind == S_SEPCODE && name != NULL && gb_cursor_take (&record, 8) != NULL)
         {
@@ -147,20 +127,12 @@ gb_pdb_search_procedures (GbPdbSearch *self, GbCursor records)
 
           if (gb_pdb_search_locate (self, gb_cursor_u16 (&record), parent_offset) == start)
             name_range (self, gb_pdb_search_locate (self, section, offset), size, name);
+          gb_pdb_sites_begin (sites, GB_PDB_NOWHERE, 0);
         }
+      else
+        gb_pdb_sites_read (sites, kind, record);
     }
   return !records.failed;
-}
-
-static guint32
-next_subsection (GbCursor *subsections, GbCursor *body)
-{
-  guint32 kind = gb_cursor_u32 (subsections);
-  guint32 size = gb_cursor_u32 (subsections);
-
-  *body = gb_pdb_slice (subsections, size);
-  gb_cursor_take (subsections, MIN (-size & 3, gb_cursor_left (subsections)));
-  return kind;
 }
 
 typedef struct
@@ -199,7 +171,7 @@ read_rows (GbCursor blocks, GbCursor files)
         {
           row.offset = gb_cursor_u32 (&block);
           row.line = gb_cursor_u32 (&block) & LINE_MASK;
-          if (row.line < FIRST_HIDDEN_LINE)
+          if (row.line < GB_PDB_FIRST_HIDDEN_LINE)
             g_array_append_val (rows, row);
         }
     }
@@ -232,14 +204,11 @@ search_function_lines (GbPdbSearch *self, GbCursor body, GbCursor files)
 gboolean
 gb_pdb_search_lines (GbPdbSearch *self, GbCursor subsections)
 {
-  GbCursor files = { 0 };
+  GbCursor files = gb_pdb_find_files (subsections);
   GbCursor body;
 
-  for (GbCursor all = subsections; gb_cursor_left (&all) > 0 && !all.failed;)
-    if (next_subsection (&all, &body) == SUBSECTION_FILES)
-      files = body;
   while (gb_cursor_left (&subsections) > 0 && !subsections.failed)
-    if (next_subsection (&subsections, &body) == SUBSECTION_LINES)
+    if (gb_pdb_next_subsection (&subsections, &body) == SUBSECTION_LINES)
       search_function_lines (self, body, files);
   return !subsections.failed;
 }

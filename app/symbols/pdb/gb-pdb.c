@@ -6,8 +6,9 @@
  */
 #include "symbols/pdb/gb-pdb.h"
 
-#include "symbols/pdb/gb-msf.h"
-#include "symbols/pdb/gb-pdb-private.h"
+#include "base/containers/gb-containers.h"
+#include "symbols/pdb/gb-pdb-ids.h"
+#include "symbols/pdb/gb-pdb-records.h"
 #include "symbols/pdb/gb-undecorate.h"
 
 #define INFO_STREAM 1
@@ -44,6 +45,7 @@ reader_clear (Reader *self)
   g_clear_pointer (&self->publics, g_bytes_unref);
   g_clear_pointer (&self->search.section_starts, g_array_unref);
   g_clear_pointer (&self->search.text, g_string_chunk_free);
+  g_clear_pointer (&self->search.inlines, g_array_unref);
   g_free (self->search.addresses);
   g_free (self->search.targets);
   g_free (self->wanted_modules);
@@ -74,7 +76,7 @@ gb_pdb_dup_key (GBytes *bytes, GError **error)
   cursor = gb_pdb_cursor (info);
   gb_cursor_seek (&cursor, 8);
   info_age = gb_cursor_u32 (&cursor);
-  if ((guid = gb_cursor_take (&cursor, 16)) == NULL)
+  if ((guid = gb_cursor_take (&cursor, 16)) == NULL || gb_msf_has_failed (msf))
     {
       fail_damaged (error);
       return NULL;
@@ -173,6 +175,7 @@ place_targets (GbPdbSearch *search, const GbLookup *lookup, GBytes *map)
   search->addresses = g_new (guint64, n);
   search->targets = g_new (GbPdbTarget, n);
   search->text = g_string_chunk_new (4096);
+  search->inlines = gb_array_new_numbered (sizeof (GbPdbInline));
   for (guint i = 0; i < n; i++)
     {
       mapped[i] = map_back (gb_pdb_cursor (map), lookup->addresses[i]);
@@ -198,9 +201,11 @@ mark_piece (GbPdbSearch *search, guint64 start, guint32 size)
 static gboolean
 read_sections (Reader *self, gboolean rearranged)
 {
-  g_autoptr (GBytes) headers =
-      read_debug_stream (self, rearranged ? ORIGINAL_SECTION_HEADERS : SECTION_HEADERS);
-  GbCursor cursor = gb_pdb_cursor (headers);
+  /* A tool that rearranges an image and keeps no original headers has left the others alone. */
+  g_autoptr (GBytes) original = read_debug_stream (self, ORIGINAL_SECTION_HEADERS);
+  g_autoptr (GBytes) headers = read_debug_stream (self, SECTION_HEADERS);
+  GbCursor cursor =
+      gb_pdb_cursor (rearranged && g_bytes_get_size (original) > 0 ? original : headers);
 
   self->search.section_starts = g_array_new (FALSE, FALSE, sizeof (guint32));
   while (gb_cursor_left (&cursor) >= SECTION_HEADER_SIZE)
@@ -254,7 +259,7 @@ read_module (Reader *self, GbCursor entry, guint8 *streams_read)
   gb_cursor_take (&cursor, gb_cursor_u32 (&entry));
   lines = gb_pdb_slice (&cursor, gb_cursor_u32 (&entry));
   gb_cursor_take (&records, MIN (records.size, 4));
-  return !cursor.failed && gb_pdb_search_procedures (&self->search, records)
+  return !cursor.failed && gb_pdb_search_procedures (&self->search, records, lines)
          && gb_pdb_search_lines (&self->search, lines);
 }
 
@@ -322,18 +327,52 @@ intern_file (GBytes *file_names, guint32 offset, GbStrings *strings)
   return gb_strings_intern (strings, gb_cursor_string (&cursor), -1);
 }
 
+typedef struct
+{
+  GbStrings *strings;
+  GBytes *file_names;
+  GbPdbIds *ids;
+  GArray *names; /* GbName */
+} Answers;
+
 static void
+add_name (Answers *answers, guint32 function, guint32 file, guint32 line)
+{
+  GbName name = { function, line ? intern_file (answers->file_names, file, answers->strings) : 0,
+                  line };
+
+  if (function != 0)
+    g_array_append_val (answers->names, name);
+}
+
+static void
+add_inlines (Answers *answers, const GArray *inlines, guint index)
+{
+  const GbPdbInline *frame = &g_array_index (inlines, GbPdbInline, index);
+
+  if (index == 0)
+    return;
+  add_inlines (answers, inlines, frame->outer);
+  add_name (answers, gb_pdb_ids_get_name (answers->ids, frame->id), frame->file, frame->line);
+}
+
+/* FALSE if a stream that only now was needed turns out to be damaged. */
+static gboolean
 report (Reader *self, const GbLookup *lookup)
 {
   g_autoptr (GBytes) file_names = read_file_names (self);
-  g_autofree GbName *names = g_new0 (GbName, lookup->n_addresses);
+  g_autoptr (GbPdbIds) ids = gb_pdb_ids_new (self->msf, lookup->strings);
+  g_autoptr (GArray) names = g_array_new (FALSE, FALSE, sizeof (GbName));
+  g_autofree guint *firsts = g_new0 (guint, lookup->n_addresses);
+  g_autofree guint *counts = g_new0 (guint, lookup->n_addresses);
+  Answers answers = { lookup->strings, file_names, ids, names };
   const GbPdbTarget *nearest = NULL;
   guint32 nearest_name = 0;
 
   for (guint i = 0; i < self->search.n_targets; i++)
     {
       const GbPdbTarget *target = &self->search.targets[i];
-      GbName *name = &names[target->index];
+      guint32 function = gb_strings_intern (lookup->strings, target->procedure, -1);
 
       if (target->public_name != NULL)
         {
@@ -342,15 +381,35 @@ report (Reader *self, const GbLookup *lookup)
           nearest = target;
           nearest_name = gb_strings_intern (lookup->strings, text, -1);
         }
-      name->function = gb_strings_intern (lookup->strings, target->procedure, -1);
-      if (name->function == 0 && nearest != NULL && nearest->public_start >= target->piece_start)
-        name->function = nearest_name;
-      if ((name->line = target->line) != 0)
-        name->file = intern_file (file_names, target->file, lookup->strings);
+      if (function == 0 && nearest != NULL && nearest->public_start >= target->piece_start)
+        function = nearest_name;
+      if (function == 0)
+        continue;
+      firsts[target->index] = names->len;
+      add_name (&answers, function, target->file, target->line);
+      add_inlines (&answers, self->search.inlines, target->innermost);
+      counts[target->index] = names->len - firsts[target->index];
     }
+  if (gb_msf_has_failed (self->msf))
+    return FALSE;
   for (guint i = 0; i < lookup->n_addresses; i++)
-    if (names[i].function != 0)
-      lookup->found (i, &names[i], 1, lookup->data);
+    if (counts[i] > 0)
+      lookup->found (i, &g_array_index (names, GbName, firsts[i]), counts[i], lookup->data);
+  return TRUE;
+}
+
+/* NGEN compiles no object files, and says only how long each section is, not where it starts. */
+static gboolean
+fail_unplaced (Reader *self, GError **error)
+{
+  if (gb_msf_has_failed (self->msf))
+    return fail_damaged (error);
+  return gb_fail (
+      error, GB_ERROR_FORMAT, "%s",
+      self->modules.size == 0
+          ? _ ("It is an NGEN PDB, of precompiled .NET code. It has no section headers, "
+               "so its names cannot be placed")
+          : _ ("The PDB has no section headers, so its names cannot be placed"));
 }
 
 gboolean
@@ -367,10 +426,9 @@ gb_pdb_resolve (GBytes *bytes, const GbLookup *lookup, GError **error)
 
   map = read_debug_stream (&self, OMAP_TO_SOURCE);
   place_targets (&self.search, lookup, map);
-  self.search.steps_left = 64 * ((guint64) g_bytes_get_size (bytes) + lookup->n_addresses);
+  self.search.steps_left = 64 * (gb_msf_get_size (self.msf) + lookup->n_addresses);
   if (!read_sections (&self, g_bytes_get_size (map) > 0))
-    return gb_fail (error, GB_ERROR_FORMAT,
-                    _ ("The PDB has no section headers, so its names cannot be placed"));
+    return fail_unplaced (&self, error);
   read_contributions (&self);
 
   self.publics = gb_msf_read (self.msf, self.symbol_stream, G_MAXSIZE);
@@ -378,8 +436,5 @@ gb_pdb_resolve (GBytes *bytes, const GbLookup *lookup, GError **error)
           && read_modules (&self, lookup->cancellable) && self.search.steps_left > 0;
   if (g_cancellable_set_error_if_cancelled (lookup->cancellable, error))
     return FALSE;
-  if (!sound)
-    return fail_damaged (error);
-  report (&self, lookup);
-  return TRUE;
+  return (sound && report (&self, lookup)) || fail_damaged (error);
 }

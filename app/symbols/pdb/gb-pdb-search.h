@@ -1,4 +1,4 @@
-/* gb-pdb-private.h: what the reader of a PDB's layout shares with the reader of its records.
+/* gb-pdb-search.h: the addresses that a PDB is searched for, and the framing of its records.
  *
  * Records speak of the image as it was linked.  If it was rearranged afterwards, the addresses to
  * look up are first mapped back, so every address here is a linker's RVA.
@@ -9,6 +9,16 @@
 #include "symbols/gb-lookup.h"
 
 #define GB_PDB_NOWHERE ((guint64) 1 << 48) /* beyond every section */
+#define GB_PDB_FIRST_HIDDEN_LINE 0xf00f00  /* this and 0xfeefee mark code that has no line */
+
+/* An inlined function at one address. */
+typedef struct
+{
+  guint outer; /* the one that it was inlined into, or 0 for the procedure */
+  guint32 id;
+  guint32 file;
+  guint32 line;
+} GbPdbInline;
 
 /* What is known about one address. */
 typedef struct
@@ -20,6 +30,9 @@ typedef struct
   guint32 public_start;
   guint32 file; /* an offset in the /names stream */
   guint32 line;
+  guint32 scope;   /* the number of the innermost procedure or inline site that holds it */
+  guint depth;     /* how many inlined functions it is in */
+  guint innermost; /* of those */
 } GbPdbTarget;
 
 typedef struct
@@ -29,7 +42,9 @@ typedef struct
   guint n_targets;
   GArray *section_starts; /* guint32 */
   GStringChunk *text;     /* holds the targets' procedures */
-  guint64 steps_left;     /* overlapping ranges could otherwise take quadratic time */
+  GArray *inlines;        /* GbPdbInline; 0 is none */
+  guint32 n_scopes;
+  guint64 steps_left; /* overlapping ranges could otherwise take quadratic time */
 } GbPdbSearch;
 
 static inline GbCursor
@@ -53,7 +68,9 @@ guint64 gb_pdb_search_locate (const GbPdbSearch *self, guint section, guint32 of
 /* Sets @first and returns the end of the targets within the @size bytes at @start. */
 guint gb_pdb_search_span (GbPdbSearch *self, guint64 start, guint64 size, guint *first);
 
-/* Each returns FALSE if its records are damaged.  Public names stay in @records. */
-gboolean gb_pdb_search_publics (GbPdbSearch *self, GbCursor records);
-gboolean gb_pdb_search_procedures (GbPdbSearch *self, GbCursor records);
-gboolean gb_pdb_search_lines (GbPdbSearch *self, GbCursor subsections);
+/* Both return the kind of what comes next, and set @record or @body to its contents. */
+guint gb_pdb_next_record (GbCursor *records, GbCursor *record);
+guint32 gb_pdb_next_subsection (GbCursor *subsections, GbCursor *body);
+
+/* An object file's table of source files.  An entry starts with an offset in the /names stream. */
+GbCursor gb_pdb_find_files (GbCursor subsections);
