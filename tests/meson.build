@@ -7,6 +7,7 @@ test_library = static_library('gb-test', test_helpers, dependencies: engine)
 
 foreach name : [
   'test-analysis',
+  'test-binaries',
   'test-budget',
   'test-capture',
   'test-details',

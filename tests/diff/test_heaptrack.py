@@ -1,5 +1,6 @@
 """heaptrack files of every format, against a plain replay and against heaptrack's own figures."""
 import random
+import re
 
 from tests.lib.case import FIXTURES, SHARED, Case, expected_figures, needs_shared
 
@@ -12,6 +13,13 @@ class Heaptrack(Case):
         [row] = self.table(path, "heap", "--group", "process", "--columns",
                            "count,size,temporary,peak,leaked")
         return row
+
+    def test_rust_names(self):
+        text = APP.read_text().replace("Load", "_RNvNtCs1234_4game5level4load")
+        text = text.replace("Grow", "game::Pool$LT$T$GT$::grow::h0123456789abcdef")
+        text = re.sub(r"(?m)^s \w+ (.*)$", lambda match: f"s {len(match[1]):x} {match[1]}", text)
+        rows = self.table(self.write("rust.heaptrack", text), "heap", "--columns", "start,size,stack")
+        self.assertEqual(rows[1]["stack"], ["app!main", "app!game::level::load", "app!game::Pool<T>::grow"])
 
     def test_blocks_pair_newest_first(self):
         inner = ["app!main", "app!Load", "app!Grow"]

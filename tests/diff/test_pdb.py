@@ -1,8 +1,10 @@
 """Names from PDBs that lld-link wrote, against llvm-pdbutil, and the search for them."""
+import contextlib
 import json
 import os
 import re
 import shutil
+import sqlite3
 import struct
 import subprocess
 import tempfile
@@ -135,6 +137,37 @@ class Names(PdbCase):
         data = self.with_debug_streams({10: 5, 5: moved, 3: omap})
         self.assertEqual(self.names([0x5004, 0x5014, 0x5024, main + 4], data), ["Main", None, "Hidden", None])
 
+    def test_rearranged_image_without_original_headers(self):
+        main = self.game.procedures["Main"][0]
+        data = self.with_debug_streams({3: struct.pack("<4I", 0x5000, main, 0x5010, 0)})
+        self.assertEqual(self.names([0x5004, 0x5014, main + 4], data), ["Main", None, None])
+
+    def test_compressed(self):
+        rvas = [self.game.return_address(name) for name in self.game.procedures]
+        for chunk_size in (700, 1 << 20):
+            self.forget()
+            data = pdb.write_msfz(pdb.read_streams(self.bytes), chunk_size)
+            self.assertEqual(self.names(rvas, data), list(self.game.procedures))
+
+    def test_compressed_and_unreadable(self):
+        data = pdb.write_msfz(pdb.read_streams(self.bytes), 1 << 20)
+        huge = data[:-4] + struct.pack("<I", 1 << 31)
+        for broken, reason in ((data[:32] + b"\1" + data[33:], "(MSFZ) PDB of a newer kind"),
+                               (data[:-9], "cut short"), (huge, "more than Goldbar allows"),
+                               (data.replace(b"\x28\xb5\x2f\xfd", b"????", 1), "damaged")):
+            self.write("traces/game.pdb", broken)
+            names, said = self.load(self.trace())
+            self.assertEqual(names, [None])
+            self.assertIn(reason, said)
+
+    def test_output_spares_the_pdb(self):
+        found = self.write("traces/game.pdb", self.bytes)
+        trace = self.trace()
+        for _ in ("names from the PDB", "names from the cache"):
+            self.assertNotEqual(self.goldbar("table", trace, "commit", "-o", found, status=None).returncode, 0)
+            self.assertEqual(found.read_bytes(), self.bytes)
+            self.assertEqual(self.load(trace)[0], ["Main"])
+
     def test_no_section_headers(self):
         self.write("traces/game.pdb", self.with_debug_streams({5: b""}))
         names, said = self.load(self.trace())
@@ -147,6 +180,61 @@ class Names(PdbCase):
         struct.pack_into("<I", streams[3], 8, 0x1A)
         identity = ("game.pdb", self.game.guid, 0x1A)
         self.assertEqual(self.names(None, pdb.write_streams(streams), identity), ["Main"])
+
+
+@unittest.skipUnless(shutil.which("llvm-symbolizer"), "llvm-symbolizer is absent")
+class InlineSites(PdbCase):
+    def chains(self, program, rvas):
+        """For each RVA, its (function, file, line)s from the innermost out."""
+        trace = self.trace([rva + 1 for rva in rvas], program.identity)
+        self.goldbar("import", trace, "--symbols", program.pdb.parent, "-o", "t.goldbar")
+        chains = {rva: [] for rva in rvas}
+        with contextlib.closing(sqlite3.connect(self.tmp / "t.goldbar")) as store:
+            for offset, *frame in store.execute(
+                    "SELECT offset, name.text, file.text, line FROM locations"
+                    " JOIN symbols ON symbols.id BETWEEN first_symbol AND first_symbol + n_symbols - 1"
+                    " JOIN strings name ON name.id = function LEFT JOIN strings file ON file.id = file"
+                    " ORDER BY symbols.id DESC"):
+                chains[offset - 1].append(tuple(frame))
+        return chains
+
+    def symbolize(self, image, rvas):
+        output = subprocess.check_output(["llvm-symbolizer", "--relative-address", "--output-style=JSON",
+                                          "-e", image, *map(hex, rvas)])
+        return [answer["Symbol"] for answer in json.loads(output)]
+
+    def test_every_byte_agrees_with_llvm_symbolizer(self):
+        """Lines are checked against the DWARF of the same code: LLVM 14 misplaces those of inline sites."""
+        source = (FIXTURES / "symbols" / "sites.cpp").read_text()
+        for target, level in (("x86_64", "-O0"), ("x86_64", "-O2"), ("i686", "-O1")):
+            program = pdb.build(self.tmp / (target + level), "game.exe", source, "c++", target,
+                                flags=[level, "-gdwarf"])
+            twin = program.image.with_name("twin.exe")
+            pdb.link(program.image.with_suffix(".obj"), twin, "/debug:dwarf")
+            rvas = [start + n for start, size in program.procedures.values() for n in range(size)]
+            ours, n_lines = self.chains(program, rvas), 0
+            for rva, from_pdb, from_dwarf in zip(rvas, self.symbolize(program.image, rvas),
+                                                 self.symbolize(twin, rvas), strict=True):
+                where = (target, level, hex(rva))
+                self.assertEqual([frame[0] for frame in ours[rva][:-1]],
+                                 [frame["FunctionName"] for frame in from_pdb[:-1]], where)
+                if from_dwarf[0]["Line"] != 0:
+                    n_lines += 1
+                    self.assertEqual([(os.path.basename(file), line) for _, file, line in ours[rva]],
+                                     [(os.path.basename(f["FileName"]), f["Line"]) for f in from_dwarf], where)
+            self.assertGreater(n_lines, len(rvas) * 0.8)
+            self.assertIn(["plain", "game::level::twice", "game::level::Pool<double>::grow",
+                           "game::level::Cell::fill", "load"],
+                          [[frame[0] for frame in chain] for chain in ours.values()])
+
+    def test_folded_functions_keep_their_own_inlines_and_lines(self):
+        source = "void *volatile sink;\n" + "".join(
+            f"static void in_{name}(void) {{ sink = 0; }}\nvoid {name}(void) {{ sink = 0; in_{name}(); }}\n"
+            for name in "bac")
+        program = pdb.build(self.tmp / "folded", "game.exe", source, flags=["-O2"], link_flags=["/opt:icf"])
+        ((start, size),) = set(program.procedures.values())
+        chain = self.chains(program, [start + size - 2])[start + size - 2]
+        self.assertEqual([(name, line) for name, _, line in chain], [("in_a", 4), ("a", 5)])
 
 
 class Search(PdbCase):
@@ -186,7 +274,7 @@ class Search(PdbCase):
     def test_identity_of_microsofts_pdbs(self):
         done = self.goldbar("table", SHARED / "corpus" / "etl" / "net.4.5.x86.etl.zip", "images")
         self.assertRegex(done.stderr,
-                         r"51e2934144ba15628ba5a31be2dae7dc1.mscorlib.ni.pdb.*no section headers")
+                         r"51e2934144ba15628ba5a31be2dae7dc1.mscorlib.ni.pdb.*is an NGEN PDB")
 
     def test_environment_and_saved_paths(self):
         self.write("store/game.pdb", self.bytes)
@@ -281,6 +369,14 @@ class Servers(PdbCase):
             self.server.answers = {path: data}
             self.assertEqual(self.fetch(), (["Main"], ""))
             self.assertEqual(self.kept.read_bytes(), self.bytes)
+            self.kept.unlink()
+
+    def test_two_tiers(self):
+        for path, data in ((self.path, self.bytes), (self.path.lower(), self.bytes),
+                           (self.path[:-1] + "_", pdb.cabinet("game.pdb", self.bytes))):
+            self.forget()
+            self.server.answers = {"/ga" + path: data}
+            self.assertEqual(self.fetch(), (["Main"], ""))
             self.kept.unlink()
 
     def test_redirect(self):

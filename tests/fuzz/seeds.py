@@ -242,7 +242,8 @@ def list_seeds() -> dict[str, Seeds]:
         "container": containers(heaptrack["app"]),
         "chunk": chunks(),
         "store": store_edits(),
-        "pdb": {"small": pdb.write_streams(pdb.read_streams(small_pdb))},
+        "pdb": {"small": pdb.write_streams(pdb.read_streams(small_pdb)),
+                "compressed": pdb.write_msfz(pdb.read_streams(small_pdb))},
         "undecorate": numbered(
             "?push_back@?$vector@HV?$allocator@H@std@@@std@@QEAAXAEBH@Z", "??0Cache@game@@QEAA@XZ", "_Load@8",
             "??R<lambda_1>@?0??main@@YAHXZ@QEBA@H@Z", "??$f@$0BA@P6AHPEBD@ZY01M$$QEAUS@@@?A0x1f@@YAXXZ",

@@ -23,7 +23,12 @@ def functions(*names):
     return "".join(f"int {name}(int x) {{ return x * {n + 2}; }}\n" for n, name in enumerate(names))
 
 
-def build(folder, name, source, language="c", target="x86_64", private=True, flags=(), link=()):
+def link(code, image, *flags):
+    subprocess.run(["lld-link", "/nodefaultlib", "/dll", "/noentry", "/opt:noref", "/force:unresolved", *flags,
+                    f"/out:{image}", code], check=True, capture_output=True)
+
+
+def build(folder, name, source, language="c", target="x86_64", private=True, flags=(), link_flags=()):
     """Links folder/name and its PDB.  Without private, the PDB has only public symbols."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -34,9 +39,7 @@ def build(folder, name, source, language="c", target="x86_64", private=True, fla
     flags += [] if language == "c" else ["-std=c++17", "-fno-exceptions", "-fno-rtti"]
     subprocess.run(["clang", f"--target={target}-pc-windows-msvc", "-ffunction-sections", "-w", *flags,
                     "-c", code, "-o", image.with_suffix(".obj")], check=True)
-    subprocess.run(["lld-link", "/debug", "/nodefaultlib", "/dll", "/noentry", "/opt:noref",
-                    "/force:unresolved", *link, f"/out:{image}", image.with_suffix(".obj")],
-                   check=True, capture_output=True)
+    link(image.with_suffix(".obj"), image, "/debug", *link_flags)
     return Program(image)
 
 

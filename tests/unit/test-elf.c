@@ -298,6 +298,30 @@ test_demangle (void)
     }
 }
 
+/* As heaptrack writes them: through a demangler that knows only C++. */
+static void
+test_demangle_rust (void)
+{
+  static const char *const cases[][2] = {
+    { "alloc::raw_vec::finish_grow::h0123456789abcdef", "alloc::raw_vec::finish_grow" },
+    { "_$LT$game..Pool$u20$as$u20$core..ops..Drop$GT$::drop::h0123456789abcdef [clone .llvm.7]",
+      "<game::Pool as core::ops::Drop>::drop" },
+    { "_ZN4game4load17h0123456789abcdefE.llvm.42", "game::load" },
+    { "_RNvNtCs1234_4game5level4load", "game::level::load" },
+    { "game::h0123456789abcdef(int)", NULL },
+    { "game::handle", NULL },
+    { "_Z4loadi", NULL },
+    { "_Reserve", NULL },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *name = gb_demangle_rust (cases[i][0]);
+
+      g_assert_cmpstr (name, ==, cases[i][1]);
+    }
+}
+
 static void
 test_unusable_files (void)
 {
@@ -327,6 +351,7 @@ main (int argc, char **argv)
   g_test_add_func ("/elf/assembly-label", test_assembly_label);
   g_test_add_func ("/elf/overlapping-entries", test_overlapping_entries);
   g_test_add_func ("/elf/demangle", test_demangle);
+  g_test_add_func ("/elf/demangle-rust", test_demangle_rust);
   g_test_add_func ("/elf/unusable-files", test_unusable_files);
   return g_test_run ();
 }

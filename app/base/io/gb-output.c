@@ -157,12 +157,34 @@ refuse_inputs (const struct stat *target, const char *const *inputs, GError **er
                      _ ("The output would overwrite the input %s; choose another name"), found);
 }
 
+/* Goldbar writes neither, and may need one that this run happens not to read. */
+static gboolean
+refuse_symbol_file (const char *path, const struct stat *target, GError **error)
+{
+  static const char *const magics[] = { "\177ELF", "Microsoft C/C++ MSF", "Microsoft MSFZ",
+                                        "MSCF" };
+  int fd = S_ISREG (target->st_mode) ? open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+  char head[32] = "";
+  gboolean is_read = fd >= 0 && read (fd, head, sizeof head - 1) > 0;
+
+  if (fd >= 0)
+    close (fd);
+  for (guint i = 0; is_read && i < G_N_ELEMENTS (magics); i++)
+    if (g_str_has_prefix (head, magics[i]))
+      return gb_fail (error, GB_ERROR_FAILED,
+                      _ ("The output would overwrite %s, which is a program or holds symbols; "
+                         "choose another name"),
+                      path);
+  return TRUE;
+}
+
 static gboolean
 refuse_protected (const char *path, GError **error)
 {
   struct stat target;
 
-  return stat (path, &target) != 0 || refuse_inputs (&target, NULL, error);
+  return stat (path, &target) != 0
+         || (refuse_inputs (&target, NULL, error) && refuse_symbol_file (path, &target, error));
 }
 
 /* @old is the file that is there now, or NULL.  Returns 0 or an errno. */
@@ -222,7 +244,9 @@ gb_output_new (const char *path, const char *const *inputs, GError **error)
 
   self->name = is_standard ? g_strdup (_ ("to standard output")) : g_filename_display_name (path);
   self->temporary_fd = self->direct_fd = -1;
-  if (code == 0 && !refuse_inputs (&old, inputs, error))
+  if (code == 0
+      && (!refuse_inputs (&old, inputs, error)
+          || (!is_standard && !refuse_symbol_file (path, &old, error))))
     return NULL;
 
   if (code == 0 && (is_standard || !S_ISREG (old.st_mode)))

@@ -71,6 +71,7 @@ name_range (GbPdbSearch *self, guint64 start, guint32 size, const char *name)
     {
       GbPdbTarget *target = &self->targets[i];
 
+      target->n_procedures++;
       if (target->procedure != rival)
         {
           rival = target->procedure;
@@ -85,6 +86,7 @@ name_range (GbPdbSearch *self, guint64 start, guint32 size, const char *name)
         }
       target->procedure = copy;
       target->scope = self->n_scopes;
+      target->rank = target->n_procedures;
 
       /* These were of a function that the linker folded into this one. */
       target->line = target->depth = target->innermost = 0;
@@ -190,13 +192,17 @@ search_function_lines (GbPdbSearch *self, GbCursor body, GbCursor files)
 
   for (guint next = 0; i < end; i++)
     {
+      GbPdbTarget *target = &self->targets[i];
+
+      if (++target->n_tables != target->rank && target->n_procedures > 1)
+        continue;
       while (next < rows->len
              && start + g_array_index (rows, Row, next).offset <= self->addresses[i])
         next++;
-      if (next > 0 && self->targets[i].line == 0)
+      if (next > 0 && target->line == 0)
         {
-          self->targets[i].file = g_array_index (rows, Row, next - 1).file;
-          self->targets[i].line = g_array_index (rows, Row, next - 1).line;
+          target->file = g_array_index (rows, Row, next - 1).file;
+          target->line = g_array_index (rows, Row, next - 1).line;
         }
     }
 }

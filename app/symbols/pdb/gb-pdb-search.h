@@ -33,6 +33,11 @@ typedef struct
   guint32 scope;   /* the number of the innermost procedure or inline site that holds it */
   guint depth;     /* how many inlined functions it is in */
   guint innermost; /* of those */
+
+  /* Functions that the linker folded have their lines in the order of their records. */
+  guint n_procedures; /* that hold it, so far */
+  guint rank;         /* of the one that names it, from 1 */
+  guint n_tables;     /* of lines that hold it, so far */
 } GbPdbTarget;
 
 typedef struct
