@@ -283,9 +283,9 @@ static void
 append_text_gap (Info *self, GString *out, const GbGap *gap)
 {
   static const char *const effects[GB_N_GAP_EFFECTS] = {
-    [GB_GAP_EITHER_WAY] = N_ ("may be wrong"),
-    [GB_GAP_TOO_LOW] = N_ ("may be too low"),
-    [GB_GAP_TOO_HIGH] = N_ ("may be too high"),
+    [GB_GAP_EITHER_WAY] = N_ ("totals may be wrong"),
+    [GB_GAP_TOO_LOW] = N_ ("rows are missing"),
+    [GB_GAP_TOO_HIGH] = N_ ("frees are missing"),
   };
   g_autofree const char **ids = gb_gap_list_tables (gap);
   g_autofree char *tables = g_strjoinv (", ", (char **) ids);

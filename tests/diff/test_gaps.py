@@ -98,7 +98,7 @@ class SlabCaches(GapCase):
         gaps = self.info(self.trace)["gaps"]
         self.assertEqual({gap["tag"]: gap["effect"] for gap in gaps}, expected)
         self.assertEqual({gap["tables"][0] for gap in gaps}, {"pool"})
-        self.assertRegex(self.goldbar("info", self.trace).stdout, r"Gaps:\n.*pool.*too high.*kmalloc-64: ")
+        self.assertRegex(self.goldbar("info", self.trace).stdout, r"Gaps:\n.*pool.*frees are missing.*kmalloc-64: ")
         rows = json.loads(self.goldbar("sql", self.trace, "SELECT * FROM gaps", "--format", "json").stdout)
         self.assertEqual(rows, [{**gap, "tables": ",".join(gap["tables"])} for gap in gaps])
 
