@@ -55,6 +55,7 @@ sources = files(
   'windows/gb-win-system.c',
   'xperf/gb-xperf-importer.c',
   'xperf/gb-xperf-row.c',
+  'xperf/gb-xperf-sheet.c',
   'xperf/gb-xperf-stack.c',
   'xperf/gb-xperf-system.c',
   'xperf/gb-xperf-window.c',

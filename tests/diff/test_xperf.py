@@ -1,6 +1,4 @@
 """xperf text dumps: what rows mean, which stack belongs to which, and damage."""
-import csv
-import io
 import json
 import subprocess
 import sys
@@ -165,21 +163,6 @@ class Damage(Case):
     def test_second_dump_is_skipped(self):
         self.assertIn("second recording", self.warnings(GAME.read_text(encoding="utf-8") * 2))
         self.assertEqual(self.table(self.tmp / "t", "events"), self.table(GAME, "events"))
-
-    def saved_again(self, first_line=0, **dialect):
-        out = io.StringIO()
-        lines = GAME.read_text(encoding="utf-8").splitlines()[first_line:]
-        csv.writer(out, **dialect).writerows(line.split(",") for line in lines)
-        return out.getvalue()
-
-    def test_quotes_from_a_spreadsheet_are_named(self):
-        self.assertIn("spreadsheet", self.warnings(self.saved_again()))
-
-    def test_other_separators_and_quoted_cells_are_named(self):
-        for dialect in ({"delimiter": ";"}, {"delimiter": "\t"}, {"quoting": csv.QUOTE_ALL}):
-            for first_line in (0, 10):
-                path = self.write("t", self.saved_again(first_line, **dialect))
-                self.assertIn("semicolons or tabs", self.goldbar("info", path, status=1).stderr)
 
     def test_lost_events_are_shown(self):
         self.assertIn("were lost",

@@ -5,11 +5,13 @@
 #include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
+#include "import/xperf/gb-xperf-sheet.h"
 #include "import/xperf/gb-xperf-window.h"
 
 #define NAME_LIMIT 256
 #define TIME_LIMIT (G_MAXINT64 / 2000) /* microseconds: 146 years */
 #define DUMP_VERSION 1
+#define SHEET_ROWS 1048576 /* Excel and LibreOffice drop the lines after these */
 
 typedef enum
 {
@@ -28,6 +30,7 @@ typedef struct
 typedef struct
 {
   GbWriter *writer;
+  GbXperfSheet *sheet;
   GbXperfParser *parser;
   GbXperfStacks *stacks;
   GbWinSystem *system;
@@ -35,12 +38,11 @@ typedef struct
   GbXperfCounts counts;
   gboolean began_header;
   gboolean in_header;
-  gboolean has_commas; /* a header line or a row has been read */
   gboolean has_rows;
-  gboolean is_requoted;
   gboolean is_newer;
   guint64 n_skipped;
   guint64 first_skipped;
+  guint64 first_changed_name;
 } Reader;
 
 /* Ends the name with a NUL, unless the result is LINE_OTHER. */
@@ -89,34 +91,11 @@ is_telling (char *text)
   return gb_xperf_is_known_row (line.name) && strchr (line.rest, ')') != NULL;
 }
 
-/* TRUE if @text would be a header line or a row, but for its separators or the quotes around its
- * cells. */
-static gboolean
-is_respelled (const char *text)
-{
-  g_autofree char *copy = g_strdup (text);
-  Line line;
-
-  if (split_line (copy, &line) != LINE_OTHER)
-    return FALSE;
-  g_strdelimit (g_strdelimit (g_strchug (copy), ";\t", ','), "\"", ' ');
-  return strchr (copy, ',') != NULL && is_telling (copy);
-}
-
-/* CSV puts a cell that holds quotes between quotes, right after the comma, and doubles its own. */
-static gboolean
-is_requoted (const char *rest)
-{
-  const char *open = strchr (rest, '"');
-  const char *next = open != NULL && open[-1] == ',' ? strchr (open + 1, '"') : NULL;
-
-  return next != NULL && next[1] == '"';
-}
-
 static gboolean
 xperf_probe (const guint8 *head, gsize length)
 {
   g_autofree char *text = gb_text_decode (head, length);
+  g_autoptr (GbXperfSheet) sheet = gb_xperf_sheet_new ();
   char *rest = text;
 
   /* The strings of a heaptrack file could hold anything. */
@@ -125,8 +104,9 @@ xperf_probe (const guint8 *head, gsize length)
   while (rest != NULL)
     {
       char *line = strsep (&rest, "\n");
+      gsize line_length = strlen (line);
 
-      if (is_respelled (line) || is_telling (line))
+      if (is_telling (gb_xperf_sheet_restore (sheet, line, &line_length)))
         return TRUE;
     }
   return FALSE;
@@ -209,6 +189,7 @@ read_header_line (Reader *self, const Line *line)
 {
   const char *columns = line->rest + (*line->rest == ',');
 
+  gb_xperf_sheet_declare (self->sheet, line->name, columns);
   if (g_str_equal (line->name, "Stack"))
     gb_xperf_stacks_declare (self->stacks, columns);
   else if (g_str_equal (line->name, "Goldbar/Gap"))
@@ -234,7 +215,7 @@ read_line (Reader *self, char *text, gsize length)
 
   if (kind == LINE_OTHER)
     return read_other_line (self, text);
-  self->has_commas = TRUE;
+  gb_xperf_sheet_confirm (self->sheet);
   if (kind == LINE_HEADER)
     {
       read_header_line (self, &line);
@@ -243,7 +224,6 @@ read_line (Reader *self, char *text, gsize length)
 
   self->in_header = FALSE;
   self->has_rows = TRUE;
-  self->is_requoted |= is_requoted (line.rest);
   if (strcmp (line.name, "Stack") == 0)
     return gb_xperf_stacks_read (self->stacks, line.time, line.rest, text + length);
   if (strcmp (line.name, "FirstReliableEventTimeStamp") == 0)
@@ -259,6 +239,24 @@ read_line (Reader *self, char *text, gsize length)
   return TRUE;
 }
 
+/* A row that lost a number is no accident: others like it did too, and no total would be right. */
+static gboolean
+skip_line (Reader *self, const char *text, gsize length, guint64 number, GError **error)
+{
+  g_autofree char *lost = gb_xperf_find_lost_number (text, text + length);
+  g_autofree char *line = NULL;
+
+  if (self->n_skipped++ == 0)
+    self->first_skipped = number;
+  if (lost == NULL)
+    return TRUE;
+  line = g_strdup_printf ("%" G_GUINT64_FORMAT, number);
+  return gb_fail (error, GB_ERROR_DAMAGED,
+                  _ ("Line %s has \"%s\" for a whole number, as if a spreadsheet had rounded or "
+                     "reformatted it. Open the dump as xperf wrote it"),
+                  line, lost);
+}
+
 static gboolean
 read_lines (Reader *self, GbInput *input, GError **error)
 {
@@ -271,11 +269,9 @@ read_lines (Reader *self, GbInput *input, GError **error)
     {
       guint64 number = gb_lines_get_number (lines);
 
-      if (!self->has_commas && is_respelled (text))
-        return gb_fail (error, GB_ERROR_FORMAT,
-                        _ ("This xperf text dump has semicolons or tabs for its commas, or quotes "
-                           "around its cells, as if a spreadsheet had saved it. Open the file as "
-                           "xperf wrote it"));
+      text = gb_xperf_sheet_restore (self->sheet, text, &length);
+      if (gb_xperf_sheet_changed_name (self->sheet) && self->first_changed_name == 0)
+        self->first_changed_name = number;
       if (*text == 'B' && self->began_header && self->has_rows
           && g_str_has_prefix (text, "BeginHeader"))
         {
@@ -290,8 +286,8 @@ read_lines (Reader *self, GbInput *input, GError **error)
             self->writer, &(GbGap){ 0 }, "%s",
             _ ("The dump ends in the middle of a line, so it seems to be cut short: "
                "its last row may be wrong and leaks may be overstated"));
-      if (!read_line (self, text, length) && self->n_skipped++ == 0)
-        self->first_skipped = number;
+      if (!read_line (self, text, length) && !skip_line (self, text, length, number, error))
+        return FALSE;
       if (number % 4096 == 0
           && (!gb_xperf_stacks_check (self->stacks, error)
               || !gb_import_check (input, self->writer, 0, error)))
@@ -302,6 +298,10 @@ read_lines (Reader *self, GbInput *input, GError **error)
       g_propagate_error (error, failure);
       return FALSE;
     }
+  if (gb_xperf_sheet_was_saved (self->sheet) && gb_lines_get_number (lines) == SHEET_ROWS)
+    gb_writer_note_gap (self->writer, &(GbGap){ 0 }, "%s",
+                        _ ("A spreadsheet saved this dump with 1,048,576 lines, which is all that "
+                           "it can hold, so the rest of the trace is probably missing"));
   gb_xperf_stacks_close (self->stacks);
   gb_xperf_window_flush (self->window);
   return gb_xperf_stacks_check (self->stacks, error);
@@ -311,6 +311,7 @@ static gboolean
 report (Reader *self, GError **error)
 {
   g_autofree char *first = g_strdup_printf ("%" G_GUINT64_FORMAT, self->first_skipped);
+  g_autofree char *changed = g_strdup_printf ("%" G_GUINT64_FORMAT, self->first_changed_name);
 
   if (self->is_newer)
     return gb_fail (error, GB_ERROR_NEWER, _ ("This dump was written by a later Goldbar"));
@@ -320,11 +321,11 @@ report (Reader *self, GError **error)
 
   if (self->counts.rows == 0)
     gb_writer_warn (self->writer, 0, "%s", _ ("The dump has a header but no events"));
-  if (self->is_requoted)
-    gb_writer_warn (
-        self->writer, 0, "%s",
-        _ ("A spreadsheet seems to have saved this dump again as CSV, so names may have "
-           "extra quotes and rows may be skipped. Open the file as xperf wrote it"));
+  if (self->first_changed_name != 0)
+    gb_writer_warn (self->writer, 0,
+                    _ ("A spreadsheet trimmed this dump's cells or took some for formulas, so "
+                       "names with commas may have changed, from line %s on"),
+                    changed);
   if (self->n_skipped > 0)
     gb_writer_note_gap (
         self->writer, &(GbGap){ .count = self->n_skipped },
@@ -352,6 +353,7 @@ xperf_read (GbInput *input, GbWriter *writer, GError **error)
   Reader self = { .writer = writer };
   gboolean ok;
 
+  self.sheet = gb_xperf_sheet_new ();
   self.parser = gb_xperf_parser_new (writer);
   self.stacks = gb_xperf_stacks_new (writer, take_block, &self);
   self.system = gb_win_system_new (writer, NULL);
@@ -363,6 +365,7 @@ xperf_read (GbInput *input, GbWriter *writer, GError **error)
   gb_win_system_free (self.system);
   gb_xperf_stacks_free (self.stacks);
   gb_xperf_parser_free (self.parser);
+  gb_xperf_sheet_free (self.sheet);
   return ok;
 }
 

@@ -6,6 +6,7 @@
 #include "import/xperf/gb-xperf-row.h"
 
 #include "import/gb-digits.h"
+#include "import/xperf/gb-xperf-sheet.h"
 
 #define KIND_LIMIT 65536
 #define COLUMN_LIMIT 64
@@ -493,6 +494,14 @@ read_field (GbXperfParser *self, Column column, Field field, GbXperfRow *row, gu
     }
 }
 
+static gboolean
+is_lost (const char *begin, const char *end)
+{
+  g_autofree char *number = gb_xperf_find_lost_number (begin, end);
+
+  return number != NULL;
+}
+
 /* A thread's name is a last, quoted column that the header leaves out. */
 static guint32
 read_thread_name (GbXperfParser *self, const char *rest)
@@ -523,6 +532,8 @@ gb_xperf_parser_read (GbXperfParser *self, const char *name, const char *fields,
       fields = find_end (layout, layout->columns[i], begin);
       if (read_field (self, layout->columns[i], trim (begin, fields), row, &end))
         found |= 1u << layout->columns[i];
+      else if (is_lost (begin, fields))
+        return FALSE;
     }
   if ((layout->built_in->needed & ~found) != 0)
     return FALSE;
