@@ -78,3 +78,13 @@ class Massif(Case):
                                 f"{label} total": s["heap"] + s["extra"] + s["stacks"]})
                 self.assertEqual({key: str(got[key]) for key in want}, want)
                 self.assertEqual(self.info(path)["warnings"], [])
+
+
+class Pasted(Case):
+    def test_no_break_spaces_in_the_trees(self):
+        clean = FIXTURES / "text" / "app.massif"
+        lines = clean.read_text(encoding="utf-8").splitlines(keepends=True)
+        pasted = self.write("t", "".join(line.replace(" ", "\u00a0") if line[0] in " n" else line for line in lines))
+        view = ("snapshots", "--group", "snapshot,stack", "--columns", "size")
+        self.assertEqual(self.table(pasted, *view), self.table(clean, *view))
+        self.assertEqual(self.info(pasted)["warnings"], self.info(clean)["warnings"])

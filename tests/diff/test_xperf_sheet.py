@@ -10,10 +10,16 @@ import unittest
 from tests.lib.case import FIXTURES, Case
 
 CLEAN = (FIXTURES / "text" / "game.xperf.txt").read_text(encoding="utf-8") + """\
-                P-Start,       1100,        "Unknown" (  50), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, "C:\\a b\\x.exe" "q" 1,2
+                P-Start,       1100,        "Unknown" (  50), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, "C:\\a b" "q" 1,2, "", ""
                 P-Start,       1102,            c.exe (  52), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, "c d.exe", "", ""
                 P-Start,       1103,            d.exe (  53), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, d.exe a,b;c, "", ""
                 P-Start,       1104,            e.exe (  54), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, e a,b, "E_1.0_x64__8w", "A"
+P-Start, 1105, f.exe (55), 4, 1, 0x1, 0x2, 0x0, S-1-5-18, "f.exe" -a, "F_1.0_x64__8w", "A"
+I-Start, 1106, "Unknown" (50), 0x1000, 0x2000, 0x0, 0x0, 0x0, "C:\\a.dll", , "\\Device\\a.dll"
+T-Start, 1107, "Unknown" (50), 7, 0x0, 0x0, 0x9000, 0x8000, 0x0, 0, 8, 5, 2, 0, a.dll!f, "Mixer"
+T-Start, 1108, f.exe (55), 8, 0x0, 0x0, 0x9000, 0x8000, 0x0, 0, 8, 5, 2, 0, "Unknown"!0x10, ""
+HeapAlloc, 1109, f.exe (55), 8, 0x500000, 0x500300, 0x00000100, LOWFRAG
+MapFile, 1110, f.exe (55), 0x20000000, 0x20000, 0x0, "C:\\a.pak"
               HeapAlloc,    1359642,        "Unknown" (  50),       1204, 0x500000, 0x500200, 0x00000100, LOWFRAG
                   Stack,    1359642,       1204,   1, 0x401234, game.exe!F<a, true, 1, b>::G<c,false,2,d>
                   Stack,    1359642,       1204,   2, 0x401235,        "Unknown"!0x401235
@@ -104,6 +110,15 @@ class Sheets(Case):
         rows = "HeapAlloc,1, a.exe (1),2, 0x100, 0x10, 0x10, LOWFRAG,\n" + ",,,,,,,,\n" * (2 ** 20 - 1)
         self.assertIn("1,048,576", " ".join(self.info(self.write("t", rows))["warnings"]))
         self.assertEqual(self.info(self.write("u", rows[:-9]))["warnings"], [])
+
+    def test_cells_that_span_fields_and_lines_as_libreoffice_makes_them(self):
+        clean = ('I-Start, 1, "Unknown" (1), 0x1000, 0x2000, 0x0, 0x0, 0x0, "C:\\a.dll", , "a"\n'
+                 'T-Start, 2, a (2), 3, 0x0, 0x0, 0x9000, 0x8000, "Unknown"!0x1, ""\n'
+                 'MapFile, 3, a (2), 0x20000, 0x1000, 0x0, "b.pak"\nMark, 4, end\n')
+        saved = ('I-Start,1,"Unknown"" (1), 0x1000, 0x2000, 0x0, 0x0, 0x0, ""C:\\a.dll", ,a,,,,\n'
+                 'T-Start,2, a (2),3, 0x0, 0x0, 0x9000, 0x8000,"Unknown""!0x1, ""\n'
+                 'MapFile, 3, a (2), 0x20000, 0x1000, 0x0, ""b.pak"\nMark,4, end,,,,,,\n')
+        self.assertEqual(self.read(saved), self.read(clean))
 
     def test_a_clean_dump_keeps_its_odd_commas_and_quotes(self):
         names = ["a,", "b,,", 'c,"d"', "e;", "TRUE", "1,000"]

@@ -396,6 +396,23 @@ report (Reader *self)
                         _ ("Damaged lines were skipped"));
 }
 
+/* Text that went through a web page or a mail has them for its indentation. */
+static char *
+replace_no_break_spaces (char *line)
+{
+  char *out = strstr (line, "\u00a0");
+
+  for (const char *c = out; c != NULL; c++)
+    if (strncmp (c, "\u00a0", 2) == 0)
+      {
+        *out++ = ' ';
+        c++;
+      }
+    else if ((*out++ = *c) == '\0')
+      break;
+  return line;
+}
+
 static gboolean
 read_lines (Reader *self, GError **error)
 {
@@ -404,7 +421,7 @@ read_lines (Reader *self, GError **error)
 
   while (self->error == NULL && (line = gb_lines_next (lines, NULL, &self->error)) != NULL)
     {
-      if (begins_second_recording (self, g_strchomp (line)))
+      if (begins_second_recording (self, g_strchomp (replace_no_break_spaces (line))))
         {
           gb_import_warn_of_second (self->writer);
           break;

@@ -3,7 +3,10 @@
  * A dump is not CSV, so a spreadsheet cuts it at every comma, also inside names; or, where it
  * expects another separator, keeps each line in one cell.  Joining the cells again restores the
  * line, except that a cell which was taken for a number or a truth value has lost its blanks and
- * its spelling, and that LibreOffice drops the quotes around a path or a thread's name.
+ * its spelling.
+ *
+ * LibreOffice also obeys xperf's quotes.  It drops those around a path, and from a field such as
+ * "Unknown" (4) it reads on to the next quote that ends a field, even in a later line: a span.
  */
 #include "import/xperf/gb-xperf-sheet.h"
 
@@ -19,6 +22,8 @@ struct GbXperfSheet
   gboolean was_saved;
   gboolean is_unpadded; /* BeginHeader stood alone on its line */
   gboolean changed_name;
+  gboolean began_in_cell; /* the line goes on with the last cell of the line before */
+  gboolean ended_in_cell;
   GHashTable *without_packages; /* the process rows whose header lines have no such columns */
 
   /* Bits by column, for the formats in which its numbers have been seen. */
@@ -106,9 +111,17 @@ split (GbXperfSheet *self, const char *text, gsize length)
     {
       char *cell = out;
 
-      if (*c == '"')
-        for (c++; *c != '\0' && (*c != '"' || *++c == '"'); c++)
-          *out++ = *c;
+      self->ended_in_cell = self->began_in_cell && c == text;
+      if (!self->ended_in_cell && *c == '"')
+        {
+          self->ended_in_cell = TRUE;
+          c++;
+        }
+      while (self->ended_in_cell && *c != '\0')
+        if (*c != '"' || *++c == '"')
+          *out++ = *c++;
+        else
+          self->ended_in_cell = FALSE;
       while (*c != '\0' && *c != self->separator)
         *out++ = *c++;
       *out++ = '\0';
@@ -231,11 +244,13 @@ is_converted (const char *cell)
 static gboolean
 had_space (const GbXperfSheet *self, Row *row, guint i)
 {
+  if (row->is_process)
+    return FALSE;
   row->next_text = MAX (row->next_text, i);
   while (row->next_text < self->cells->len && is_converted (cell_at (self, row->next_text)))
     row->next_text++;
   if (row->next_text == self->cells->len)
-    return !row->is_process;
+    return TRUE;
   return *cell_at (self, row->next_text) == ' ';
 }
 
@@ -266,6 +281,23 @@ continues_name (const GbXperfSheet *self, const Row *row, guint i)
                  && !g_ascii_isdigit (*before)));
 }
 
+/* Puts back a span's outer quotes, and the second quote of each empty field in it. */
+static void
+append_span (GbXperfSheet *self, guint i)
+{
+  const char *cell = cell_at (self, i);
+  gboolean is_open = self->ended_in_cell && i == self->cells->len - 1;
+
+  g_string_append (self->line, i > 0 ? " \"" : "");
+  for (const char *c = cell; *c != '\0'; c++)
+    {
+      g_string_append_c (self->line, *c);
+      if (*c == '"' && c > cell && c[-1] == ' ' && (c[1] == ',' || (c[1] == '\0' && is_open)))
+        g_string_append_c (self->line, '"');
+    }
+  g_string_append (self->line, is_open ? "" : "\"");
+}
+
 static void
 append_cell (GbXperfSheet *self, Row *row, guint i)
 {
@@ -282,6 +314,8 @@ append_cell (GbXperfSheet *self, Row *row, guint i)
       else if ((row->is_mark && i > TIME_CELL) || !append_whole_number (self, cell, i))
         g_strdelimit (g_string_append (line, cell)->str + start, ",", '.');
     }
+  else if (strchr (cell, ',') != NULL && strchr (cell, '"') != NULL)
+    append_span (self, i);
   else if (had_quotes (self, row, i))
     g_string_append_printf (line, " \"%s\"", cell);
   else
@@ -298,12 +332,18 @@ append_cell (GbXperfSheet *self, Row *row, guint i)
 static gboolean
 lost_package_cells (const GbXperfSheet *self)
 {
-  const char *name = gb_scan_skip_blanks (cell_at (self, self->cells->len - 2));
+  const char *cell = self->cells->len > 1 ? cell_at (self, self->cells->len - 2) : NULL;
+  const char *name, *quote;
   guint n_underscores = 0;
 
+  if (self->ended_in_cell || cell == NULL)
+    return !self->ended_in_cell;
+  cell = gb_scan_skip_blanks (cell);
+  quote = g_str_has_suffix (cell, "\"") ? NULL : strrchr (cell, '"');
+  name = quote != NULL ? quote + 1 : cell;
   for (const char *c = name; (c = strchr (c, '_')) != NULL; c++)
     n_underscores++;
-  return *name != '\0' && !g_str_equal (name, "\"\"")
+  return *cell != '\0' && !g_str_equal (cell, "\"\"")
          && (n_underscores != 4 || strpbrk (name, " \\") != NULL);
 }
 
@@ -332,12 +372,17 @@ join (GbXperfSheet *self)
   gboolean is_whole = strchr (name, ',') != NULL;
   gboolean is_header = g_str_equal (gb_scan_skip_blanks (time), "TimeStamp");
 
-  g_string_append (self->line, name);
-  if (!is_whole && is_number (time))
+  if (self->began_in_cell)
+    append_span (self, 0);
+  else
+    g_string_append (self->line, name);
+  if (self->began_in_cell || (!is_whole && is_number (time)))
     {
       join_converted (self, name);
       return;
     }
+
+  self->ended_in_cell = FALSE;
   for (guint i = 1; i < self->cells->len; i++)
     {
       g_string_append_c (self->line, is_whole ? self->separator : ',');
@@ -362,10 +407,11 @@ gb_xperf_sheet_restore (GbXperfSheet *self, char *text, gsize *length)
       self->is_unpadded |= g_str_equal (text, "BeginHeader");
       self->was_saved = FALSE;
     }
-  self->was_saved = self->was_saved || bears_marks (self, text, *length);
+  self->was_saved = self->was_saved || self->ended_in_cell || bears_marks (self, text, *length);
   if (G_LIKELY (!self->was_saved))
     return text;
 
+  self->began_in_cell = self->ended_in_cell;
   split (self, text, *length);
   g_string_truncate (self->line, 0);
   if (self->cells->len > 0)
