@@ -53,7 +53,7 @@ install_packages() {
 
 # [targets=...] build FOLDER [MESON OPTION...]: says nothing unless there is work to do.
 build() (
-  local folder=$1 goals
+  local folder=$1 goals options=${*:2}
   shift
   read -ra goals <<<"${targets:-all}"
   mkdir -p "$folder"
@@ -62,7 +62,7 @@ build() (
 
   if [ ! -e "$folder/build.ninja" ]; then
     set -- meson setup "$folder" "$top" "$@"
-  elif [ $# -gt 0 ]; then
+  elif [ $# -gt 0 ] && [ "$options" != "$(cat "$folder/.options" 2>/dev/null)" ]; then
     set -- meson configure "$folder" "$@"
   else
     set -- true
@@ -71,6 +71,7 @@ build() (
     cat "$folder/setup.log" >&2
     return 1
   fi
+  [ -z "$options" ] || echo "$options" >"$folder/.options"
 
   ninja -C "$folder" -n "${goals[@]}" | grep -q 'no work to do' && return 0
   echo "Building Goldbar in $folder" >&2

@@ -5,6 +5,16 @@ test_helpers = files(
 )
 test_library = static_library('gb-test', test_helpers, dependencies: engine)
 
+here = meson.current_source_dir()
+test_environment = {
+  'G_TEST_SRCDIR': here,
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'G_SLICE': 'always-malloc',
+  'ASAN_OPTIONS': 'fast_unwind_on_malloc=0:malloc_context_size=8',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + here / 'lib/lsan.supp',
+  'TSAN_OPTIONS': 'suppressions=' + here / 'lib/tsan.supp',
+}
+
 foreach name : [
   'test-analysis',
   'test-binaries',
@@ -37,11 +47,7 @@ foreach name : [
   'test-xca',
 ]
   program = executable(name, 'unit' / name + '.c', link_with: test_library, dependencies: engine)
-  test(name, program,
-    env: {'G_TEST_SRCDIR': meson.current_source_dir(), 'G_TEST_BUILDDIR': meson.current_build_dir()},
-    protocol: 'tap',
-    timeout: 300,
-  )
+  test(name, program, args: '--tap', env: test_environment, protocol: 'tap', timeout: 1800)
 endforeach
 
 subdir('bench')

@@ -1,6 +1,6 @@
 """The base of every test that runs the built programs.
 
-Run one module from the top folder: /usr/bin/python3 -m unittest tests.diff.test_xperf
+Run one module from the top folder: /usr/bin/python3 -m pytest tests/diff/test_xperf.py
 GOLDBAR_BUILD names the build folder, if it is not build/.
 """
 import json
