@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Measures `goldbar import` on .etl traces.
 
-    tests/bench/etl.py [--megabytes 200] [--runs 3] [--folder DIR]
+    tests/bench/etl.py [--megabytes 200] [--runs 3] [--folder DIR] [--baseline GOLDBAR]
 
 It writes an uncompressed heap trace of that size and one ten times as large: four processors,
-50,000 distinct stacks of 24 frames, and a stack for each allocation.  If the reference folder is
-beside the checkout, it also times the large real traces there against its reader, etl_oracle.py.
+50,000 distinct stacks of 24 frames, and a stack for each allocation.  A baseline is another build to
+compare with.  If the reference folder is beside the checkout, it also times every real trace there
+against its reader, etl_oracle.py, whose target is ten times as fast.
 """
 import argparse
 import array
@@ -91,16 +92,17 @@ def measure(command: list[str | Path], runs: int) -> Cost:
     return Cost(*(statistics.median(cost[i] for cost in costs) for i in range(3)))
 
 
-def measure_import(path: Path, runs: int) -> Cost:
-    return measure([GOLDBAR, "import", path, "-o", path.with_suffix(".goldbar")], runs)
+def measure_import(path: Path, runs: int, program: Path = GOLDBAR) -> Cost:
+    return measure([program, "import", path, "-o", path.with_suffix(".goldbar")], runs)
 
 
 def unpack_real_traces(folder: Path) -> Iterator[tuple[str, Path]]:
     for archive in sorted((SHARED / "corpus" / "etl").glob("*")):
         target = folder / archive.name
-        if archive.stat().st_size < 1_000_000:
-            continue
-        if archive.suffix == ".zip":
+        if archive.suffix == ".etl":
+            target.mkdir()
+            shutil.copy(archive, target)
+        elif archive.suffix == ".zip":
             with zipfile.ZipFile(archive) as members:
                 members.extractall(target, [name for name in members.namelist() if name.endswith(".etl")])
         elif archive.suffix == ".7z" and shutil.which("7z"):
@@ -115,6 +117,7 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=200)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--folder", default="/var/tmp", help="where the traces are written")
+    parser.add_argument("--baseline", type=Path, help="another goldbar, such as the last release")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
         rates = []
@@ -125,13 +128,21 @@ def main() -> None:
             rates.append(records / cost.wall)
             print(f"{megabytes} MB, {records:,} records: {cost.wall:.2f} s ({cost.cpu:.2f} s of CPU), "
                   f"{rates[-1] / 1e6:.1f} million records a second, {cost.megabytes:.0f} MB of memory")
+            if args.baseline:
+                other = measure_import(path, args.runs, args.baseline)
+                print(f"  {cost.cpu / other.cpu:.2f} times the CPU time of the baseline, and "
+                      f"{cost.wall / other.wall:.2f} times its wall time")
         print(f"A record costs {rates[0] / rates[1]:.2f} times as much at ten times the size")
 
+        if not (SHARED / "corpus").is_dir():
+            print("Real traces are skipped: the reference folder ../shared is absent")
+            return
+        print(f"Starting goldbar takes {1000 * measure([GOLDBAR, '--version'], args.runs).cpu:.0f} ms of CPU")
         for name, path in unpack_real_traces(Path(scratch)):
             ours = measure_import(path, args.runs)
             peer = measure([sys.executable, SHARED / "tools" / "etl_oracle.py", path], args.runs)
-            print(f"{name}, unpacked: {1000 * ours.wall:.0f} ms, {peer.wall / ours.wall:.1f} times as fast "
-                  f"as etl_oracle.py ({peer.cpu / ours.cpu:.1f} times by CPU)")
+            print(f"{name}, unpacked: {1000 * ours.cpu:.0f} ms of CPU, {peer.cpu / ours.cpu:.1f} times as "
+                  f"fast as etl_oracle.py ({peer.wall / ours.wall:.1f} times by the wall clock)")
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ GAME, MAIN, BASE, HEAP = 1784, 324, 0x400000, 0x500000
 GUID = "51e29341-44ba-1562-8ba5-a31be2dae7dc"
 
 
-def game(**options):
+def game(writer=etl.Trace, **options):
     """A trace of one running program."""
-    trace = etl.Trace(**options)
+    trace = writer(**options)
     trace.image(0, 0, trace.kernel, 0x10000, "\\SystemRoot\\ntoskrnl.exe")
     trace.process(0, GAME, "game.exe")
     trace.thread(0, GAME, MAIN)
@@ -116,6 +116,15 @@ class Reference(EtlCase):
                 sizes = self.groups(path, "events", "event", "size")
                 for kind in ("Memory/HardFault", "Image/Load", "Image/Unload"):
                     self.assertEqual(sizes[self.NAMES[kind]], int(figures[f"{kind} (byte total)"]))
+
+    def test_corpus_hard_faults_and_dotnet_frames(self):
+        path = SHARED / "corpus" / "etl" / "net.4.5.2.x64.etl.zip"
+        faults = self.rows(path, "faults", "stack")
+        self.assertEqual([stack for stack, in faults if stack[0].startswith("ntoskrnl")], [])
+        callers = self.groups(path, "stack-counts", "process", "count", "--callers",
+                              "Test.x64.exe!Test.Program.Main")
+        self.assertEqual(list(callers), ["Test.x64.exe (3676)"])
+        self.assertGreater(callers["Test.x64.exe (3676)"], 4900)
 
     def test_corpus_marks(self):
         rows = self.rows(SHARED / "corpus" / "etl" / "TraceLoggingTester.7z", "events", "description",
@@ -243,6 +252,52 @@ class Stacks(EtlCase):
             self.assertEqual(self.rows(self.save(trace), "custom", "size,stack"),
                              [(64, ["game.exe!+0x3", "game.exe!+0x2", "game.exe!+0x1"])])
 
+    def test_a_key_and_a_provider_event_complete_kernel_halves_too(self):
+        trace = game()
+        trace.contiguous(10, GAME, MAIN, 1, stack=[trace.kernel + 1])
+        trace.contiguous(11, GAME, MAIN, 2)
+        trace.stack_key(11, 11, GAME, MAIN, 0x77, kernel=True)
+        trace.stack_key(12, 10, GAME, MAIN, 0x88)
+        trace.event(20, etl.KERNEL_MEMORY, 11, GAME, MAIN, trace.pack("6QP", 0, 3, 0, 0, 0, 0, 0x9000),
+                    inline_stack=[trace.kernel + 3])
+        trace.event(21, etl.EVENT_TRACING, 18, GAME, MAIN, b"", inline_stack=[BASE + 2])
+        trace.contiguous(30, GAME, MAIN, 4, stack=[trace.kernel + 4])
+        trace.stack_key(31, 30, GAME, MAIN, 0x99)
+        trace.contiguous(40, GAME, MAIN, 5, stack=[BASE + 5])
+        trace.define_key(50, 0x77, [trace.kernel + 2])
+        trace.define_key(50, 0x88, [BASE + 1])
+        rows = self.rows(self.save(trace), "events", "size,stack", "--filter", "[event]:~=Cont", "--sort",
+                         "time")
+        self.assertEqual(rows, [(1, ["game.exe!+0x1", "ntoskrnl.exe!+0x1"]),
+                                (2, ["game.exe!+0x1", "ntoskrnl.exe!+0x2"]),
+                                (3, ["game.exe!+0x2", "ntoskrnl.exe!+0x3"]), (4, ["ntoskrnl.exe!+0x4"]),
+                                (5, ["game.exe!+0x5"])])
+
+    def test_a_coarse_clock_and_kinds_with_and_without_stacks(self):
+        trace, wanted = game(clock=2), []
+        for i in range(1, 401):
+            trace.heap_alloc(10, GAME, MAIN, HEAP, 16 * i, i, stack=[BASE + i])
+            trace.heap_free(10, GAME, MAIN, HEAP, 16 * i, stack=[BASE + 0x1000 + i])
+            trace.ready_thread(10, GAME, MAIN)
+            wanted.append((i, [f"game.exe!+{i:#x}"], [f"game.exe!+{0x1000 + i:#x}"]))
+        self.assertEqual(self.rows(self.save(trace), "heap", "size,stack,free_stack", "--sort", "size"), wanted)
+
+    def test_dotnet_methods_name_the_frames_of_their_moment(self):
+        trace, code = game(), 0x7000000
+        trace.assembly(1, GAME, 0xA, "C:\\Game.dll")
+        trace.method(10, GAME, 0xA, code, 0x100, "Game.World.Load")
+        trace.method(20, GAME, 0xA, code, 0x100, "Game.World.Load", etl.END)
+        trace.method(30, GAME, 0xF, code, 0x80, "dynamicClass.Stub")
+        trace.method(30, 99, 0xA, code + 0x200, 0x100, "Other.Process")
+        trace.method(90, GAME, 0xB, code + 0x100, 0x100, "Lib.Old.Run", etl.DC_END)
+        trace.method(90, GAME, 0xB, BASE + 0x100, 0x100, "Lib.Precompiled", etl.DC_END)
+        trace.assembly(91, GAME, 0xB, "C:\\Lib.dll", etl.DC_END)
+        for time in (5, 15, 25, 35):
+            trace.contiguous(time, GAME, MAIN, time, stack=[code + 0x10, code + 0x200, code + 0x210, BASE + 0x110])
+        self.assertEqual(self.stacks(trace), [
+            ["game.exe!Lib.Precompiled", "?!0x7000210", "Lib.dll!Lib.Old.Run", frame]
+            for frame in ("?!0x7000010", "Game.dll!Game.World.Load", "?!0x7000010", "?!dynamicClass.Stub")])
+
     def test_stacks_with_no_event_or_no_frames_are_only_counted(self):
         trace = game()
         trace.contiguous(10, GAME, MAIN, 1)
@@ -309,6 +364,15 @@ class Identity(EtlCase):
             ("old.exe (50)", 4096, "exit", []), ("new.exe (50)", 8192, "exit", ["game.exe!+0x1"]),
             ("new.exe (50)", 12288, "exit", []), ("third.exe (50)", 16384, "never", [])])
 
+    def test_events_have_the_names_of_xperf(self):
+        names = {0x0F43: "Interrupt", 0x0F44: "DPC", 0x0532: "ReadyThread", 0x010C: "DiskReadInit",
+                 0x0443: "FileIoRead", 0x061A: "TcpSend", 0x080B: "UdpRecv", 0x0F70: "PerfInfo/112"}
+        trace = etl.Trace()
+        for time, hook in enumerate(names, 1):
+            trace.perfinfo(time, hook, bytes(8))
+        self.assertEqual(self.rows(self.save(trace), "events", "event", "--sort", "time")[1:],
+                         [(name,) for name in names.values()])
+
     def test_marks_bound_a_range(self):
         trace = busy()
         trace.perfinfo(100, 0x0F22, b"menu\0")
@@ -327,6 +391,15 @@ class Damage(EtlCase):
         warnings = self.info(self.save(trace))["warnings"]
         self.assertRegex(warnings[0], "lost events.*12")
         self.assertRegex(warnings[1], "lost whole buffers.*3")
+
+    def test_check_does_not_pass_on_a_trace_that_misses_events(self):
+        lossy, short, buffers = busy(), busy(), busy().buffers()
+        lossy.events_lost = 1
+        short.system(20, 0x1021, GAME, MAIN, b"")
+        damaged = buffers[:2] + [bytes(len(buffers[2]))] + buffers[3:]
+        for trace, status in ((busy(), 0), (lossy, 1), (short, 1), (b"".join(damaged), 1),
+                              (b"".join(buffers[:-1]), 1), (b"".join(buffers)[:-4000], 1)):
+            self.goldbar("check", self.save(trace), "heap", "--max", "leaked=1M", status=status)
 
     def test_a_damaged_buffer_costs_only_itself(self):
         for compression in (None, etl.XPRESS):

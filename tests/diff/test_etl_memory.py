@@ -1,4 +1,6 @@
 """The tables that an .etl trace's memory records fill, from traces built to the published layouts."""
+import random
+
 from tests.diff.test_etl import BASE, GAME, HEAP, MAIN, EtlCase, game
 from tests.lib import etl, pdb
 from tests.lib.etl import COMMIT, RELEASE, RESERVE
@@ -123,6 +125,75 @@ class Allocations(EtlCase):
         self.assertEqual(info["tables"]["images"], 2)
         self.assertRegex(info["warnings"][0], "xperf -on .*VIRT_ALLOC.*wpr -start")
 
+    def test_a_trace_with_heap_snapshots_says_so(self):
+        trace = game()
+        trace.event(1, etl.HEAP_SNAPSHOT, 100, GAME, MAIN, trace.pack("III8x", 1, 0, 8))
+        trace.event(2, etl.HEAP_SNAPSHOT, 200, GAME, MAIN, trace.pack("II", 1, 8))
+        info = self.info(self.save(trace))
+        [warning] = info["warnings"]
+        self.assertRegex(warning, "holds heap snapshots.*cannot read the blocks")
+        self.assertEqual(info["events"][f"Provider/{etl.HEAP_SNAPSHOT}"], 2)
+
+    def test_mapped_files_of_every_layout(self):
+        for width in (4, 8):
+            trace = game(width=width)
+            trace.map_file(1, GAME, 0x100000, 3 * PAGE, 0xE0, version=2)
+            trace.map_file(2, GAME, 0x200000, PAGE, 0xF0)
+            trace.file_name(9, 0xE0, "level.pak")
+            self.assertEqual(self.rows(self.save(trace), "mappings", "address,size,path,pid", "--sort", "start"),
+                             [("0x100000", 3 * PAGE, "level.pak", "1784"), ("0x200000", PAGE, None, "1784")])
+
+    def test_pool_outlives_an_exit_but_custom_blocks_leak_in_it(self):
+        trace = game()
+        trace.pool(1, GAME, MAIN, "Proc", 0x9000, 64)
+        trace.pix(1, GAME, MAIN, 7, 0x1000, 100)
+        trace.thread(2, GAME, MAIN, etl.END)
+        trace.pool(3, GAME, MAIN, "Proc", 0x9000, 64, free=True)
+        trace.pix(3, GAME, MAIN, 7, 0x1000, 100, free=True)
+        trace.process(4, GAME, "game.exe", etl.END)
+        self.assertEqual([self.rows(self.save(trace), table, "ended_by") for table in ("pool", "custom")],
+                         [[("free",)], [("exit",)]])
+
+
+class TotalCommit(EtlCase):
+    def pages(self, trace):
+        return [(round(time * 1e6), int(pid), size // PAGE) for time, pid, size in self.rows(
+            self.save(trace), "counters", "time,pid,size", "--filter", '[counter]:="Total Commit"', "--sort",
+            "time")]
+
+    def test_it_starts_from_the_rundown(self):
+        trace = game()
+        trace.region(1, GAME, 0x100000, 16 * PAGE, 16 * PAGE)
+        trace.region(2, GAME, 0x200000, 16 * PAGE, 5 * PAGE)
+        trace.region(3, GAME, 0x300000, 16 * PAGE, 0)
+        trace.virtual_alloc(10, GAME, MAIN, 0x100000, 4 * PAGE)
+        trace.virtual_alloc(11, GAME, MAIN, 0x300000, 2 * PAGE)
+        trace.virtual_free(12, GAME, MAIN, 0x100000, 3 * PAGE)
+        trace.virtual_alloc(13, GAME, MAIN, 0x200000, 14 * PAGE)
+        trace.virtual_free(14, GAME, MAIN, 0x200000, 0, RELEASE)
+        trace.virtual_alloc(15, 77, 78, 0x100000, PAGE)
+        trace.process(20, 88, "new.exe", etl.START)
+        trace.virtual_alloc(21, 88, 89, 0x100000, 7 * PAGE)
+        trace.region(30, 77, 0x100000, 16 * PAGE, 9 * PAGE, etl.DC_END)
+        self.assertEqual(self.pages(trace), [(3, GAME, 21), (11, GAME, 23), (12, GAME, 20), (13, GAME, 31),
+                                             (14, GAME, 15), (21, 88, 7), (30, 77, 9)])
+        self.assertEqual(self.groups(self.save(trace), "commit", "pid", "size")["1784"], 20 * PAGE)
+
+    def test_it_follows_a_model_of_pages(self):
+        for seed in range(5):
+            rng, trace, held, wanted = random.Random(seed), game(), set(), []
+            for region in range(4):
+                held |= set(range(256 + 16 * region, 272 + 16 * region)) if region % 2 else set()
+                trace.region(1, GAME, (256 + 16 * region) * PAGE, 16 * PAGE, region % 2 * 16 * PAGE)
+            wanted.append((1, GAME, len(held)))
+            for time in range(2, 200):
+                first, count, commits = rng.randrange(250, 320), rng.randint(1, 20), rng.random() < 0.5
+                (trace.virtual_alloc if commits else trace.virtual_free)(time, GAME, MAIN, first * PAGE,
+                                                                         count * PAGE)
+                (held.update if commits else held.difference_update)(range(first, first + count))
+                wanted += [(time, GAME, len(held))] * (len(held) != wanted[-1][2])
+            self.assertEqual(self.pages(trace), wanted)
+
 
 class Counters(EtlCase):
     def readings(self, trace):
@@ -157,6 +228,18 @@ class Counters(EtlCase):
                                ("Private working set", [5 * PAGE, 6 * PAGE, 0])):
             self.assertEqual([row[2] for row in readings if row[1::2] == (counter, "1784")], sizes)
         self.assertIn((1, "Commit", 2 * PAGE, "4"), readings)
+
+    def test_the_working_sets_of_the_system_are_no_processes(self):
+        trace = game()
+        trace.perfinfo(1_000_000, 0x027D, trace.pack("I" + "i4P" * 3, 3, -1, 10, 0, 0, 0, -2, 20, 0, 0, 0, -3,
+                                                     30, 0, 0, 0))
+        trace.perfinfo(2, 0x0284, trace.pack("qP", -2, 1) + trace.page_identity(4, ACTIVE, 0x9000) + bytes(8))
+        self.assertEqual(self.readings(trace), [(1, "Paged pool working set", 20 * PAGE, None),
+                                                (1, "System PTE working set", 30 * PAGE, None),
+                                                (1, "System cache working set", 10 * PAGE, None)])
+        path = self.save(trace)
+        self.assertEqual(self.groups(path, "resident", "process", "count"), {"N/A": 1})
+        self.assertNotIn("42949", str(self.info(path)["processes"]))
 
 
 class Resident(EtlCase):
@@ -214,13 +297,21 @@ class Resident(EtlCase):
         self.assertEqual(self.groups(self.save(trace), "resident", "snapshot", "count"),
                          {"1": 3, "2": 2, "3": 2})
 
+    def test_the_rundown_of_active_pages_lists_one_page_in_each_record(self):
+        for width in (4, 8):
+            trace = game(width=width)
+            trace.perfinfo(1, 0x0223, trace.page_identity(1, ACTIVE, 0xF0, 0, 1))
+            for frame in (1, 2, 3):
+                trace.perfinfo(2, 0x0285, trace.page_identity(1, ACTIVE, 0xF0, 0, frame))
+            self.assertEqual(self.groups(self.save(trace), "resident", "snapshot", "count"), {"1": 3})
+
     def test_what_does_not_fit_is_refused(self):
         trace = game()
         page = trace.page_identity(4, ACTIVE, 0x9000)
         trace.perfinfo(1, 0x0223, page)
         trace.perfinfo(2, 0x0223, page * 2)
         trace.perfinfo(3, 0x0223, trace.page_identity(15, ACTIVE, 0x9000, 0, 2))
-        trace.perfinfo(4, 0x0285, trace.pack("PP", GAME, 2) + page + bytes(8))
+        trace.perfinfo(4, 0x0284, trace.pack("PP", GAME, 2) + page + bytes(8))
         path = self.save(trace)
         self.assertEqual(self.groups(path, "resident", "category", "size"), {"PagedPool": PAGE})
         self.assertRegex(self.info(path)["warnings"][0], r"Resident-set records.*\b3\b")

@@ -21,6 +21,11 @@ LZNT1, XPRESS, XPRESS_HUFFMAN = 2, 3, 4
 IMAGE_ID = uuid.UUID("b3e675d7-2554-4f18-830b-2762732560de")
 PIX = uuid.UUID("8819ca17-7faa-4184-afb7-a4120ca793cd")
 KERNEL_MEMORY = uuid.UUID("d1d93ef7-e1f2-4f45-9943-03d245fe6c00")
+DOTNET = uuid.UUID("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4")
+DOTNET_RUNDOWN = uuid.UUID("a669021c-c450-4609-a035-5af59af4df18")
+EVENT_TRACING = uuid.UUID("b675ec37-bdb6-4648-bc92-f3fdc74d3ca2")
+HEAP_SNAPSHOT = uuid.UUID("901d2afa-4ff6-46d7-8d0e-53645e1a47f5")
+SEQUENTIAL, CIRCULAR, IN_MEMORY = 0x1, 0x2, 0x400
 BUFFER_HEADER = 72
 
 
@@ -133,6 +138,8 @@ class Trace:
         self.width, self.clock, self.frequency, self.mhz = width, clock, frequency, mhz
         self.compression, self.buffer_size = compression, buffer_size
         self.origin = 5_000_000_000
+        self.start = self.boot = 133_000_000_000_000_000
+        self.mode, self.first_sequence = SEQUENTIAL, None
         self.events_lost = self.buffers_lost = 0
         self.kernel = 0xFFFFF80001000000 if width == 8 else 0x82000000
         self.streams = collections.defaultdict(list)
@@ -227,7 +234,39 @@ class Trace:
     def file_name(self, time, key, path, hook=0x0424):
         self.perfinfo(time, hook, self.pack("P", key) + wide(path))
 
+    def map_file(self, time, pid, base, size, key, how=START, version=3):
+        offset = self.pack("Q", 0) * (version >= 3)
+        self.system(time, 0x0424 + how, pid, 8, self.pack("PPQP", base, key, 0, size) + offset
+                    + self.pack("I", pid), version)
+
+    def region(self, time, pid, base, size, committed, how=DC_START):
+        self.system(time, 0x0280 + (how == DC_END), 4, 8,
+                    self.pack("PPIIP", base, size, pid, RESERVE, committed))
+
+    def method(self, time, pid, module, address, size, name, how=START):
+        owner, _, member = name.rpartition(".")
+        body = self.pack("QQQIII", 1, module, address, size, 0, 8) + wide(owner) + wide(member) + wide("void ()")
+        self.event(time, DOTNET if how in (START, END) else DOTNET_RUNDOWN, 143 + (how in (END, DC_END)), pid,
+                   8, body)
+
+    def assembly(self, time, pid, module, path, how=START):
+        self.event(time, DOTNET if how == START else DOTNET_RUNDOWN, 152 if how == START else 154, pid, 8,
+                   self.pack("QQII", module, 1, 8, 0) + wide(path) + wide(""))
+
+    def wrap(self, time):
+        """Says that the events are whole from that time on, or with 0 that none was overwritten."""
+        self.perfinfo(0, 0x0052, self.pack("I4xqq", 2, 0, self.ticks(time) - 1 if time else 0))
+
     # What happens.
+
+    def sample(self, time, pid, tid):
+        self.perfinfo(time, 0x0F2E, self.pack("PII", 1, tid, 1))
+
+    def interrupt(self, time):
+        self.perfinfo(time, 0x0F43, self.pack("qPI", self.ticks(time), self.kernel, 0))
+
+    def ready_thread(self, time, pid, tid):
+        self.system(time, 0x0532, pid, tid, bytes(8))
 
     def virtual_alloc(self, time, pid, tid, base, size, flags=COMMIT, **options):
         self.system(time, 0x0262, pid, tid, self.pack("PPII", base, size, pid, flags), **options)
@@ -240,6 +279,13 @@ class Trace:
 
     def heap_free(self, time, pid, tid, heap, address, **options):
         self.system(time, 0x1024, pid, tid, self.pack("PPI", heap, address, 2), **options)
+
+    def heap_realloc(self, time, pid, tid, heap, old_address, address, size, **options):
+        self.system(time, 0x1022, pid, tid, self.pack("PPPPPI", heap, address, old_address, size, 0, 2),
+                    **options)
+
+    def heap_destroy(self, time, pid, tid, heap):
+        self.system(time, 0x1023, pid, tid, self.pack("P", heap))
 
     def pool(self, time, pid, tid, tag, address, size, paged=False, free=False, **options):
         body = self.pack("I4sPP", paged, tag.encode("latin-1"), size, address)
@@ -261,7 +307,7 @@ class Trace:
 
     # The file.
 
-    def buffer(self, records, cpu, header=False):
+    def buffer(self, records, cpu, header=False, sequence=0):
         body = b"".join(record + bytes(-len(record) % 8) for record in records)
         used, flags = BUFFER_HEADER + len(body), 0x20
         if not self.compression:
@@ -269,31 +315,35 @@ class Trace:
         elif not header:
             body = {LZNT1: lznt1, XPRESS: xpress, XPRESS_HUFFMAN: xpress_huffman}[self.compression](body)
             flags |= 0x40
-        return struct.pack("<I36xHHIIHH16x", BUFFER_HEADER + len(body), cpu, 1, self.compression or 0, used,
-                           flags, 4 * header) + body
+        return struct.pack("<I20xq8xHHIIHH16x", BUFFER_HEADER + len(body), sequence, cpu, 1,
+                           self.compression or 0, used, flags, 4 * header) + body
 
     def header(self, n_buffers=0):
-        start = 133_000_000_000_000_000
-        body = self.pack("IBBxxIIqIIIIIIII", self.buffer_size, 10, 0, 19045, 2, start, 156250, 0,
-                         0x04000001 if self.compression else 1, n_buffers, 1, self.width, self.events_lost,
-                         self.mhz)
+        body = self.pack("IBBxxIIqIIIIIIII", self.buffer_size, 10, 0, 19045, 2, self.start, 156250, 0,
+                         self.mode | 0x04000000 * bool(self.compression), n_buffers, 1, self.width,
+                         self.events_lost, self.mhz)
         body = body.ljust(232 + 2 * self.width, b"\0")
-        body += self.pack("qqqII", start, self.frequency, start, self.clock, self.buffers_lost)
+        body += self.pack("qqqII", self.boot, self.frequency, self.start, self.clock, self.buffers_lost)
         body += wide("NT Kernel Logger") + wide("test.etl")
         return self.buffer([self.system_record(0, 0, 4, 8, body)], 0, header=True)
 
     def buffers(self):
         """The header's buffer, then all those of one CPU after another: not in time order."""
         out = []
+
+        def flush(records, cpu):
+            sequence = 0 if self.first_sequence is None else self.first_sequence + len(out)
+            out.append(self.buffer(records, cpu, sequence=sequence))
+
         for cpu, stream in sorted(self.streams.items()):
             records, used = [], BUFFER_HEADER
             for _, record in sorted(stream, key=lambda entry: entry[0]):
                 if records and used + len(record) + 7 > self.buffer_size:
-                    out.append(self.buffer(records, cpu))
+                    flush(records, cpu)
                     records, used = [], BUFFER_HEADER
                 records.append(record)
                 used += len(record) + -len(record) % 8
-            out.append(self.buffer(records, cpu))
+            flush(records, cpu)
         return [self.header(len(out) + 1)] + out
 
     def write(self, path):

@@ -3,6 +3,7 @@
  * Only Windows splits a recording into files.  Visual Studio puts each in a subfolder.
  */
 #include "base/io/gb-input-source.h"
+#include "base/io/gb-output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,6 +38,7 @@ list_files (Folder *self, const char *subfolder, guint64 *size)
       else if (S_ISREG (file.st_mode) && suffix != NULL && g_ascii_strcasecmp (suffix, ".etl") == 0)
         {
           g_ptr_array_add (self->names, g_build_filename (subfolder, name, NULL));
+          gb_output_protect (path);
           *size += file.st_size;
         }
     }

@@ -27,29 +27,36 @@ get_name (GbEtlFile *file)
   return gb_etl_file_get_name (file) != NULL ? gb_etl_file_get_name (file) : "?";
 }
 
+/* A file whose header is cut is a gap in the others, if there are any. */
 static gboolean
 open_files (GbEtlRecording *self, GbInput *input, GbWriter *writer, GError **error)
 {
+  g_autoptr (GError) cut = NULL;
   GError *failure = NULL;
+  guint n_tried = 0;
 
   do
     {
       GbEtlFile *file;
 
-      if (self->files->len == GB_ETL_FILE_LIMIT)
+      if (n_tried++ == GB_ETL_FILE_LIMIT)
         return gb_fail (error, GB_ERROR_LIMIT,
                         _ ("There are more than %d .etl files here; open those of one recording"),
                         GB_ETL_FILE_LIMIT);
       if ((file = gb_etl_file_open (input, &failure)) != NULL)
         g_ptr_array_add (self->files, file);
-      else if (self->files->len > 0 && g_error_matches (failure, GB_ERROR, GB_ERROR_TRUNCATED))
+      else if (gb_input_get_member (input) != NULL
+               && g_error_matches (failure, GB_ERROR, GB_ERROR_TRUNCATED))
         {
+          g_clear_error (&cut);
+          cut = g_steal_pointer (&failure);
           gb_writer_note_gap (writer, &(GbGap){ 0 }, _ ("%s was left out: %s"),
-                              gb_input_get_member (input), failure->message);
-          g_clear_error (&failure);
+                              gb_input_get_member (input), cut->message);
         }
     }
   while (failure == NULL && gb_input_next (input, gb_etl_probe, &failure));
+  if (failure == NULL && self->files->len == 0)
+    failure = g_steal_pointer (&cut);
   if (failure != NULL)
     g_propagate_error (error, failure);
   return failure == NULL;
