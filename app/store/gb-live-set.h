@@ -59,6 +59,15 @@ gb_live_set_find (const GbLiveSet *self, guint64 address)
   return at;
 }
 
+/* The slot that has @address, or NULL. */
+static inline const GbLiveSlot *
+gb_live_set_peek (const GbLiveSet *self, guint64 address)
+{
+  const GbLiveSlot *slot = self->n_used > 0 ? &self->slots[gb_live_set_find (self, address)] : NULL;
+
+  return slot != NULL && slot->address != 0 ? slot : NULL;
+}
+
 static inline GbBlock
 gb_live_slot_unpack (const GbLiveSlot *slot)
 {

@@ -8,14 +8,6 @@
 
 #define LEAD 16 /* how many calls ahead memory is fetched */
 
-static inline GbKeyCache *
-get_cache (GbWriter *self, guint32 key)
-{
-  if (G_UNLIKELY (key >= self->key_cache->len))
-    g_array_set_size (self->key_cache, self->catalog->keys->len + 256);
-  return &g_array_index (self->key_cache, GbKeyCache, key);
-}
-
 static inline GbSpace *
 get_space (GbWriter *self, GbLayer layer, guint32 key)
 {
@@ -23,7 +15,7 @@ get_space (GbWriter *self, GbLayer layer, guint32 key)
 
   if (layer != GB_LAYER_HEAP)
     return gb_writer_get_space (self, layer, 0, 0);
-  cache = get_cache (self, key);
+  cache = gb_writer_get_key_cache (self, key);
   if (G_UNLIKELY (cache->heap == NULL))
     cache->heap = gb_writer_get_space (self, layer, gb_catalog_key (self->catalog, key)->process,
                                        gb_writer_get_traits (self, key)->heap);
@@ -34,7 +26,7 @@ get_space (GbWriter *self, GbLayer layer, guint32 key)
 static guint32
 silence (GbWriter *self, guint32 key)
 {
-  GbKeyCache *cache = get_cache (self, key);
+  GbKeyCache *cache = gb_writer_get_key_cache (self, key);
 
   if (cache->silent == 0)
     {
@@ -44,6 +36,14 @@ silence (GbWriter *self, guint32 key)
       cache->silent = gb_writer_vary_key (self, key, &traits);
     }
   return cache->silent;
+}
+
+static inline GbBlock *
+update_key (GbWriter *self, const GbSpace *space, GbBlock *block)
+{
+  if (G_UNLIKELY (block->start < space->inherited_before))
+    block->key = gb_writer_inherit_key (self, block->key, space->heir);
+  return block;
 }
 
 G_ALWAYS_INLINE static inline void
@@ -70,7 +70,8 @@ alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 ad
   else if (G_UNLIKELY (gb_live_set_put (&space->blocks, &block, &replaced)))
     {
       /* The old block must end before the new one starts. */
-      close_block (self, layer, &replaced, block.start, GB_ENDED_OVERWRITTEN, 0);
+      close_block (self, layer, update_key (self, space, &replaced), block.start,
+                   GB_ENDED_OVERWRITTEN, 0);
       block.start = gb_ledger_tick (&self->ledger);
       gb_live_set_put (&space->blocks, &block, &replaced);
     }
@@ -93,14 +94,20 @@ free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint6
   space->newest = 0;
   if (!gb_live_set_take (&space->blocks, address, &block))
     return FALSE;
-  close_block (self, layer, &block, gb_ledger_tick (&self->ledger), flags | GB_ENDED_FREE, key);
+  close_block (self, layer, update_key (self, space, &block), gb_ledger_tick (&self->ledger),
+               flags | GB_ENDED_FREE, key);
   return TRUE;
 }
 
 static void
-note_unmatched (GbWriter *self, guint32 key, guint64 address)
+note_unmatched (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
 {
-  self->n_unmatched += gb_writer_get_traits (self, key)->event != 0;
+  gboolean is_inherited =
+      layer == GB_LAYER_HEAP
+      && gb_lineage_note_free (self->lineage, gb_catalog_key (self->catalog, key)->process,
+                               GB_POOL_HEAP, address, 0);
+
+  self->n_unmatched += !is_inherited && gb_writer_get_traits (self, key)->event != 0;
   gb_writer_event (self, key, address, 0, 0);
 }
 
@@ -108,7 +115,7 @@ void
 gb_writer_free_block (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
 {
   if (!free_if_live (self, get_space (self, layer, key), layer, key, address))
-    note_unmatched (self, key, address);
+    note_unmatched (self, layer, key, address);
 }
 
 void
@@ -128,7 +135,7 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
           if (!call->is_free)
             alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size);
           else if (!free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
-            note_unmatched (self, call->key, call->address);
+            note_unmatched (self, GB_LAYER_HEAP, call->key, call->address);
         }
       if (i >= n)
         continue;
@@ -162,16 +169,25 @@ gb_writer_realloc (GbWriter *self, guint32 key, guint64 old_address, guint64 add
   gb_writer_alloc (self, GB_LAYER_HEAP, key, address, size);
 }
 
-static void
-end_block (const GbBlock *block, gpointer ending)
+typedef struct
 {
-  gb_ending_add (ending, block, 0);
+  const GbSpace *space;
+  GbEnding *ending;
+} SpaceEnding;
+
+static void
+end_block (const GbBlock *block, gpointer data)
+{
+  const SpaceEnding *self = data;
+  GbBlock copy = *block;
+
+  gb_ending_add (self->ending, update_key (self->ending->writer, self->space, &copy), 0);
 }
 
 void
 gb_writer_end_blocks (GbSpace *space, GbEnding *ending)
 {
-  gb_live_set_foreach (&space->blocks, FALSE, end_block, ending);
+  gb_live_set_foreach (&space->blocks, FALSE, end_block, &(SpaceEnding){ space, ending });
   gb_live_set_clear (&space->blocks);
   space->newest = 0;
 }

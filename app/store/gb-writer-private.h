@@ -4,6 +4,7 @@
 #include "base/containers/gb-intern.h"
 #include "base/containers/gb-range-map.h"
 #include "store/gb-ledger.h"
+#include "store/gb-lineage.h"
 #include "store/gb-live-set.h"
 
 /* The live blocks that can pair with each other: one heap, one allocator, one process's commit. */
@@ -16,13 +17,26 @@ typedef struct
   GbRangeMap *runs;  /* commit: the same pages as its spans, with neighbours merged */
   GbRangeMap *empty; /* a custom allocator's blocks of size 0, kept as one byte wide */
   guint32 counter;   /* a counter's key, while its reading is not 0 */
+
+  /* Once it has inherited blocks: its process, and a tick before which a key may be another's. */
+  guint32 heir;
+  GbTick inherited_before;
 } GbSpace;
+
+/* The values of a span. */
+enum
+{
+  GB_SPAN_START,
+  GB_SPAN_KEY,
+  GB_SPAN_METADATA,
+};
 
 /* What has been worked out for a key, so that an event costs no look-up. */
 typedef struct
 {
   GbSpace *heap;
-  guint32 silent; /* the same key without its event, or 0 if not yet known */
+  guint32 silent;    /* the same key without its event, or 0 if not yet known */
+  guint32 inherited; /* what gb_writer_inherit_key() made of it last, or 0 */
 } GbKeyCache;
 
 struct GbWriter
@@ -43,6 +57,7 @@ struct GbWriter
   GArray *space_records;
   GPtrArray *spaces_by_process; /* a GSList of GbSpaces each; process 0 has the system's */
   GArray *key_cache;
+  GbLineage *lineage;
   gsize sparse_slots; /* the live sets' allowance */
 
   gboolean track_budget;
@@ -74,6 +89,20 @@ void gb_writer_end_spans (GbSpace *space, GbEnding *ending);
 /* Append the GbBlocks of @space, by address. */
 void gb_writer_list_blocks (const GbSpace *space, GArray *list);
 void gb_writer_list_spans (const GbSpace *space, GArray *list);
+
+/* Moves the blocks of @process, which is ending, to the forked processes that still have them. */
+void gb_writer_bequeath (GbWriter *self, guint32 process);
+
+/* The key of a block that has passed to the process @heir. */
+guint32 gb_writer_inherit_key (GbWriter *self, guint32 key, guint32 heir);
+
+static inline GbKeyCache *
+gb_writer_get_key_cache (GbWriter *self, guint32 key)
+{
+  if (G_UNLIKELY (key >= self->key_cache->len))
+    g_array_set_size (self->key_cache, self->catalog->keys->len + 256);
+  return &g_array_index (self->key_cache, GbKeyCache, key);
+}
 
 static inline const GbTraits *
 gb_writer_get_traits (GbWriter *self, guint32 key)

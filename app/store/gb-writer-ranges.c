@@ -8,13 +8,7 @@
  */
 #include "store/gb-writer-private.h"
 
-enum
-{
-  START,
-  KEY,
-  METADATA,
-  RANK = METADATA
-};
+#define RANK GB_SPAN_METADATA
 
 static const struct
 {
@@ -55,7 +49,8 @@ first_overlap (const GbRangeMap *spans, guint64 begin, guint64 end)
 static GbBlock
 block_of (const GbSpan *span)
 {
-  return (GbBlock){ span->begin, span->end - span->begin, span->value[START], span->value[KEY] };
+  return (GbBlock){ span->begin, span->end - span->begin, span->value[GB_SPAN_START],
+                    span->value[GB_SPAN_KEY] };
 }
 
 static void
@@ -63,7 +58,7 @@ end_span (const GbSpan *span, gpointer ending)
 {
   GbBlock block = block_of (span);
 
-  gb_ending_add (ending, &block, span->value[METADATA]);
+  gb_ending_add (ending, &block, span->value[GB_SPAN_METADATA]);
 }
 
 static void
@@ -72,7 +67,7 @@ end_empty_span (const GbSpan *span, gpointer ending)
   GbBlock block = block_of (span);
 
   block.size = 0;
-  gb_ending_add (ending, &block, span->value[METADATA]);
+  gb_ending_add (ending, &block, span->value[GB_SPAN_METADATA]);
 }
 
 /* Sets @gap to the first part of @wanted that @spans does not hold, and leaves the rest wanted. */
@@ -106,7 +101,7 @@ fill_gaps (GbWriter *self, GbLayer layer, GbRangeMap *spans, GbSpan wanted, gboo
         self->ledger.levels[layer].initial += gap.end - gap.begin;
       else
         {
-          gap.value[START] = gb_ledger_tick (&self->ledger);
+          gap.value[GB_SPAN_START] = gb_ledger_tick (&self->ledger);
           gb_ledger_raise (&self->ledger, layer, gap.end - gap.begin);
         }
       gb_range_map_insert (spans, &gap);
@@ -151,14 +146,14 @@ vacate_budget (GbEnding ending, guint32 key, guint64 begin, guint64 end, guint f
 static void
 offer_to_budget (GbWriter *self, guint rank, GbSpan span, gboolean from_start)
 {
-  GbTraits traits = *gb_writer_get_traits (self, span.value[KEY]);
+  GbTraits traits = *gb_writer_get_traits (self, span.value[GB_SPAN_KEY]);
 
   traits.category = gb_writer_string (self, ranks[rank].usage);
-  span.value[START] = 0;
-  span.value[KEY] = gb_writer_vary_key (self, span.value[KEY], &traits);
+  span.value[GB_SPAN_START] = 0;
+  span.value[GB_SPAN_KEY] = gb_writer_vary_key (self, span.value[GB_SPAN_KEY], &traits);
   span.value[RANK] = rank;
-  fill_gaps (self, GB_LAYER_BUDGET, get_spans (self, GB_LAYER_BUDGET, span.value[KEY]), span,
-             from_start);
+  fill_gaps (self, GB_LAYER_BUDGET, get_spans (self, GB_LAYER_BUDGET, span.value[GB_SPAN_KEY]),
+             span, from_start);
 }
 
 static void
@@ -193,8 +188,8 @@ gb_writer_track_budget (GbWriter *self)
 static void
 commit (GbWriter *self, GbSpan wanted, gboolean from_start)
 {
-  GbSpace *space = get_space (self, GB_LAYER_COMMIT, wanted.value[KEY]);
-  int rank = rank_of (self, GB_LAYER_COMMIT, wanted.value[KEY], wanted.begin);
+  GbSpace *space = get_space (self, GB_LAYER_COMMIT, wanted.value[GB_SPAN_KEY]);
+  int rank = rank_of (self, GB_LAYER_COMMIT, wanted.value[GB_SPAN_KEY], wanted.begin);
   const GbSpan *before =
       wanted.begin > 0 ? gb_range_map_find (space->runs, wanted.begin - 1) : NULL;
   const GbSpan *after = gb_range_map_find (space->runs, wanted.end);
@@ -316,16 +311,27 @@ gb_writer_custom_alloc (GbWriter *self, guint32 key, guint64 address, guint64 si
   if (size == 0)
     {
       gb_range_map_remove (space->empty, span.begin, span.end, end_empty_span, &ending);
-      span.value[START] = gb_ledger_tick (&self->ledger);
+      span.value[GB_SPAN_START] = gb_ledger_tick (&self->ledger);
       gb_range_map_insert (space->empty, &span);
       return;
     }
   if ((earlier = first_overlap (space->spans, span.begin, span.end)))
     {
-      report_double_allocation (self, key, earlier->value[KEY], address, size);
+      report_double_allocation (self, key, earlier->value[GB_SPAN_KEY], address, size);
       gb_range_map_remove (space->spans, span.begin, span.end, end_span, &ending);
     }
   fill_gaps (self, GB_LAYER_CUSTOM, space->spans, span, FALSE);
+}
+
+/* TRUE if what was freed may be what the process had from a fork. */
+static gboolean
+free_inherited (GbWriter *self, guint32 key, guint64 address, guint64 size)
+{
+  guint32 allocator = gb_writer_get_traits (self, key)->allocator;
+
+  return gb_lineage_note_free (
+      self->lineage, gb_catalog_key (self->catalog, key)->process,
+      GB_POOL_CUSTOM (gb_catalog_allocator (self->catalog, allocator)->number), address, size);
 }
 
 void
@@ -347,6 +353,8 @@ gb_writer_custom_free (GbWriter *self, guint32 key, guint64 address, guint64 siz
   gb_range_map_remove (space->spans, address, end_of (address, size), end_span, &ending);
   gb_range_map_remove (space->empty, address, end_of (address, MAX (size, 1)), end_empty_span,
                        &ending);
+  if ((ending.tick == 0 || ending.bytes < size) && free_inherited (self, key, address, size))
+    return;
   self->n_unmatched += ending.tick == 0 && gb_writer_get_traits (self, key)->event != 0;
 }
 

@@ -1,6 +1,7 @@
 /* gb-writer.c: naming, instants, and the ends of processes and of the trace.
  *
- * Pairing is in gb-writer-blocks.c and gb-writer-ranges.c, and warnings in gb-writer-warnings.c.
+ * Pairing is in gb-writer-blocks.c and gb-writer-ranges.c, inheriting in gb-writer-forks.c, and
+ * warnings in gb-writer-warnings.c.
  */
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
@@ -49,6 +50,7 @@ gb_writer_new (const char *path, GError **error)
   self->spaces = gb_intern_new (self->space_records, offsetof (SpaceRecord, space));
   self->spaces_by_process = g_ptr_array_new_with_free_func ((GDestroyNotify) g_slist_free);
   g_ptr_array_add (self->spaces_by_process, NULL);
+  self->lineage = gb_lineage_new ();
   self->sparse_slots = GB_SPARSE_SLOTS;
   self->key_cache = g_array_new (FALSE, TRUE, sizeof (GbKeyCache));
   return self;
@@ -76,6 +78,7 @@ gb_writer_free (GbWriter *self)
   g_array_unref (self->location_ids);
   g_array_unref (self->space_records);
   g_array_unref (self->key_cache);
+  gb_lineage_free (self->lineage);
   g_ptr_array_unref (self->spaces_by_process);
   g_hash_table_unref (self->warnings);
   gb_catalog_free (self->catalog);
@@ -330,6 +333,7 @@ gb_writer_exit (GbWriter *self, guint32 key)
 {
   guint32 process = gb_catalog_key (self->catalog, key)->process;
 
+  gb_writer_bequeath (self, process);
   gb_ledger_begin_exit (&self->ledger);
   gb_writer_event (self, key, 0, 0, 0);
   end_process (self, process, GB_ENDED_EXIT);
@@ -356,6 +360,7 @@ GArray *
 gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process)
 {
   GArray *list = g_array_new (FALSE, FALSE, sizeof (GbBlock));
+  gboolean has_inherited = FALSE;
   guint n_spaces = 0;
 
   for (GSList *item = self->spaces_by_process->pdata[process]; item != NULL; item = item->next)
@@ -365,8 +370,12 @@ gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process)
       if (space->layer != layer)
         continue;
       (space->spans ? gb_writer_list_spans : gb_writer_list_blocks) (space, list);
+      has_inherited |= space->heir != 0;
       n_spaces++;
     }
+  for (guint i = 0; i < list->len && has_inherited; i++)
+    g_array_index (list, GbBlock, i).key =
+        gb_writer_inherit_key (self, g_array_index (list, GbBlock, i).key, process);
   if (n_spaces > 1)
     g_array_sort (list, compare_addresses);
   return list;

@@ -95,6 +95,12 @@ void gb_writer_row (GbWriter *self, GbLayer layer, guint32 key, guint64 address,
  */
 void gb_writer_exit (GbWriter *self, guint32 key);
 
+/* @child has a copy of @parent's memory as of now.  Heap blocks, which must have no heap handle,
+ * and custom blocks count once: they stay the parent's, and when it ends they go on in its eldest
+ * child that has not freed them.  No free of the child's counts as unmatched.  @parent must not
+ * have ended, and is 0 if its blocks are unknown.  This takes no time, however many they are. */
+void gb_writer_fork (GbWriter *self, guint32 parent, guint32 child);
+
 /* ---- Blocks paired by address: GB_LAYER_HEAP (within the key's process and traits.heap), and
  * GB_LAYER_POOL and GB_LAYER_CONTIGUOUS (across the system).  Each call is also the event that its
  * key names, so do not report that separately. */

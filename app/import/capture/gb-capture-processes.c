@@ -202,6 +202,7 @@ gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *par
   child->forked_from = parent;
   child->executable = parent->executable;
   start (self, child);
+  gb_writer_fork (self->writer, parent->id, child->id);
   entry = gb_catalog_process (self->catalog, child->id);
   entry->name = gb_catalog_process (self->catalog, parent->id)->name;
   entry->parent = parent->id < child->id ? parent->id : 0;
@@ -217,6 +218,19 @@ dup_process_name (const char *run_as, const char *executable)
   return is_telling || executable[0] != '\0'
              ? g_path_get_basename (is_telling ? run_as : executable)
              : NULL;
+}
+
+/* The parent logged no fork, so the child's first record must stand for it.  In version 1, a block
+ * always ends with the process that made it. */
+static void
+note_unannounced_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,
+                       GbCaptureProcess *child)
+{
+  gboolean inherits =
+      parent != NULL && parent->maps != NULL && self->timeline->index->header.version >= 2;
+
+  child->forked_from = parent;
+  gb_writer_fork (self->writer, inherits ? parent->id : 0, child->id);
 }
 
 gboolean
@@ -243,7 +257,8 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
   name = dup_process_name (run_as, executable);
 
   process->executable = gb_capture_intern_text (self->writer, executable, strlen (executable));
-  process->forked_from = forked_from != 0 ? parent : NULL;
+  if (forked_from != 0 && process->forked_from == NULL)
+    note_unannounced_fork (self, parent, process);
   entry->name = gb_writer_string (self->writer, name);
   entry->command = gb_capture_intern_text (self->writer, command, length);
   entry->parent = parent != NULL && parent->id < process->id ? parent->id : 0;
