@@ -60,6 +60,7 @@ void
 gb_fuzz_elf (GBytes *bytes)
 {
   g_autofree char *path = gb_fuzz_write_file ("program", bytes);
+  g_autofree char *package G_GNUC_UNUSED = gb_fuzz_write_file ("program.dwp", bytes);
   g_autoptr (GbStrings) strings = gb_strings_new ();
   GbLookup lookup = make_lookup (strings);
   GbCodeFile *code = gb_code_file_new (path, NULL);

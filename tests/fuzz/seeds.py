@@ -151,7 +151,8 @@ def presets() -> Seeds:
 
 
 def elf_programs() -> Seeds:
-    """Tiny programs with their code at 0x1000, and each way of keeping names."""
+    """Tiny programs with their code at 0x1000, and each way of keeping names.  The target also reads
+    each as its own .dwp package."""
     script = """
         build() { c++ -O1 -nostdlib -static -ffile-prefix-map="$PWD"=/src \
                       -Wl,-n,--no-warn-rwx-segments,-Ttext=0x1000,-e0 "$@" ../in.cpp; }
@@ -161,6 +162,16 @@ def elf_programs() -> Seeds:
         objcopy --strip-debug dwarf-5 symtab
         xz -0 <symtab >../symtab.xz
         objcopy --strip-all --add-gnu-debuglink=dwarf-5 --add-section .gnu_debugdata=../symtab.xz dwarf-5 mini
+        for version in 4 5; do
+            build -gdwarf-$version -gsplit-dwarf -o split-$version
+            llvm-dwp -o ../package *.dwo
+            for name in info.dwo abbrev.dwo str.dwo str_offsets.dwo rnglists.dwo cu_index; do
+                : >../section
+                objcopy --dump-section .debug_$name=../section ../package 2>/dev/null
+                objcopy --add-section .debug_$name=../section split-$version
+            done
+            rm *.dwo
+        done
     """
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "out"
@@ -168,6 +179,15 @@ def elf_programs() -> Seeds:
         (folder.parent / "in.cpp").write_bytes((FIXTURES / "symbols" / "tiny.cpp").read_bytes())
         subprocess.run(["sh", "-ec", script], cwd=folder, check=True)
         return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def pdbs() -> Seeds:
+    small = pdb.read_streams((FIXTURES / "symbols" / "small.pdb").read_bytes())
+    with tempfile.TemporaryDirectory() as scratch:
+        source = (FIXTURES / "symbols" / "sites.cpp").read_text()
+        sites = pdb.build(scratch, "game.exe", source, "c++", flags=["-O1"]).pdb.read_bytes()
+    return {"small": pdb.write_streams(small), "compressed": pdb.write_msfz(small),
+            "sites": pdb.write_streams(pdb.read_streams(sites))}
 
 
 def late_symbols() -> Seeds:
@@ -226,7 +246,6 @@ def perf_records() -> Seeds:
 
 def list_seeds() -> dict[str, Seeds]:
     plain, heaptrack = etl_trace(), text_fixture("text/app.heaptrack")
-    small_pdb = (FIXTURES / "symbols" / "small.pdb").read_bytes()
     packers = {"lznt1": etl.lznt1, "xpress": etl.xpress, "xpress-huffman": etl.xpress_huffman}
     return {
         "etl": {"plain": plain, "narrow": etl_trace(width=4, clock=3),
@@ -242,8 +261,7 @@ def list_seeds() -> dict[str, Seeds]:
         "container": containers(heaptrack["app"]),
         "chunk": chunks(),
         "store": store_edits(),
-        "pdb": {"small": pdb.write_streams(pdb.read_streams(small_pdb)),
-                "compressed": pdb.write_msfz(pdb.read_streams(small_pdb))},
+        "pdb": pdbs(),
         "undecorate": numbered(
             "?push_back@?$vector@HV?$allocator@H@std@@@std@@QEAAXAEBH@Z", "??0Cache@game@@QEAA@XZ", "_Load@8",
             "??R<lambda_1>@?0??main@@YAHXZ@QEBA@H@Z", "??$f@$0BA@P6AHPEBD@ZY01M$$QEAUS@@@?A0x1f@@YAXXZ",

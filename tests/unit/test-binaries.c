@@ -112,6 +112,17 @@ test_unstripped_copy_wins (void)
   assert_name (binaries, "/gone/b.so", "0badf00d", "f");
 }
 
+static void
+test_symbolic_link (void)
+{
+  g_autoptr (GbBinaries) binaries = gb_binaries_new ();
+
+  run ("mkdir real; cd real; library f f.debug 0xfeedface; strip f.debug -o b.so;"
+       "objcopy --add-gnu-debuglink=f.debug b.so; ln -s real/b.so ../a.so");
+  g_free (keep (binaries, "a.so", NULL, -1));
+  assert_name (binaries, "a.so", "feedface", "f");
+}
+
 /* The link by build id is absolute, so it must be followed inside the root. */
 static void
 test_container (void)
@@ -208,6 +219,7 @@ main (int argc, char **argv)
                         "library one a.so none; library two b.so none", test_rewritten);
   g_test_add_func ("/binaries/identities", test_identities);
   g_test_add_func ("/binaries/unstripped-copy-wins", test_unstripped_copy_wins);
+  g_test_add_func ("/binaries/symbolic-link", test_symbolic_link);
   g_test_add_func ("/binaries/container", test_container);
   g_test_add_func ("/binaries/more-files-than-descriptors", test_more_files_than_descriptors);
   g_test_add_func ("/binaries/no-identity", test_no_identity);

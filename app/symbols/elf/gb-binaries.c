@@ -7,11 +7,11 @@
 #include "symbols/elf/gb-binaries-private.h"
 
 #include "base/io/gb-fd.h"
-#include "base/io/gb-output.h"
 #include "symbols/elf/gb-binary-cache.h"
 #include "symbols/gb-files.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -224,6 +224,7 @@ gb_binaries_keep (GbBinaries *self, int fd, const char *path, int root,
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
   g_auto (GbBuild) build = { path };
   g_autofree char *facts = NULL;
+  g_autofree char *resolved = NULL;
   struct stat file;
 
   if (fstat (fd, &file) != 0 || !S_ISREG (file.st_mode))
@@ -234,12 +235,14 @@ gb_binaries_keep (GbBinaries *self, int fd, const char *path, int root,
   if ((build.identity = g_hash_table_lookup (self->identities, facts)) != NULL)
     return parse_identity (build.identity, identity);
 
-  build.parts[GB_BUILD_PROGRAM] = gb_elf_file_new (fcntl (fd, F_DUPFD_CLOEXEC, 3), path);
+  /* Debug files lie beside the file, not beside a link to it. */
+  if (is_same_file (fd, path))
+    resolved = realpath (path, NULL);
+  build.parts[GB_BUILD_PROGRAM] =
+      gb_elf_file_new (fcntl (fd, F_DUPFD_CLOEXEC, 3), resolved ? resolved : path);
   if (build.parts[GB_BUILD_PROGRAM] == NULL
       || (build.identity = gb_elf_file_get_identity (build.parts[GB_BUILD_PROGRAM])) == NULL)
     return 0;
-  if (is_same_file (fd, path))
-    gb_output_protect (path);
   keep_build (self, &build, root);
   if (g_get_real_time () - (gint64) file.st_ctim.tv_sec * G_USEC_PER_SEC > SETTLED_AGE)
     g_hash_table_insert (self->identities, g_steal_pointer (&facts), g_strdup (build.identity));
