@@ -134,6 +134,15 @@ class Allocations(EtlCase):
         self.assertRegex(warning, "holds heap snapshots.*cannot read the blocks")
         self.assertEqual(info["events"][f"Provider/{etl.HEAP_SNAPSHOT}"], 2)
 
+    def test_published_mapping(self):
+        """From a comment in Siemens-Healthineers/ETWAnalyzer, with the values that it states."""
+        trace = etl.Trace()
+        trace.perfinfo(1, 0x0425, bytes.fromhex("00007E3EB9020000 70FB3F2C0882FFFF 000000000000C100"
+                                                "0010000000000000 0000000000000000 80190000"), 3)
+        trace.file_name(2, 0xFFFF82082C3FFB70, "view")
+        self.assertEqual(self.rows(self.save(trace), "mappings", "pid,address,size,path"),
+                         [("6528", "0x2b93e7e0000", 0x1000, "view")])
+
     def test_mapped_files_of_every_layout(self):
         for width in (4, 8):
             trace = game(width=width)
