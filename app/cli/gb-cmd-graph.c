@@ -1,15 +1,14 @@
 /* gb-cmd-graph.c: goldbar graph, which draws a view's chart into a file. */
 #include "cli/gb-cli.h"
-#include "draw/gb-axis.h"
-#include "draw/gb-picture.h"
+#include "workflow/gb-print.h"
 
 #define BINS_PER_PIXEL 4
 
 static gboolean
-parse_size (GbPicture *picture, const char *text, GError **error)
+parse_size (GbPrint *print, const char *text, GError **error)
 {
   g_auto (GStrv) sides = g_strsplit (text, "x", 2);
-  int *targets[] = { &picture->width, &picture->height };
+  int *targets[] = { &print->width, &print->height };
 
   for (guint i = 0; i == 0 || (i < G_N_ELEMENTS (targets) && sides[i] != NULL); i++)
     {
@@ -27,43 +26,22 @@ parse_size (GbPicture *picture, const char *text, GError **error)
 }
 
 static gboolean
-write_timeline (GbPicture picture, GbTrace *trace, const GbView *view, GbPictureFormat format,
-                FILE *stream, GError **error)
+write_chart (GbPrint print, GbTrace *trace, const GbView *view, GbTrace *baseline, FILE *stream,
+             GError **error)
 {
-  g_autoptr (GbColorBook) colors = gb_color_book_new ();
-  g_autoptr (GbSeries) series = gb_series_new (
-      trace, view, BINS_PER_PIXEL * MAX (picture.width, 1024), GB_PLOT_MAX_LINES, NULL, error);
-  GbTimeline timeline = { trace, gb_axis_resolve (trace, view->range), series,
-                          .stacked = view->chart == GB_CHART_STACKED, .budget = view->budget };
-  g_autoptr (GArray) legend = NULL;
+  g_autoptr (GbQuestion) question =
+      gb_question_new (trace, view, &(GbBaseline){ baseline, GB_RANGE_WHOLE });
+  gboolean is_timeline = view->chart == GB_CHART_LINES || view->chart == GB_CHART_STACKED;
+  g_autoptr (GbColorBook) colors = is_timeline ? gb_color_book_new () : NULL;
 
-  if (series == NULL)
-    return FALSE;
-  legend =
-      gb_legend_list (series, timeline.stacked, (const char *const *) view->hidden_series, colors);
-  timeline.legend = legend;
-  picture.timeline = &timeline;
-  return gb_picture_write (&picture, format, stream, error);
-}
-
-static gboolean
-write_chart (GbPicture picture, GbTrace *trace, const GbView *view, const GbBaseline *baseline,
-             GbPictureFormat format, FILE *stream, GError **error)
-{
-  g_autofree char *subtitle = gb_picture_describe (trace, view);
-  g_autoptr (GbFlame) flame = NULL;
-
-  picture.subtitle = subtitle;
-  if (view->chart == GB_CHART_LINES || view->chart == GB_CHART_STACKED)
-    {
-      if (baseline->trace != NULL || picture.search != NULL)
-        return gb_fail (error, GB_ERROR_USAGE,
-                        _ ("--baseline and --search need --flame or --chart bars"));
-      return write_timeline (picture, trace, view, format, stream, error);
-    }
-  flame = gb_flame_new (trace, view, baseline->trace != NULL ? baseline : NULL, NULL, NULL, error);
-  picture.flame = flame;
-  return flame != NULL && gb_picture_write (&picture, format, stream, error);
+  if (is_timeline && (baseline != NULL || print.search != NULL))
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("--baseline and --search need --flame or --chart bars"));
+  question->n_bins = BINS_PER_PIXEL * MAX (print.width, 1024);
+  question->max_lines = GB_PLOT_MAX_LINES;
+  print.question = question;
+  print.colors = colors;
+  return gb_print_write (&print, stream, NULL, error);
 }
 
 static char *
@@ -84,7 +62,7 @@ run (GbCli *cli, GError **error)
 {
   g_autofree char *path = NULL, *format_name = NULL, *size = NULL, *search = NULL;
   g_autofree char *baseline_path = NULL, *title = NULL;
-  GbPicture picture = { 0 };
+  GbPrint print = { 0 };
   gboolean flame = FALSE;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_ ("Write to FILE"), N_ ("FILE") },
@@ -96,20 +74,19 @@ run (GbCli *cli, GError **error)
     { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
       N_ ("Subtract the whole of another trace"), N_ ("TRACE") },
     { "size", 0, 0, G_OPTION_ARG_STRING, &size, N_ ("The size in pixels"), N_ ("WIDTH[xHEIGHT]") },
-    { "dark", 0, 0, G_OPTION_ARG_NONE, &picture.dark, N_ ("Draw on a dark background") },
+    { "dark", 0, 0, G_OPTION_ARG_NONE, &print.dark, N_ ("Draw on a dark background") },
     { NULL },
   };
   g_autoptr (GbTrace) trace = NULL, other = NULL;
   g_autoptr (GbView) view = NULL;
-  GbPictureFormat format;
   GbOutput *output;
 
   if (!gb_cli_parse (cli, entries, 2, 2, error))
     return FALSE;
   if (path == NULL)
     return gb_fail (error, GB_ERROR_USAGE, _ ("Name the picture with -o, as in -o heap.png"));
-  if (!gb_picture_parse_format (format_name != NULL ? format_name : path, &format, error)
-      || (size != NULL && !parse_size (&picture, size, error))
+  if (!gb_picture_parse_format (format_name != NULL ? format_name : path, &print.format, error)
+      || (size != NULL && !parse_size (&print, size, error))
       || !gb_cli_open_view (cli, cli->args[0], cli->args[1], &trace, &view, error)
       || (baseline_path != NULL && (other = gb_cli_open_trace (cli, baseline_path, error)) == NULL)
       || (output = gb_cli_open_output (cli, path, error)) == NULL)
@@ -119,10 +96,9 @@ run (GbCli *cli, GError **error)
     gb_cli_warn_of_baseline (&(GbBaseline){ other, GB_RANGE_WHOLE }, trace, view->table);
   if (flame)
     view->chart = GB_CHART_FLAME;
-  picture.title = title = make_title (cli->args[0], baseline_path, view);
-  picture.search = search;
-  return write_chart (picture, trace, view, &(GbBaseline){ other, GB_RANGE_WHOLE }, format,
-                      gb_output_get_stream (output), error);
+  print.title = title = make_title (cli->args[0], baseline_path, view);
+  print.search = search;
+  return write_chart (print, trace, view, other, gb_output_get_stream (output), error);
 }
 
 const GbCommand gb_command_graph = {

@@ -1,30 +1,14 @@
 /* gb-cmd-snapshot.c: saves the resident set of the machine, or of some processes. */
 #include "cli/gb-cli.h"
 
-#include "document/gb-take-snapshot.h"
+#include "workflow/gb-take-snapshot.h"
 
 static gboolean
 parse_pids (char **lists, GArray *pids, GError **error)
 {
   for (guint i = 0; lists != NULL && lists[i] != NULL; i++)
-    {
-      /* Commas are pgrep -d's, and spaces are pidof's. */
-      g_auto (GStrv) words = g_strsplit_set (lists[i], ", \n", -1);
-      guint before = pids->len;
-      gboolean is_valid = TRUE;
-
-      for (guint k = 0; words[k] != NULL && is_valid; k++)
-        {
-          guint64 number = 0;
-
-          is_valid = *words[k] == '\0'
-                     || g_ascii_string_to_unsigned (words[k], 10, 1, G_MAXINT32, &number, NULL);
-          if (number != 0)
-            g_array_append_vals (pids, &(guint32){ number }, 1);
-        }
-      if (!is_valid || pids->len == before)
-        return gb_fail (error, GB_ERROR_USAGE, _ ("-p takes process ids, not \"%s\""), lists[i]);
-    }
+    if (!gb_parse_pids (lists[i], pids))
+      return gb_fail (error, GB_ERROR_USAGE, _ ("-p takes process ids, not \"%s\""), lists[i]);
   return TRUE;
 }
 

@@ -1,8 +1,6 @@
 sources = files(
   'gb-cache.c',
   'gb-document.c',
-  'gb-head-start.c',
-  'gb-take-snapshot.c',
   'gb-worker.c',
   'options/gb-presets.c',
   'options/gb-view-command.c',
@@ -14,7 +12,7 @@ sources = files(
   'symbolize/gb-symbolize-pdb.c',
 )
 
-needs = [import_dep, symbols_dep, analysis_dep, settings_dep, record_dep]
+needs = [import_dep, symbols_dep, analysis_dep, settings_dep]
 document_dep = declare_dependency(
   link_with: static_library('gb-document', sources + preset_resources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

@@ -19,7 +19,7 @@ typedef struct
   const GbTable *table;
   GbViewOptions options;
   gboolean wants_version;
-  GbHeadStart *head_start; /* on the first trace, until a window takes it */
+  GbOpening *opening; /* of the first trace, until a window takes it */
 } Arguments;
 
 /* A second argument is a table unless there is such a file. */
@@ -94,8 +94,11 @@ on_activate (GtkApplication *application, Arguments *arguments)
   gb_rules_copy (&rules, &arguments->options);
   for (guint i = 0; arguments->paths != NULL && arguments->paths[i] != NULL; i++)
     {
-      gb_window_open_trace (gb_window_new (application), arguments->paths[i], arguments->table,
-                            &arguments->options, g_steal_pointer (&arguments->head_start));
+      GbOpening *opening =
+          g_steal_pointer (&arguments->opening) ?: gb_opening_new (arguments->paths[i]);
+
+      gb_window_take_opening (gb_window_new (application), opening, arguments->table,
+                              &arguments->options);
       gb_rules_copy (&arguments->options, &rules);
     }
 }
@@ -112,7 +115,6 @@ run (Arguments *arguments)
 {
   static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
   g_autoptr (GtkApplication) application = NULL;
-  int status;
 
   g_set_application_name ("Goldbar");
   g_set_prgname (GB_APPLICATION_ID);
@@ -120,7 +122,7 @@ run (Arguments *arguments)
   /* GTK takes a tenth of a second to start.  It must not set the locale under a running thread. */
   gtk_disable_setlocale ();
   if (arguments->paths != NULL && arguments->paths[0] != NULL)
-    arguments->head_start = gb_head_start_new (arguments->paths[0]);
+    arguments->opening = gb_opening_new (arguments->paths[0]);
   if (!gtk_init_check ())
     {
       g_printerr ("goldbar: %s\n",
@@ -134,9 +136,7 @@ run (Arguments *arguments)
   g_signal_connect (application, "activate", G_CALLBACK (on_activate), arguments);
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
     g_unix_signal_add (signals[i], close_windows, application);
-  status = g_application_run (G_APPLICATION (application), 0, NULL);
-  gb_worker_wait_for_all ();
-  return status;
+  return g_application_run (G_APPLICATION (application), 0, NULL);
 }
 
 int
@@ -156,7 +156,8 @@ main (int argc, char **argv)
     g_print ("goldbar-gui %s\n", GB_VERSION);
   else
     status = run (&arguments);
-  g_clear_pointer (&arguments.head_start, gb_head_start_free);
+  g_clear_pointer (&arguments.opening, gb_opening_abandon);
+  gb_worker_wait_for_all ();
   g_strfreev (arguments.paths);
   gb_view_options_clear (&arguments.options);
   return status;

@@ -12,8 +12,6 @@ ui_sources = files(
   'graph/gb-flame-view.c',
   'graph/gb-graph.c',
   'graph/gb-legend.c',
-  'graph/gb-print.c',
-  'graph/gb-question.c',
   'graph/gb-timeline-input.c',
   'graph/gb-timeline-view.c',
   'pages/gb-events-page.c',

@@ -1,9 +1,12 @@
 sources = files(
   'gb-destination.c',
+  'gb-print.c',
+  'gb-question.c',
   'gb-recording.c',
+  'gb-take-snapshot.c',
 )
 
-needs = [document_dep, record_dep]
+needs = [document_dep, draw_dep, record_dep]
 workflow_dep = declare_dependency(
   link_with: static_library('gb-workflow', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

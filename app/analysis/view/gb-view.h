@@ -18,6 +18,12 @@ typedef struct
 
 #define GB_RANGE_WHOLE ((GbRange){ 0, GB_TIME_END })
 
+static inline gboolean
+gb_range_equal (GbRange a, GbRange b)
+{
+  return a.from == b.from && a.to == b.to;
+}
+
 typedef enum
 {
   GB_CHART_LINES,

@@ -93,26 +93,33 @@ gb_view_options_has_view (const GbViewOptions *self)
   return FALSE;
 }
 
-static gboolean
-apply_stack_tags (const GbViewOptions *self, GbDocument *document, GPtrArray *warnings,
-                  GError **error)
+gboolean
+gb_view_options_has_rules (const GbViewOptions *self)
 {
-  g_autoptr (GbStackRules) tags = NULL;
+  return self->stack_tags != NULL || self->suppressions != NULL || self->profile != NULL;
+}
+
+gboolean
+gb_view_options_apply_rules (const GbViewOptions *self, GbDocument *document, GPtrArray *notes,
+                             GError **error)
+{
+  g_autoptr (GbTrace) trace = gb_document_dup_trace (document);
+  g_autoptr (GbStackRules) tags = NULL, suppressions = NULL;
   g_autoptr (GbWpaProfile) profile = NULL;
 
-  if (self->stack_tags != NULL)
-    {
-      if ((tags = gb_stack_tags_load ((const char **) self->stack_tags, warnings, error)) == NULL)
-        return FALSE;
-      gb_document_set_stack_tags (document, tags);
-    }
-  else if (self->profile != NULL)
-    {
-      if ((profile = gb_wpa_profile_load (self->profile, error)) == NULL)
-        return FALSE;
-      if (profile->stack_tags != NULL)
-        gb_document_set_stack_tags (document, profile->stack_tags);
-    }
+  if (self->stack_tags != NULL
+      && (tags = gb_stack_tags_load ((const char *const *) self->stack_tags, notes, error)) == NULL)
+    return FALSE;
+  if (tags == NULL && self->profile != NULL
+      && (profile = gb_wpa_profile_load (self->profile, error)) == NULL)
+    return FALSE;
+  if (self->suppressions != NULL
+      && (suppressions =
+              gb_suppressions_load ((const char *const *) self->suppressions, trace, notes, error))
+             == NULL)
+    return FALSE;
+  gb_document_set_stack_tags (document, profile != NULL ? profile->stack_tags : tags);
+  gb_document_set_suppressions (document, suppressions);
   return TRUE;
 }
 
@@ -125,18 +132,9 @@ gb_view_options_apply (const GbViewOptions *self, GbDocument *document, GPtrArra
   g_autoptr (GPtrArray) statuses = NULL;
   g_auto (GStrv) sentences = NULL;
 
-  if (!apply_stack_tags (self, document, warnings, error))
+  if (gb_view_options_has_rules (self)
+      && !gb_view_options_apply_rules (self, document, warnings, error))
     return FALSE;
-  if (self->suppressions != NULL)
-    {
-      g_autoptr (GbTrace) trace = gb_document_dup_trace (document);
-      g_autoptr (GbStackRules) rules =
-          gb_suppressions_load ((const char **) self->suppressions, trace, warnings, error);
-
-      if (rules == NULL)
-        return FALSE;
-      gb_document_set_suppressions (document, rules);
-    }
 
   statuses = gb_symbolize_load (document, symbol_path, progress, cancellable, error);
   if (statuses == NULL)

@@ -44,6 +44,13 @@ GOptionEntry *gb_view_options_list_entries (GbViewOptions *self, gboolean for_vi
 /* TRUE if any option that makes the view was given. */
 gboolean gb_view_options_has_view (const GbViewOptions *self);
 
+/* TRUE if they name stack tags, suppressions or a profile. */
+gboolean gb_view_options_has_rules (const GbViewOptions *self);
+
+/* Gives @document just those rules, or fails and changes nothing.  Blocks.  @notes may be NULL. */
+gboolean gb_view_options_apply_rules (const GbViewOptions *self, GbDocument *document,
+                                      GPtrArray *notes, GError **error);
+
 /* Loads the stack tags, suppressions and symbols into @document; blocks.  Adds sentences to
  * @warnings, which may be NULL. */
 gboolean gb_view_options_apply (const GbViewOptions *self, GbDocument *document,

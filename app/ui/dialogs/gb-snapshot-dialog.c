@@ -1,7 +1,7 @@
 /* gb-snapshot-dialog.c: saves the resident set of the machine or of some processes, and opens it.
  */
-#include "document/gb-take-snapshot.h"
 #include "ui/dialogs/gb-form.h"
+#include "workflow/gb-take-snapshot.h"
 
 #include <unistd.h>
 
@@ -68,25 +68,6 @@ on_taken (gpointer result, const GError *error, gpointer data)
     gb_form_complain (form, ((SnapshotDialog *) form)->pids, error->message);
 }
 
-/* FALSE unless @text is one or more ids: an empty list would mean the whole machine. */
-static gboolean
-read_pids (const char *text, GArray *pids)
-{
-  g_auto (GStrv) words = g_strsplit_set (text, ", \t\n", -1);
-
-  for (char **word = words; *word != NULL; word++)
-    {
-      guint64 pid;
-
-      if (**word == '\0')
-        continue;
-      if (!g_ascii_string_to_unsigned (*word, 10, 1, G_MAXINT32, &pid, NULL))
-        return FALSE;
-      g_array_append_vals (pids, &(guint32){ pid }, 1);
-    }
-  return pids->len > 0;
-}
-
 static void
 take (SnapshotDialog *self)
 {
@@ -99,7 +80,7 @@ take (SnapshotDialog *self)
   if (gb_worker_is_busy (form->worker))
     return;
   if (gtk_check_button_get_active (self->some)
-      && !read_pids (gtk_editable_get_text (GTK_EDITABLE (self->pids)), pids))
+      && !gb_parse_pids (gtk_editable_get_text (GTK_EDITABLE (self->pids)), pids))
     {
       gb_form_complain (form, self->pids, _ ("Enter process ids, parted by spaces or commas"));
       return;

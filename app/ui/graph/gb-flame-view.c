@@ -143,7 +143,8 @@ fetch (GbFlameView *self, GStrv path)
   self->question->path = path;
   gb_canvas_set_busy (self->canvas, TRUE);
   gb_worker_run (self->worker, 1, gb_question_find_flame, gb_question_copy (self->question),
-                 (GDestroyNotify) gb_question_free, (GDestroyNotify) gb_flame_free, on_flame, self);
+                 (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_flame_free, on_flame,
+                 self);
 }
 
 void
@@ -160,9 +161,9 @@ gb_flame_view_ask (GbFlameView *self, GbQuestion *question)
     question->path = g_strdupv (old->path);
   if (!same_tree || !gb_view_equal (old->view, question->view)
       || old->baseline.trace != question->baseline.trace
-      || !gb_question_is_same_range (old->baseline.range, question->baseline.range))
+      || !gb_range_equal (old->baseline.range, question->baseline.range))
     fetch (self, g_strdupv (question->path));
-  g_clear_pointer (&old, gb_question_free);
+  g_clear_pointer (&old, gb_question_unref);
   gtk_accessible_update_property (
       GTK_ACCESSIBLE (self->canvas), GTK_ACCESSIBLE_PROPERTY_LABEL,
       question->view->chart == GB_CHART_BARS ? _ ("Bar chart") : _ ("Flame graph"), -1);
@@ -407,7 +408,7 @@ gb_flame_view_finalize (GObject *object)
 {
   GbFlameView *self = GB_FLAME_VIEW (object);
 
-  g_clear_pointer (&self->question, gb_question_free);
+  g_clear_pointer (&self->question, gb_question_unref);
   g_clear_pointer (&self->flame, gb_flame_free);
   g_free (self->failure);
   G_OBJECT_CLASS (gb_flame_view_parent_class)->finalize (object);

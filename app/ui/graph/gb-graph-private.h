@@ -5,7 +5,7 @@
 #include "draw/gb-picture.h"
 #include "ui/graph/gb-canvas.h"
 #include "ui/graph/gb-graph.h"
-#include "ui/graph/gb-question.h"
+#include "workflow/gb-question.h"
 
 #define GB_TYPE_TIMELINE_VIEW (gb_timeline_view_get_type ())
 G_DECLARE_FINAL_TYPE (GbTimelineView, gb_timeline_view, GB, TIMELINE_VIEW, GtkBox)

@@ -75,7 +75,7 @@ ask (GbGraph *self, GbQuestion *question)
   gboolean switched = boxes != shows_boxes (self);
 
   gb_worker_cancel (self->worker, 1);
-  g_clear_pointer (&self->question, gb_question_free);
+  g_clear_pointer (&self->question, gb_question_unref);
   self->question = question;
   gtk_widget_set_visible (GTK_WIDGET (self->flame), boxes);
   gtk_widget_set_visible (GTK_WIDGET (self->timeline), !boxes);
@@ -259,7 +259,7 @@ gb_graph_go_to_peak (GbGraph *self)
 {
   if (has_peak (self))
     gb_worker_run (self->worker, 1, gb_question_find_peak, gb_question_copy (self->question),
-                   (GDestroyNotify) gb_question_free, g_free, on_peak, self);
+                   (GDestroyNotify) gb_question_unref, g_free, on_peak, self);
 }
 
 static void
@@ -451,7 +451,7 @@ gb_graph_dispose (GObject *object)
   gb_widget_drop_menu (GTK_WIDGET (self));
   while ((child = gtk_widget_get_first_child (GTK_WIDGET (self))) != NULL)
     gtk_widget_unparent (child);
-  g_clear_pointer (&self->question, gb_question_free);
+  g_clear_pointer (&self->question, gb_question_unref);
   G_OBJECT_CLASS (gb_graph_parent_class)->dispose (object);
 }
 

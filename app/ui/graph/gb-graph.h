@@ -21,7 +21,7 @@
  */
 #pragma once
 
-#include "ui/graph/gb-print.h"
+#include "workflow/gb-print.h"
 
 #include <gtk/gtk.h>
 

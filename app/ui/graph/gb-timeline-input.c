@@ -44,7 +44,7 @@ move (GbTimelineView *self, GbRange start, double factor, gint64 anchor, double 
   GbRange range =
       gb_axis_move (start, factor, anchor, shift, gb_trace_get_duration (self->question->trace));
 
-  if (gb_question_is_same_range (range, self->shown))
+  if (gb_range_equal (range, self->shown))
     return;
   gb_timeline_view_preview (self, range);
   g_clear_handle_id (&self->settle_source, g_source_remove);

@@ -125,7 +125,7 @@ fetch_highlight (GbTimelineView *self)
   question = make_question (self, 0);
   gb_view_add_filter (question->view, self->highlight_query);
   gb_worker_run (self->worker, CHANNEL_HIGHLIGHT, gb_question_find_series, question,
-                 (GDestroyNotify) gb_question_free, (GDestroyNotify) gb_series_free, on_highlight,
+                 (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_highlight,
                  self);
 }
 
@@ -135,7 +135,7 @@ on_series (gpointer result, const GError *error, gpointer data)
   GbTimelineView *self = data;
   GbRange whole = gb_axis_resolve (self->question->trace, GB_RANGE_WHOLE);
 
-  if (self->overview == NULL && gb_question_is_same_range (self->series_range, whole))
+  if (self->overview == NULL && gb_range_equal (self->series_range, whole))
     self->overview = g_steal_pointer (&self->series);
   g_clear_pointer (&self->series, gb_series_free);
   g_free (self->failure);
@@ -147,7 +147,7 @@ on_series (gpointer result, const GError *error, gpointer data)
   refresh_with_legend (self);
   if (g_error_matches (error, GB_ERROR, GB_ERROR_DAMAGED))
     gtk_widget_activate_action (GTK_WIDGET (self), "win.repair", NULL);
-  if (gb_question_is_same_range (self->series_range, self->shown))
+  if (gb_range_equal (self->series_range, self->shown))
     fetch_highlight (self);
   else
     fetch (self);
@@ -157,12 +157,12 @@ on_series (gpointer result, const GError *error, gpointer data)
 static void
 fetch (GbTimelineView *self)
 {
-  if (gb_question_is_same_range (self->pending_range, self->shown))
+  if (gb_range_equal (self->pending_range, self->shown))
     return;
   gb_worker_cancel (self->worker, CHANNEL_HIGHLIGHT);
   self->pending_range = self->shown;
   gb_worker_run (self->worker, CHANNEL_SERIES, gb_question_find_series,
-                 make_question (self, GB_PLOT_MAX_LINES), (GDestroyNotify) gb_question_free,
+                 make_question (self, GB_PLOT_MAX_LINES), (GDestroyNotify) gb_question_unref,
                  (GDestroyNotify) gb_series_free, on_series, self);
 }
 
@@ -178,13 +178,12 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
   gboolean same_lines = gb_question_has_same_lines (self->question, question);
 
   /* An unrelated change does not interrupt the user's own zooming. */
-  if (self->settle_source == 0
-      || !gb_question_is_same_range (self->question->range, question->range))
+  if (self->settle_source == 0 || !gb_range_equal (self->question->range, question->range))
     {
       g_clear_handle_id (&self->settle_source, g_source_remove);
       self->shown = gb_axis_resolve (question->trace, question->range);
     }
-  g_clear_pointer (&self->question, gb_question_free);
+  g_clear_pointer (&self->question, gb_question_unref);
   self->question = question;
   if (question->view != NULL)
     {
@@ -198,7 +197,7 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
       g_clear_pointer (&self->highlight, gb_series_free);
       self->series_range = self->pending_range = (GbRange){ 0 };
     }
-  if (is_computing (self) || !gb_question_is_same_range (self->series_range, self->shown))
+  if (is_computing (self) || !gb_range_equal (self->series_range, self->shown))
     {
       gb_canvas_set_busy (self->canvas, TRUE);
       fetch (self);
@@ -225,7 +224,7 @@ gb_timeline_view_preview (GbTimelineView *self, GbRange range)
   if (self->question == NULL)
     return;
   self->shown = gb_axis_resolve (self->question->trace, range);
-  if (!is_computing (self) && !gb_question_is_same_range (self->series_range, self->shown))
+  if (!is_computing (self) && !gb_range_equal (self->series_range, self->shown))
     fetch (self);
   refresh (self);
 }
@@ -325,7 +324,7 @@ gb_timeline_view_finalize (GObject *object)
 {
   GbTimelineView *self = GB_TIMELINE_VIEW (object);
 
-  g_clear_pointer (&self->question, gb_question_free);
+  g_clear_pointer (&self->question, gb_question_unref);
   g_clear_pointer (&self->series, gb_series_free);
   g_clear_pointer (&self->overview, gb_series_free);
   g_clear_pointer (&self->highlight, gb_series_free);

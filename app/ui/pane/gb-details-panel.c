@@ -32,7 +32,7 @@ struct _GbDetailsPanel
 
 typedef struct
 {
-  GbInquiry *inquiry;
+  GbQuestion *question;
   GbOrigin origin;
   GbField weight;
   char *frame;
@@ -199,7 +199,7 @@ run_block (gpointer data, GCancellable *cancellable, GError **error)
 {
   Job *job = data;
 
-  return gb_block_details_new (job->inquiry->trace, job->inquiry->view->table, &job->origin,
+  return gb_block_details_new (job->question->trace, job->question->view->table, &job->origin,
                                cancellable, error);
 }
 
@@ -208,7 +208,7 @@ run_source (gpointer data, GCancellable *cancellable, GError **error)
 {
   Job *job = data;
 
-  return gb_source_details_new (job->inquiry->trace, job->inquiry->view, job->query, job->frame,
+  return gb_source_details_new (job->question->trace, job->question->view, job->query, job->frame,
                                 &job->weight, job->folder, cancellable, error);
 }
 
@@ -217,7 +217,7 @@ new_job (GbDetailsPanel *self, const GbVisibleRows *sight, const char *query)
 {
   Job *job = g_new (Job, 1);
 
-  *job = (Job){ g_atomic_rc_box_acquire (sight->inquiry),
+  *job = (Job){ g_atomic_rc_box_acquire (sight->question),
                 sight->cursor_row->rows->origin,
                 sight->weight,
                 g_strdup (sight->cursor_row->rows->label),
@@ -231,7 +231,7 @@ free_job (gpointer data)
 {
   Job *job = data;
 
-  gb_inquiry_unref (job->inquiry);
+  gb_question_unref (job->question);
   g_free (job->frame);
   g_free (job->query);
   g_free (job->folder);
@@ -274,11 +274,11 @@ put_cells (GbDetailsPanel *self, const GbView *view, const GbPage *page)
 static gboolean
 has_source (const GbVisibleRows *sight)
 {
-  const GbView *view = sight->inquiry->view;
+  const GbView *view = sight->question->view;
   const GbRow *row = sight->cursor_row->rows;
 
   return row->kind == GB_ROW_FRAME && !view->by_module && sight->weight.column != NULL
-         && sight->inquiry->baseline.trace == NULL
+         && sight->question->baseline.trace == NULL
          && g_str_equal (view->group[row->column], "stack");
 }
 
@@ -298,12 +298,12 @@ gb_details_panel_update (GbDetailsPanel *self)
       return;
     }
 
-  self->table = sight->inquiry->view->table;
+  self->table = sight->question->view->table;
   self->weight = sight->weight;
   self->picks = sight->picks;
   self->shows_process =
-      g_strv_contains ((const char *const *) sight->inquiry->view->columns, "process");
-  put_cells (self, sight->inquiry->view, sight->cursor_row);
+      g_strv_contains ((const char *const *) sight->question->view->columns, "process");
+  put_cells (self, sight->question->view, sight->cursor_row);
   if (sight->cursor_row->rows->kind == GB_ROW_LEAF)
     gb_worker_run (self->worker, CHANNEL, run_block, new_job (self, sight, NULL), free_job,
                    (GDestroyNotify) gb_block_details_free, on_block_done, self);

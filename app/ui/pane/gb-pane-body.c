@@ -22,7 +22,7 @@ gb_pane_set_target (GbPane *self, const char *label, const char *function, const
 void
 gb_pane_target_row (GbPane *self, const GbRow *row)
 {
-  const GbView *view = row != NULL ? gb_row_loader_get_visible (self->feed)->inquiry->view : NULL;
+  const GbView *view = row != NULL ? gb_row_loader_get_visible (self->feed)->question->view : NULL;
   const char *key = view != NULL && view->group[0] != NULL ? view->group[row->column] : "";
 
   if (row == NULL)
@@ -92,7 +92,7 @@ static void
 update_notice (GbPane *self)
 {
   const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
-  const GbView *view = sight != NULL ? sight->inquiry->view : NULL;
+  const GbView *view = sight != NULL ? sight->question->view : NULL;
 
   if (gb_row_loader_get_error (self->feed) != NULL)
     show_notice (self, _ ("This table cannot be shown"),

@@ -29,7 +29,7 @@ static const struct
 
 typedef struct
 {
-  GbInquiry *inquiry;
+  GbQuestion *question;
   Format format;
   char *path;
   GStrv inputs;
@@ -41,7 +41,7 @@ free_job (gpointer data)
 {
   Job *job = data;
 
-  gb_inquiry_unref (job->inquiry);
+  gb_question_unref (job->question);
   g_free (job->path);
   g_strfreev (job->inputs);
   g_clear_pointer (&job->print, gb_print_free);
@@ -51,8 +51,8 @@ free_job (gpointer data)
 static gboolean
 write_output (const Job *job, GbOutput *output, GCancellable *cancellable, GError **error)
 {
-  GbTrace *trace = job->inquiry->trace;
-  const GbView *view = job->inquiry->view;
+  GbTrace *trace = job->question->trace;
+  const GbView *view = job->question->view;
   g_autoptr (GbResult) result = NULL;
 
   if (job->format == FORMAT_IMAGE)
@@ -65,7 +65,8 @@ write_output (const Job *job, GbOutput *output, GCancellable *cancellable, GErro
     return gb_export_sqlite (gb_output_get_temporary_path (output), trace, view, cancellable,
                              error);
 
-  result = gb_result_new (trace, view, gb_inquiry_get_baseline (job->inquiry), cancellable, error);
+  result =
+      gb_result_new (trace, view, gb_question_get_baseline (job->question), cancellable, error);
   return result != NULL
          && gb_export_rows (gb_output_get_stream (output),
                             job->format == FORMAT_CSV ? GB_FORMAT_CSV : GB_FORMAT_JSON, result,
@@ -133,7 +134,7 @@ start_export (GtkWidget *pane, const char *path)
     }
 
   job = g_new (Job, 1);
-  *job = (Job){ gb_inquiry_new (self->trace, self->view, gb_pane_get_baseline (self)), format,
+  *job = (Job){ gb_question_new (self->trace, self->view, gb_pane_get_baseline (self)), format,
                 g_strdup (path), list_inputs (self), print };
   if (self->exporter == NULL)
     self->exporter = gb_worker_new ();

@@ -6,8 +6,8 @@
 #include "analysis/series/gb-series.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
-#include "ui/graph/gb-question.h"
 #include "ui/pane/gb-pane-private.h"
+#include "workflow/gb-question.h"
 
 #define MAX_MARKS_OFFERED 100
 
@@ -105,7 +105,7 @@ show_live_at_peak (GbPane *self)
   if (self->peak_finder == NULL)
     self->peak_finder = gb_worker_new ();
   gb_worker_run (self->peak_finder, 1, find_peak_query, gb_question_new (self->trace, view, NULL),
-                 (GDestroyNotify) gb_question_free, g_free, on_peak_query, self);
+                 (GDestroyNotify) gb_question_unref, g_free, on_peak_query, self);
 }
 
 static gboolean

@@ -28,7 +28,7 @@ struct _GbPane
   char *leak_filter;        /* the latest that the Leaks form made */
 
   GbRowLoader *feed;
-  GbInquiry *asked;
+  GbQuestion *asked;
   GVariant *saved_expansion; /* restored, and not yet handed to the rows */
   GbWorker *peak_finder;
   GbWorker *exporter;

@@ -50,8 +50,8 @@ ask_rows (GbPane *self)
   if (self->asked != NULL && gb_view_equal (view, self->asked->view))
     return;
 
-  g_clear_pointer (&self->asked, gb_inquiry_unref);
-  self->asked = gb_inquiry_new (self->trace, view, gb_pane_get_baseline (self));
+  g_clear_pointer (&self->asked, gb_question_unref);
+  self->asked = gb_question_new (self->trace, view, gb_pane_get_baseline (self));
   expansion = g_steal_pointer (&self->saved_expansion);
   gb_row_loader_ask (self->feed, self->asked, expansion);
 }
@@ -69,7 +69,7 @@ refresh (gpointer data)
     ask_rows (self);
   else
     {
-      g_clear_pointer (&self->asked, gb_inquiry_unref);
+      g_clear_pointer (&self->asked, gb_question_unref);
       gb_graph_set_highlight (self->graph, NULL);
     }
   gb_graph_set_view (self->graph, self->trace, self->view, gb_pane_get_baseline (self));
@@ -145,7 +145,7 @@ gb_pane_set_trace (GbPane *self, GbTrace *trace)
 
   self->trace = gb_trace_ref (trace);
   gb_trace_unref (old);
-  g_clear_pointer (&self->asked, gb_inquiry_unref);
+  g_clear_pointer (&self->asked, gb_question_unref);
   update (self);
 }
 
@@ -174,7 +174,7 @@ gb_pane_set_baseline (GbPane *self, const GbBaseline *baseline, const char *path
                        : (GbBaseline){ NULL };
   self->baseline_path = g_strdup (path);
   drop_leak_filter_if_comparing (self);
-  g_clear_pointer (&self->asked, gb_inquiry_unref);
+  g_clear_pointer (&self->asked, gb_question_unref);
   update (self);
   g_signal_emit_by_name (self, "view-changed");
 }
@@ -263,7 +263,7 @@ save_expansion (GbPane *self, GKeyFile *file, const char *group)
   GVariant *expansion = self->saved_expansion;
   g_autofree char *text = NULL;
 
-  if (expansion == NULL && sight != NULL && sight->inquiry == self->asked)
+  if (expansion == NULL && sight != NULL && sight->question == self->asked)
     expansion = sight->expansion;
   if (expansion == NULL || g_variant_get_size (expansion) > MAX_SAVED_EXPANSION)
     return;
@@ -339,7 +339,7 @@ gb_pane_restore_state (GbPane *self, GKeyFile *file, const char *group)
   g_clear_pointer (&self->saved_expansion, g_variant_unref);
   if (open_rows != NULL)
     self->saved_expansion = g_variant_parse (NULL, open_rows, NULL, NULL, NULL);
-  g_clear_pointer (&self->asked, gb_inquiry_unref);
+  g_clear_pointer (&self->asked, gb_question_unref);
   update (self);
 }
 
@@ -396,7 +396,7 @@ gb_pane_finalize (GObject *object)
   g_ptr_array_unref (self->future);
   g_ptr_array_unref (self->presets);
   g_hash_table_unref (self->filter_names);
-  g_clear_pointer (&self->asked, gb_inquiry_unref);
+  g_clear_pointer (&self->asked, gb_question_unref);
   g_clear_pointer (&self->saved_expansion, g_variant_unref);
   g_object_unref (self->actions);
   G_OBJECT_CLASS (gb_pane_parent_class)->finalize (object);

@@ -4,8 +4,8 @@
 #include "analysis/report/gb-comparability.h"
 #include "document/options/gb-presets.h"
 #include "ui/graph/gb-graph.h"
-#include "ui/graph/gb-question.h"
 #include "ui/window/gb-window-private.h"
+#include "workflow/gb-question.h"
 
 #define GROUP "analysis"
 #define GRAPH_KEY "gb-graph"
@@ -92,7 +92,7 @@ gb_analysis_tab_set_range (GbAnalysisTab *self, GbRange range)
   for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
     if (!GB_IS_PANE (card))
       gb_graph_set_layers (get_graph (card), self->window->trace, &range);
-    else if (!gb_question_is_same_range (gb_pane_get_range (GB_PANE (card)), range))
+    else if (!gb_range_equal (gb_pane_get_range (GB_PANE (card)), range))
       gb_pane_set_range (GB_PANE (card), range);
   self->is_syncing = FALSE;
   notify_changed (self);

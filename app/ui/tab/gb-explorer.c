@@ -5,8 +5,8 @@
 #include "draw/gb-axis.h"
 #include "draw/gb-timeline.h"
 #include "ui/graph/gb-canvas.h"
-#include "ui/graph/gb-question.h"
 #include "ui/widgets/gb-widgets.h"
+#include "workflow/gb-question.h"
 
 #define THUMBNAIL_BINS 256
 #define THUMBNAIL_HEIGHT 26
@@ -175,7 +175,7 @@ new_thumbnail (GbExplorer *self, GbTrace *trace, const GbTable *table)
       question->max_lines = GB_PLOT_MAX_LINES;
     }
   gb_worker_run (self->worker, 0, gb_question_find_series, question,
-                 (GDestroyNotify) gb_question_free, (GDestroyNotify) gb_series_free, on_series,
+                 (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_series,
                  thumbnail);
   return thumbnail->button;
 }

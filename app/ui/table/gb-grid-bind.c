@@ -19,7 +19,7 @@ gb_grid_get_sort_direction (GbGrid *self, guint slot)
 {
   const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
   const GbSlot *column = &self->columns.slots[slot];
-  const char *sort = sight->inquiry->view->sort;
+  const char *sort = sight->question->view->sort;
 
   if (column->id == NULL)
     return 0;
@@ -53,7 +53,7 @@ dup_cell_text (GbGrid *self, guint slot, const GbCell *cell)
 {
   const GbField *field = &self->columns.slots[slot].field;
   GbType type = field->column != NULL ? gb_field_get_type (field) : GB_TYPE_TEXT;
-  gboolean grew = gb_row_loader_get_visible (self->feed)->inquiry->baseline.trace != NULL
+  gboolean grew = gb_row_loader_get_visible (self->feed)->question->baseline.trace != NULL
                   && (type == GB_TYPE_BYTES || type == GB_TYPE_COUNT)
                   && g_ascii_strtod (cell->plain, NULL) > 0;
 

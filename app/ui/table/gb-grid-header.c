@@ -15,7 +15,7 @@ get_view (GbGrid *self)
 {
   const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
 
-  return sight != NULL ? sight->inquiry->view : NULL;
+  return sight != NULL ? sight->question->view : NULL;
 }
 
 void

@@ -258,7 +258,7 @@ on_rows_changed (GbGrid *self)
 
   if (sight != NULL)
     {
-      char *tree_id = gb_inquiry_dup_tree_id (sight->inquiry);
+      char *tree_id = gb_question_dup_tree_id (sight->question);
 
       if (g_strcmp0 (tree_id, self->tree_id) != 0)
         top = 0;
@@ -267,7 +267,7 @@ on_rows_changed (GbGrid *self)
       if (sight->follow && self->n_lines > 0)
         top = follow_cursor (self, top, (double) sight->cursor);
 
-      if (gb_columns_set_view (&self->columns, sight->inquiry->view))
+      if (gb_columns_set_view (&self->columns, sight->question->view))
         {
           self->drag = GB_DRAG_NONE;
           for (GtkWidget *line = gtk_widget_get_first_child (GTK_WIDGET (self)); line != NULL;

@@ -68,7 +68,7 @@ free_job (gpointer data)
   g_object_unref (job->cancellable);
   g_free (job->step.text);
   g_strfreev (job->step.path);
-  g_clear_pointer (&job->step.inquiry, gb_inquiry_unref);
+  g_clear_pointer (&job->step.question, gb_question_unref);
   g_clear_pointer (&job->step.expansion, g_variant_unref);
   g_free (job);
 }
@@ -181,8 +181,8 @@ gb_row_loader_step (GbRowLoader *self, const GbRowStep *step)
   job->step.epoch = job->known_epoch;
   job->step.text = g_strdup (step->text);
   job->step.path = g_strdupv (step->path);
-  if (step->inquiry != NULL)
-    g_atomic_rc_box_acquire (step->inquiry);
+  if (step->question != NULL)
+    g_atomic_rc_box_acquire (step->question);
   if (step->expansion != NULL)
     g_variant_ref (step->expansion);
 
@@ -193,13 +193,13 @@ gb_row_loader_step (GbRowLoader *self, const GbRowStep *step)
 }
 
 void
-gb_row_loader_ask (GbRowLoader *self, GbInquiry *inquiry, GVariant *expansion)
+gb_row_loader_ask (GbRowLoader *self, GbQuestion *question, GVariant *expansion)
 {
   g_cancellable_cancel (self->cancellable);
   g_object_unref (self->cancellable);
   self->cancellable = g_cancellable_new ();
   gb_row_loader_step (
-      self, &(GbRowStep){ .kind = GB_ROWS_ASK, .inquiry = inquiry, .expansion = expansion });
+      self, &(GbRowStep){ .kind = GB_ROWS_ASK, .question = question, .expansion = expansion });
 }
 
 void

@@ -1,6 +1,6 @@
 /* gb-row-loader.h: the main thread's side of an outline.
  *
- * Requests return at once and are served in order by a worker; a new inquiry cancels all that came
+ * Requests return at once and are served in order by a worker; a new question cancels all that came
  * before it.  The last sight stays readable until the next arrives.
  *
  * Signals:
@@ -21,7 +21,7 @@ G_DECLARE_FINAL_TYPE (GbRowLoader, gb_row_loader, GB, ROW_LOADER, GObject)
 GbRowLoader *gb_row_loader_new (void);
 
 /* @expansion, from an earlier sight, may be NULL. */
-void gb_row_loader_ask (GbRowLoader *self, GbInquiry *inquiry, GVariant *expansion);
+void gb_row_loader_ask (GbRowLoader *self, GbQuestion *question, GVariant *expansion);
 
 /* Copies @step, whose row is one of the current sight. */
 void gb_row_loader_step (GbRowLoader *self, const GbRowStep *step);
@@ -36,7 +36,7 @@ const GbVisibleRows *gb_row_loader_get_visible (GbRowLoader *self);
 const GbRow *gb_row_loader_get_row (GbRowLoader *self, guint64 index);
 gboolean gb_row_loader_is_selected (GbRowLoader *self, guint64 index);
 
-/* Why the last inquiry has no answer, or NULL. */
+/* Why the last question has no answer, or NULL. */
 const GError *gb_row_loader_get_error (GbRowLoader *self);
 gboolean gb_row_loader_is_busy (GbRowLoader *self);
 

@@ -23,10 +23,10 @@ typedef struct
 
 struct GbRowModel
 {
-  GbInquiry *inquiry;
+  GbQuestion *question;
   GbPivot *pivot;
   GHashTable *memories; /* by tree id */
-  Memory *memory;       /* that of the inquiry */
+  Memory *memory;       /* that of the question */
   GtkBitset *selection;
   guint64 cursor;
   guint64 anchor;
@@ -34,51 +34,6 @@ struct GbRowModel
   guint picks;
   gboolean missed;
 };
-
-GbInquiry *
-gb_inquiry_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline)
-{
-  GbInquiry *self = g_atomic_rc_box_new0 (GbInquiry);
-
-  self->trace = gb_trace_ref (trace);
-  self->view = gb_view_copy (view);
-  if (baseline != NULL)
-    self->baseline = (GbBaseline){ gb_trace_ref (baseline->trace), baseline->range };
-  return self;
-}
-
-static void
-clear_inquiry (gpointer data)
-{
-  GbInquiry *self = data;
-
-  g_clear_pointer (&self->baseline.trace, gb_trace_unref);
-  gb_view_free (self->view);
-  gb_trace_unref (self->trace);
-}
-
-void
-gb_inquiry_unref (GbInquiry *self)
-{
-  g_atomic_rc_box_release_full (self, clear_inquiry);
-}
-
-const GbBaseline *
-gb_inquiry_get_baseline (const GbInquiry *self)
-{
-  return self->baseline.trace != NULL ? &self->baseline : NULL;
-}
-
-char *
-gb_inquiry_dup_tree_id (const GbInquiry *self)
-{
-  const GbView *view = self->view;
-  g_autofree char *group = g_strjoinv (",", view->group);
-
-  return g_strdup_printf ("%s %s %d %d %d %s", view->table->id, group, self->baseline.trace != NULL,
-                          view->by_module, view->flip,
-                          view->flip != GB_FLIP_NONE ? view->flip_name : "");
-}
 
 static void
 free_memory (gpointer data)
@@ -106,7 +61,7 @@ void
 gb_row_model_free (GbRowModel *self)
 {
   g_clear_pointer (&self->pivot, gb_pivot_free);
-  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
+  g_clear_pointer (&self->question, gb_question_unref);
   g_hash_table_unref (self->memories);
   gtk_bitset_unref (self->selection);
   g_free (self);
@@ -174,9 +129,9 @@ recall_selection (GbRowModel *self, GCancellable *cancellable)
 }
 
 static Memory *
-find_memory (GbRowModel *self, const GbInquiry *inquiry)
+find_memory (GbRowModel *self, const GbQuestion *question)
 {
-  g_autofree char *id = gb_inquiry_dup_tree_id (inquiry);
+  g_autofree char *id = gb_question_dup_tree_id (question);
   Memory *memory = g_hash_table_lookup (self->memories, id);
 
   if (memory == NULL)
@@ -189,9 +144,9 @@ find_memory (GbRowModel *self, const GbInquiry *inquiry)
 }
 
 static GbPivot *
-new_pivot (const GbInquiry *inquiry, GCancellable *cancellable, GError **error)
+new_pivot (const GbQuestion *question, GCancellable *cancellable, GError **error)
 {
-  return gb_pivot_new (inquiry->trace, inquiry->view, gb_inquiry_get_baseline (inquiry),
+  return gb_pivot_new (question->trace, question->view, gb_question_get_baseline (question),
                        cancellable, error);
 }
 
@@ -207,12 +162,12 @@ open_first_look (GbPivot *pivot, const GbView *view, GCancellable *cancellable, 
 static gboolean
 ask (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
 {
-  Memory *memory = find_memory (self, step->inquiry);
+  Memory *memory = find_memory (self, step->question);
   g_autoptr (GbPivot) pivot = NULL;
 
   /* Free first: two pivots of a large trace would double the memory in use. */
   g_clear_pointer (&self->pivot, gb_pivot_free);
-  pivot = new_pivot (step->inquiry, cancellable, error);
+  pivot = new_pivot (step->question, cancellable, error);
   if (pivot == NULL)
     return FALSE;
 
@@ -228,12 +183,12 @@ ask (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError 
     }
   if (memory->expansion != NULL
           ? !gb_pivot_restore_expansion (pivot, memory->expansion, cancellable, error)
-          : !open_first_look (pivot, step->inquiry->view, cancellable, error))
+          : !open_first_look (pivot, step->question->view, cancellable, error))
     return FALSE;
 
   self->pivot = g_steal_pointer (&pivot);
-  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
-  self->inquiry = g_atomic_rc_box_acquire (step->inquiry);
+  g_clear_pointer (&self->question, gb_question_unref);
+  self->question = g_atomic_rc_box_acquire (step->question);
   self->memory = memory;
   self->epoch++;
   recall_selection (self, cancellable);
@@ -383,7 +338,7 @@ jump (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError
     done = gb_pivot_expand_all (self->pivot, G_MAXUINT, cancellable, error);
   else
     {
-      GbPivot *closed = new_pivot (self->inquiry, cancellable, error);
+      GbPivot *closed = new_pivot (self->question, cancellable, error);
 
       if (closed == NULL)
         return FALSE;
@@ -468,7 +423,7 @@ gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n
       || !take (self, step, cancellable, error))
     return NULL;
 
-  sight->inquiry = g_atomic_rc_box_acquire (self->inquiry);
+  sight->question = g_atomic_rc_box_acquire (self->question);
   if ((weight = gb_pivot_get_weight (self->pivot)) != NULL)
     sight->weight = *weight;
   sight->epoch = self->epoch;
@@ -501,7 +456,7 @@ gb_visible_rows_free (GbVisibleRows *self)
   g_clear_pointer (&self->cursor_row, gb_page_free);
   g_clear_pointer (&self->expansion, g_variant_unref);
   g_clear_pointer (&self->selection, gtk_bitset_unref);
-  g_clear_pointer (&self->inquiry, gb_inquiry_unref);
+  g_clear_pointer (&self->question, gb_question_unref);
   g_free (self);
 }
 
@@ -561,7 +516,7 @@ gb_row_model_format_selection (GbRowModel *self, GCancellable *cancellable, GErr
 
   if (!check_pivot (self, error) || !check_selection_size (self, MAX_COPIED_ROWS, error))
     return NULL;
-  view = self->inquiry->view;
+  view = self->question->view;
   append_titles (out, view->table, view->group);
   append_titles (out, view->table, view->columns);
   gb_clipping_end_line (out);

@@ -2,35 +2,21 @@
  *
  * Opening a row renumbers those below it, so everything that names a row lives beside the pivot,
  * on its worker, and changes in the order that the user asked.  The main thread sees only
- * GbSights, which are copies.  Calls block.
+ * GbVisibleRows, which are copies.  Calls block.
  */
 #pragma once
 
 #include "analysis/pivot/gb-pivot.h"
+#include "workflow/gb-question.h"
 
 #include <gtk/gtk.h>
 
 typedef struct GbRowModel GbRowModel;
 
-/* All that a table is computed from.  Immutable, and counted with g_atomic_rc_box_acquire(). */
-typedef struct
-{
-  GbTrace *trace;
-  GbView *view;
-  GbBaseline baseline; /* its trace is NULL if there is none */
-} GbInquiry;
-
-GbInquiry *gb_inquiry_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline);
-void gb_inquiry_unref (GbInquiry *self);
-const GbBaseline *gb_inquiry_get_baseline (const GbInquiry *self);
-
-/* Equal for views whose rows are named alike, such as two ranges of one grouping. */
-char *gb_inquiry_dup_tree_id (const GbInquiry *self);
-
 typedef enum
 {
   GB_ROWS_LOOK, /* changes nothing */
-  GB_ROWS_ASK,  /* inquiry, and perhaps expansion */
+  GB_ROWS_ASK,  /* question, and perhaps expansion */
   GB_ROWS_PICK, /* row, how */
   GB_ROWS_MOVE, /* distance, how */
   GB_ROWS_SELECT_ALL,
@@ -61,13 +47,13 @@ typedef struct
   GbPick how;
   char *text;
   GStrv path;
-  GbInquiry *inquiry;
+  GbQuestion *question;
   GVariant *expansion;
 } GbRowStep;
 
 typedef struct
 {
-  GbInquiry *inquiry;
+  GbQuestion *question;
   GbField weight; /* its column is NULL if nothing adds up */
   guint epoch;    /* changes whenever rows are renumbered */
   GbPage *page;   /* NULL if the caller's is still good */
@@ -97,5 +83,4 @@ GStrv gb_row_model_list_queries (GbRowModel *self, gboolean cursor_only, GCancel
 /* The selected rows under their titles, as exact values between tabs. */
 char *gb_row_model_format_selection (GbRowModel *self, GCancellable *cancellable, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbInquiry, gb_inquiry_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbVisibleRows, gb_visible_rows_free)

@@ -1,9 +1,7 @@
 /* gb-rules.c: the files that classify a trace's stacks. */
 #include "ui/window/gb-rules.h"
 
-#include "settings/gb-stack-tags.h"
 #include "settings/gb-suppressions.h"
-#include "settings/gb-wpa-profile.h"
 
 #define GROUP "rules"
 
@@ -32,35 +30,6 @@ gb_rules_copy (GbViewOptions *self, const GbViewOptions *source)
     gb_rules_add (&self->stack_tags, *path);
   for (GStrv path = source->suppressions; path != NULL && *path != NULL; path++)
     gb_rules_add (&self->suppressions, *path);
-}
-
-gboolean
-gb_rules_are_empty (const GbViewOptions *self)
-{
-  return self->stack_tags == NULL && self->suppressions == NULL && self->profile == NULL;
-}
-
-gboolean
-gb_rules_apply (const GbViewOptions *self, GbDocument *document, GPtrArray *notes, GError **error)
-{
-  g_autoptr (GbTrace) trace = gb_document_dup_trace (document);
-  g_autoptr (GbStackRules) tags = NULL, suppressions = NULL;
-  g_autoptr (GbWpaProfile) profile = NULL;
-
-  if (self->stack_tags != NULL
-      && (tags = gb_stack_tags_load ((const char *const *) self->stack_tags, notes, error)) == NULL)
-    return FALSE;
-  if (tags == NULL && self->profile != NULL
-      && (profile = gb_wpa_profile_load (self->profile, error)) == NULL)
-    return FALSE;
-  if (self->suppressions != NULL
-      && (suppressions =
-              gb_suppressions_load ((const char *const *) self->suppressions, trace, notes, error))
-             == NULL)
-    return FALSE;
-  gb_document_set_stack_tags (document, profile != NULL ? profile->stack_tags : tags);
-  gb_document_set_suppressions (document, suppressions);
-  return TRUE;
 }
 
 /* A key file holds only UTF-8, and a path is any bytes. */

@@ -9,14 +9,9 @@
 
 /* Replaces @self with the options of @source that change a trace, and its profile. */
 void gb_rules_copy (GbViewOptions *self, const GbViewOptions *source);
-gboolean gb_rules_are_empty (const GbViewOptions *self);
 
 /* Adds @path to @list, unless it is there. */
 void gb_rules_add (GStrv *list, const char *path);
-
-/* Gives @document just these rules, or fails and changes nothing.  Blocks.  @notes may be NULL. */
-gboolean gb_rules_apply (const GbViewOptions *self, GbDocument *document, GPtrArray *notes,
-                         GError **error);
 
 void gb_rules_save (const GbViewOptions *self, GKeyFile *state);
 void gb_rules_load (GbViewOptions *self, GKeyFile *state);

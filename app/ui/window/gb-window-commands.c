@@ -409,7 +409,7 @@ on_open_recent (GSimpleAction *action, GVariant *parameter, gpointer data)
   g_autofree char *path = g_filename_from_uri (g_variant_get_string (parameter, NULL), NULL, NULL);
 
   if (path != NULL)
-    gb_window_open_trace (data, path, NULL, NULL, NULL);
+    gb_window_open (data, path);
 }
 
 /* These take a string, and need a trace. */
@@ -440,7 +440,7 @@ gb_window_update_commands (GbWindow *self)
     set_enabled (self, targeted[i], has_trace);
   set_enabled (self, "to-pane", analysis != NULL && gb_analysis_tab_get_pane (analysis) != NULL);
   set_enabled (self, "rename-tab", analysis != NULL);
-  set_enabled (self, "clear-rules", has_trace && !gb_rules_are_empty (&self->rules));
+  set_enabled (self, "clear-rules", has_trace && gb_view_options_has_rules (&self->rules));
 }
 
 static void

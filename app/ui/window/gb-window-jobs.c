@@ -173,7 +173,7 @@ apply_rules (gpointer data, GCancellable *cancellable, GError **error)
       g_free (job->rules.profile);
       job->rules.profile = g_strdup (job->path);
     }
-  if (!gb_rules_apply (&job->rules, job->document, job->notes, error))
+  if (!gb_view_options_apply_rules (&job->rules, job->document, job->notes, error))
     return NULL;
   return g_atomic_rc_box_acquire (job);
 }

@@ -8,6 +8,7 @@
 #include "ui/window/gb-window-private.h"
 
 #define CHANNEL_OPEN 1
+#define CHANNEL_READ 2
 #define SAVE_DELAY_SECONDS 2
 
 typedef struct
@@ -72,13 +73,13 @@ gb_window_queue_save (GbWindow *self)
 }
 
 /* Shared by the job and its result. */
-typedef struct
+struct GbOpening
 {
   char *path;
   const GbTable *table;
   GbViewOptions options;
   GbProgress *progress;
-  GbHeadStart *head_start; /* or NULL */
+  GbWorker *worker; /* its own, until a window takes it */
 
   GError *error;
   GbDocument *document;
@@ -87,14 +88,13 @@ typedef struct
   GPtrArray *notes;
   GPtrArray *views; /* what the command line asked for */
   GError *mistake;  /* in that */
-} Opening;
+};
 
 static void
 opening_clear (gpointer data)
 {
-  Opening *self = data;
+  GbOpening *self = data;
 
-  g_clear_pointer (&self->head_start, gb_head_start_free);
   g_free (self->path);
   gb_view_options_clear (&self->options);
   g_atomic_rc_box_release (self->progress);
@@ -108,16 +108,16 @@ opening_clear (gpointer data)
 }
 
 static void
-opening_unref (Opening *self)
+opening_unref (GbOpening *self)
 {
   g_atomic_rc_box_release_full (self, opening_clear);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Opening, opening_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbOpening, opening_unref)
 
 /* With a profile and no table, each of its views is opened. */
 static void
-build_views (Opening *self)
+build_views (GbOpening *self)
 {
   g_autoptr (GbTrace) trace = gb_document_dup_trace (self->document);
   g_autoptr (GbWpaProfile) profile = NULL;
@@ -145,18 +145,24 @@ build_views (Opening *self)
     g_ptr_array_add (self->views, view);
 }
 
+static gpointer
+read_document (gpointer data, GCancellable *cancellable, GError **error)
+{
+  GbOpening *self = data;
+
+  self->document = gb_document_open (self->path, self->progress, cancellable, &self->error);
+  return NULL;
+}
+
 /* A command line that asks for a view gets no saved rules, so that it shows what `goldbar table`
  * prints with the same options. */
 static gpointer
-run_opening (gpointer data, GCancellable *cancellable, GError **error)
+prepare_document (gpointer data, GCancellable *cancellable, GError **error)
 {
-  Opening *self = data;
+  GbOpening *self = data;
   gboolean has_view = self->table != NULL || gb_view_options_has_view (&self->options);
   g_auto (GStrv) warnings = NULL;
 
-  self->document = self->head_start != NULL
-                       ? gb_head_start_finish (self->head_start, cancellable, &self->error)
-                       : gb_document_open (self->path, self->progress, cancellable, &self->error);
   if (self->document == NULL)
     return g_atomic_rc_box_acquire (self);
 
@@ -166,15 +172,15 @@ run_opening (gpointer data, GCancellable *cancellable, GError **error)
   for (guint i = 0; warnings[i] != NULL; i++)
     g_ptr_array_add (self->notes, g_strdup (warnings[i]));
 
-  if (has_view || !gb_rules_are_empty (&self->options))
+  if (has_view || gb_view_options_has_rules (&self->options))
     gb_rules_copy (&self->rules, &self->options);
   else
     {
       gb_rules_load (&self->rules, self->state);
       self->rules.symbols = g_strdupv (self->options.symbols);
     }
-  if (!gb_rules_are_empty (&self->rules)
-      && !gb_rules_apply (&self->rules, self->document, self->notes, &self->mistake))
+  if (gb_view_options_has_rules (&self->rules)
+      && !gb_view_options_apply_rules (&self->rules, self->document, self->notes, &self->mistake))
     gb_rules_copy (&self->rules, &(GbViewOptions){ .symbols = self->options.symbols });
   else if (has_view && self->options.symbols != NULL)
     gb_view_options_apply (&(GbViewOptions){ .symbols = self->options.symbols }, self->document,
@@ -187,7 +193,7 @@ run_opening (gpointer data, GCancellable *cancellable, GError **error)
 static void
 on_opened (gpointer result, const GError *error, gpointer data)
 {
-  g_autoptr (Opening) opening = result;
+  g_autoptr (GbOpening) opening = result;
   GbWindow *self = data;
 
   gb_meter_stop (self->loading_meter);
@@ -223,42 +229,79 @@ on_opened (gpointer result, const GError *error, gpointer data)
   gb_window_search_symbols (self, FALSE);
 }
 
-/* Takes over @state, or if that is NULL, uses what was saved with the trace. */
-static void
-start_opening (GbWindow *self, const char *path, const GbTable *table, GbViewOptions *options,
-               GbHeadStart *head_start, GKeyFile *state)
+/* An opening is two jobs on one worker, so that the first can run before there is a window. */
+static GbOpening *
+begin_opening (GbWorker *worker, const char *path)
 {
-  Opening *opening = g_atomic_rc_box_new0 (Opening);
-  g_autofree char *name = g_filename_display_basename (path);
+  GbOpening *self = g_atomic_rc_box_new0 (GbOpening);
 
-  opening->path = g_canonicalize_filename (path, NULL);
-  opening->table = table;
-  opening->state = state;
-  opening->notes = g_ptr_array_new_with_free_func (g_free);
-  opening->views = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
-  opening->head_start = head_start;
-  opening->progress =
-      gb_meter_follow (self->loading_meter,
-                       head_start ? gb_head_start_get_progress (head_start) : NULL, _ ("Opening"));
+  self->path = g_canonicalize_filename (path, NULL);
+  self->notes = g_ptr_array_new_with_free_func (g_free);
+  self->views = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
+  self->progress = g_atomic_rc_box_new0 (GbProgress);
+  gb_worker_run (worker, CHANNEL_READ, read_document, g_atomic_rc_box_acquire (self),
+                 (GDestroyNotify) opening_unref, NULL, NULL, NULL);
+  return self;
+}
+
+/* Takes @opening, and the contents of @options, which may be NULL. */
+static void
+await_opening (GbWindow *self, GbOpening *opening, GbViewOptions *options)
+{
+  g_autofree char *name = g_filename_display_basename (opening->path);
+
   if (options != NULL)
     {
       opening->options = *options;
       *options = (GbViewOptions){ 0 };
     }
-
-  save_state (self);
-  gb_worker_run (self->opener, CHANNEL_OPEN, run_opening, opening, (GDestroyNotify) opening_unref,
-                 (GDestroyNotify) opening_unref, on_opened, self);
+  g_atomic_rc_box_release (gb_meter_follow (self->loading_meter, opening->progress, _ ("Opening")));
+  gb_worker_run (self->opener, CHANNEL_OPEN, prepare_document, opening,
+                 (GDestroyNotify) opening_unref, (GDestroyNotify) opening_unref, on_opened, self);
   gb_widget_set_text (self->loading_title, name);
   gtk_widget_set_visible (self->error.box, FALSE);
   gb_window_update (self);
 }
 
-void
-gb_window_open_trace (GbWindow *self, const char *path, const GbTable *table,
-                      GbViewOptions *options, GbHeadStart *head_start)
+/* Takes over @state, or if that is NULL, uses what was saved with the trace. */
+static void
+start_opening (GbWindow *self, const char *path, GbViewOptions *options, GKeyFile *state)
 {
-  start_opening (self, path, table, options, head_start, NULL);
+  GbOpening *opening;
+
+  /* First, or the earlier opening would go on without its document. */
+  gb_worker_cancel (self->opener, CHANNEL_OPEN);
+  save_state (self);
+  opening = begin_opening (self->opener, path);
+  opening->state = state;
+  await_opening (self, opening, options);
+}
+
+GbOpening *
+gb_opening_new (const char *path)
+{
+  GbWorker *worker = gb_worker_new ();
+  GbOpening *self = begin_opening (worker, path);
+
+  self->worker = worker;
+  return self;
+}
+
+void
+gb_opening_abandon (GbOpening *self)
+{
+  gb_worker_free (self->worker);
+  opening_unref (self);
+}
+
+void
+gb_window_take_opening (GbWindow *self, GbOpening *opening, const GbTable *table,
+                        GbViewOptions *options)
+{
+  gb_worker_free (self->opener);
+  self->opener = g_steal_pointer (&opening->worker);
+  opening->table = table;
+  await_opening (self, opening, options);
 }
 
 /* The state is carried over, because a file that has changed has none saved. */
@@ -267,8 +310,7 @@ gb_window_reload (GbWindow *self)
 {
   GbViewOptions options = { .symbols = g_strdupv (self->rules.symbols) };
 
-  start_opening (self, gb_document_get_path (self->document), NULL, &options, NULL,
-                 dup_state (self));
+  start_opening (self, gb_document_get_path (self->document), &options, dup_state (self));
 }
 
 /* Traces are told by their content, but files of rules have only their endings. */
@@ -292,13 +334,14 @@ gb_window_open (GbWindow *self, const char *path)
         kinds[i].load (self, path);
         return;
       }
-  gb_window_open_trace (self, path, NULL, NULL, NULL);
+  start_opening (self, path, NULL, NULL);
 }
 
 void
 gb_window_cancel_opening (GbWindow *self)
 {
   gb_worker_cancel (self->opener, CHANNEL_OPEN);
+  gb_worker_cancel (self->opener, CHANNEL_READ);
   gb_meter_stop (self->loading_meter);
   gb_window_update (self);
 }

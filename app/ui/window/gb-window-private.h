@@ -1,7 +1,6 @@
 /* gb-window-private.h: what the window's own files share. */
 #pragma once
 
-#include "document/gb-head-start.h"
 #include "document/gb-worker.h"
 #include "ui/dialogs/gb-dialogs.h"
 #include "ui/tab/gb-explorer.h"
@@ -77,10 +76,18 @@ void gb_window_release_focus (GbWindow *self, GtkWidget *widget);
 
 /* gb-window-open.c */
 
-/* Opens a trace on a view.  @table and @options, whose contents are taken over, may be NULL.
- * So may @head_start, which is for the same @path and is taken. */
-void gb_window_open_trace (GbWindow *self, const char *path, const GbTable *table,
-                           GbViewOptions *options, GbHeadStart *head_start);
+typedef struct GbOpening GbOpening;
+
+/* Begins to read a trace on a worker of its own.  Needs no window, and no display. */
+GbOpening *gb_opening_new (const char *path);
+
+/* Cancels one that no window has taken. */
+void gb_opening_abandon (GbOpening *self);
+
+/* Has a new window take @opening, and show it on a view.  @table and @options, whose contents are
+ * taken over, may be NULL. */
+void gb_window_take_opening (GbWindow *self, GbOpening *opening, const GbTable *table,
+                             GbViewOptions *options);
 void gb_window_reload (GbWindow *self);
 void gb_window_cancel_opening (GbWindow *self);
 void gb_window_close_document (GbWindow *self);

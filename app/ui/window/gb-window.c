@@ -3,8 +3,8 @@
 
 #include "draw/gb-axis.h"
 #include "ui/gb-preferences.h"
-#include "ui/graph/gb-question.h"
 #include "ui/window/gb-window-private.h"
+#include "workflow/gb-question.h"
 
 #define MESSAGE_SECONDS 8
 #define EXPLORER_WIDTH 224
@@ -32,8 +32,7 @@ gb_window_get_range (GbWindow *self)
 char *
 gb_window_format_range (GbTrace *trace, GbRange range)
 {
-  return gb_question_is_same_range (range, GB_RANGE_WHOLE) ? g_strdup ("")
-                                                           : gb_range_format (&range, trace);
+  return gb_range_equal (range, GB_RANGE_WHOLE) ? g_strdup ("") : gb_range_format (&range, trace);
 }
 
 const GbViewOptions *
@@ -151,8 +150,7 @@ update_status (GbWindow *self)
   gb_widget_set_text (self->range_label, text->str);
   gtk_widget_set_visible (
       self->unzoom_button,
-      analysis != NULL
-          && !gb_question_is_same_range (gb_analysis_tab_get_range (analysis), GB_RANGE_WHOLE));
+      analysis != NULL && !gb_range_equal (gb_analysis_tab_get_range (analysis), GB_RANGE_WHOLE));
   gb_widget_set_text (self->rules_label, rules);
   gb_explorer_mark_open (self->explorer, analysis);
 }

@@ -7,3 +7,7 @@
  * in the trace's warnings.  Zeroed @options take the whole machine.  @progress may be NULL. */
 gboolean gb_take_snapshot (const GbSnapshotOptions *options, const char *output,
                            GbProgress *progress, GCancellable *cancellable, GError **error);
+
+/* Adds to @pids, as guint32, the ids in @text, which pidof or pgrep may have printed.  FALSE unless
+ * it is one or more ids: an empty list would mean the whole machine. */
+gboolean gb_parse_pids (const char *text, GArray *pids);

@@ -1,4 +1,7 @@
-/* gb-question.h: what a chart asks the engine, as a copy that a job can own. */
+/* gb-question.h: all that a table or a chart is computed from, as a copy that a job can own.
+ *
+ * A question that is shared, with g_atomic_rc_box_acquire(), must not change any more.
+ */
 #pragma once
 
 #include "analysis/pivot/gb-result.h"
@@ -17,7 +20,13 @@ typedef struct
 /* @view and @baseline may be NULL. */
 GbQuestion *gb_question_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline);
 GbQuestion *gb_question_copy (const GbQuestion *self);
-void gb_question_free (GbQuestion *self);
+void gb_question_unref (GbQuestion *self);
+
+/* NULL if there is none. */
+const GbBaseline *gb_question_get_baseline (const GbQuestion *self);
+
+/* Equal for views whose rows are named alike, such as two ranges of one grouping. */
+char *gb_question_dup_tree_id (const GbQuestion *self);
 
 /* GbJobFuncs that take a question.  They return a GbSeries, a GbFlame and the peak's time. */
 gpointer gb_question_find_series (gpointer question, GCancellable *cancellable, GError **error);
@@ -28,8 +37,4 @@ gpointer gb_question_find_peak (gpointer question, GCancellable *cancellable, GE
  * group column, over whatever range. */
 gboolean gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b);
 
-static inline gboolean
-gb_question_is_same_range (GbRange a, GbRange b)
-{
-  return a.from == b.from && a.to == b.to;
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbQuestion, gb_question_unref)

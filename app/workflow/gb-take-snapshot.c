@@ -1,5 +1,5 @@
 /* gb-take-snapshot.c: takes a resident set and imports it without leaving memory. */
-#include "document/gb-take-snapshot.h"
+#include "workflow/gb-take-snapshot.h"
 
 #include "base/io/gb-output.h"
 #include "import/gb-importer.h"
@@ -21,4 +21,23 @@ gb_take_snapshot (const GbSnapshotOptions *options, const char *output, GbProgre
   input = gb_input_new_for_bytes (bytes);
   return gb_import (input, writer, error) && gb_writer_finish (writer, error)
          && gb_output_commit (file, error);
+}
+
+gboolean
+gb_parse_pids (const char *text, GArray *pids)
+{
+  g_auto (GStrv) words = g_strsplit_set (text, ", \t\n", -1);
+  guint before = pids->len;
+
+  for (char **word = words; *word != NULL; word++)
+    {
+      guint64 pid;
+
+      if (**word == '\0')
+        continue;
+      if (!g_ascii_string_to_unsigned (*word, 10, 1, G_MAXINT32, &pid, NULL))
+        return FALSE;
+      g_array_append_vals (pids, &(guint32){ pid }, 1);
+    }
+  return pids->len > before;
 }

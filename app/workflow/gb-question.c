@@ -1,5 +1,5 @@
-/* gb-question.c: the jobs behind charts. */
-#include "ui/graph/gb-question.h"
+/* gb-question.c: what a table or a chart asks, and the jobs behind charts. */
+#include "workflow/gb-question.h"
 
 #include "analysis/series/gb-series.h"
 #include "draw/gb-flame.h"
@@ -7,7 +7,7 @@
 GbQuestion *
 gb_question_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline)
 {
-  GbQuestion *self = g_new0 (GbQuestion, 1);
+  GbQuestion *self = g_atomic_rc_box_new0 (GbQuestion);
 
   self->trace = gb_trace_ref (trace);
   self->view = view != NULL ? gb_view_copy (view) : NULL;
@@ -29,14 +29,38 @@ gb_question_copy (const GbQuestion *self)
   return copy;
 }
 
-void
-gb_question_free (GbQuestion *self)
+static void
+question_clear (gpointer data)
 {
+  GbQuestion *self = data;
+
   gb_trace_unref (self->trace);
   g_clear_pointer (&self->view, gb_view_free);
   g_clear_pointer (&self->baseline.trace, gb_trace_unref);
   g_strfreev (self->path);
-  g_free (self);
+}
+
+void
+gb_question_unref (GbQuestion *self)
+{
+  g_atomic_rc_box_release_full (self, question_clear);
+}
+
+const GbBaseline *
+gb_question_get_baseline (const GbQuestion *self)
+{
+  return self->baseline.trace != NULL ? &self->baseline : NULL;
+}
+
+char *
+gb_question_dup_tree_id (const GbQuestion *self)
+{
+  const GbView *view = self->view;
+  g_autofree char *group = g_strjoinv (",", view->group);
+
+  return g_strdup_printf ("%s %s %d %d %d %s", view->table->id, group, self->baseline.trace != NULL,
+                          view->by_module, view->flip,
+                          view->flip != GB_FLIP_NONE ? view->flip_name : "");
 }
 
 gpointer
@@ -55,8 +79,7 @@ gb_question_find_flame (gpointer question, GCancellable *cancellable, GError **e
 {
   GbQuestion *self = question;
 
-  return gb_flame_new (self->trace, self->view,
-                       self->baseline.trace != NULL ? &self->baseline : NULL,
+  return gb_flame_new (self->trace, self->view, gb_question_get_baseline (self),
                        (const char *const *) self->path, cancellable, error);
 }
 

@@ -1,5 +1,7 @@
-/* gb-print.c: draws a graph to a file, away from the main thread. */
-#include "ui/graph/gb-print.h"
+/* gb-print.c: draws a graph to a file. */
+#include "workflow/gb-print.h"
+
+#include "draw/gb-axis.h"
 
 static gboolean
 write_boxes (GbPrint *self, GbPicture picture, FILE *stream, GCancellable *cancellable,
@@ -21,7 +23,7 @@ find_highlight (GbPrint *self, GCancellable *cancellable, GError **error)
   question->max_lines = 0;
   gb_view_add_filter (question->view, self->highlight);
   series = gb_question_find_series (question, cancellable, error);
-  gb_question_free (question);
+  gb_question_unref (question);
   return series;
 }
 
@@ -42,13 +44,14 @@ write_timeline (GbPrint *self, GbPicture picture, FILE *stream, GCancellable *ca
 
   legend =
       gb_legend_list (series, stacked, (const char *const *) view->hidden_series, self->colors);
-  picture.timeline = &(GbTimeline){ .trace = self->question->trace,
-                                    .range = self->question->range,
-                                    .series = series,
-                                    .legend = legend,
-                                    .highlight = highlight,
-                                    .stacked = stacked,
-                                    .budget = view->budget };
+  picture.timeline =
+      &(GbTimeline){ .trace = self->question->trace,
+                     .range = gb_axis_resolve (self->question->trace, self->question->range),
+                     .series = series,
+                     .legend = legend,
+                     .highlight = highlight,
+                     .stacked = stacked,
+                     .budget = view->budget };
   return gb_picture_write (&picture, self->format, stream, error);
 }
 
@@ -56,7 +59,11 @@ gboolean
 gb_print_write (GbPrint *self, FILE *stream, GCancellable *cancellable, GError **error)
 {
   g_autofree char *subtitle = gb_picture_describe (self->question->trace, self->question->view);
-  GbPicture picture = { .title = self->title, .subtitle = subtitle, .dark = self->dark };
+  GbPicture picture = { .title = self->title,
+                        .subtitle = subtitle,
+                        .width = self->width,
+                        .height = self->height,
+                        .dark = self->dark };
 
   if (self->colors == NULL)
     return write_boxes (self, picture, stream, cancellable, error);
@@ -66,7 +73,7 @@ gb_print_write (GbPrint *self, FILE *stream, GCancellable *cancellable, GError *
 void
 gb_print_free (GbPrint *self)
 {
-  gb_question_free (self->question);
+  gb_question_unref (self->question);
   g_clear_pointer (&self->colors, gb_color_book_free);
   g_free (self->search);
   g_free (self->highlight);

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "draw/gb-picture.h"
-#include "ui/graph/gb-question.h"
+#include "workflow/gb-question.h"
 
 typedef struct
 {
   GbQuestion *question; /* it has a view */
-  const char *title;    /* lives for ever */
+  const char *title;    /* borrowed */
   GbPictureFormat format;
+  int width;  /* 0 for the usual width */
+  int height; /* 0 for what the chart needs */
   gboolean dark;
   char *search;        /* in a flame graph or a bar chart */
   GbColorBook *colors; /* of a timeline; NULL for the other charts */
