@@ -6,7 +6,7 @@
 
 #include "base/gb-program.h"
 #include "ui/gb-theme.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #include <glib-unix.h>
 #include <signal.h>

@@ -6,15 +6,6 @@
 #pragma once
 
 #include "analysis/schema/gb-table.h"
-#include "analysis/schema/gb-value.h"
-
-typedef struct
-{
-  const char *id; /* "impacting_size" */
-  const char *title;
-  const char *help;
-  GbType type;
-} GbColumn;
 
 /* The table's columns, NULL-terminated; free the array with g_free(). */
 const GbColumn **gb_table_list_columns (const GbTable *self);

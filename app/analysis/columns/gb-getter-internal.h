@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "analysis/columns/gb-column.h"
 #include "analysis/columns/gb-rows-internal.h"
 #include "analysis/schema/gb-table-internal.h"
 #include "analysis/trace/gb-stacks-internal.h"

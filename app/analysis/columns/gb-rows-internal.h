@@ -1,4 +1,4 @@
-/* gb-rows.h: rows of a table, a column at a time.  Private to analysis/. */
+/* gb-rows-internal.h: rows of a table, a column at a time. */
 #pragma once
 
 #include "store/gb-chunk.h"

@@ -1,5 +1,5 @@
 /* gb-answer.c: a view's fields and order, on one side or two. */
-#include "analysis/pivot/gb-answer.h"
+#include "analysis/pivot/gb-answer-internal.h"
 
 #include "analysis/trace/gb-align-internal.h"
 #include "base/containers/gb-sort.h"

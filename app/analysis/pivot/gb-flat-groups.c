@@ -3,7 +3,7 @@
  * In a comparison the two sides' groups are matched by a 128-bit hash of their names, since the
  * names of a million deep stacks would not fit in memory.
  */
-#include "analysis/pivot/gb-flat-groups.h"
+#include "analysis/pivot/gb-flat-groups-private.h"
 
 #include "base/containers/gb-containers.h"
 

@@ -6,7 +6,7 @@
  * widened and scanned again.  The first rows, which are what people mostly look at, need no sample:
  * each thread keeps the best that it has seen.
  */
-#include "analysis/pivot/gb-leaves.h"
+#include "analysis/pivot/gb-leaves-internal.h"
 
 #include "base/containers/gb-sort.h"
 #include "base/gb-simd.h"

@@ -4,9 +4,10 @@
  * stacks under a frame are a run.  Stacks read from the inside out keep a cursor for each item,
  * which moves up one frame at each split.
  */
-#include "analysis/pivot/gb-nodes.h"
+#include "analysis/pivot/gb-nodes-internal.h"
 
-#include "analysis/view/gb-expr-private.h"
+#include "analysis/view/gb-expr.h"
+#include "analysis/view/gb-term-internal.h"
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
 
@@ -165,7 +166,7 @@ dup_condition (const GbNodes *self, const GbNode *node)
       g_ptr_array_add (frames, (gpointer) get_node_value (self, at).text);
   for (guint i = frames->len; i > 0; i--)
     g_string_append_printf (text, "%s%s", (const char *) frames->pdata[i - 1], i > 1 ? ";" : "");
-  name = gb_expr_name_stack (id, view->flip, view->flip_name, view->by_module);
+  name = gb_term_name_stack (id, view->flip, view->flip_name, view->by_module);
   quoted = gb_expr_quote (text->str);
   return g_strdup_printf ("%s:%s%s", name, node->kind == GB_ROW_SELF ? "$" : "^", quoted);
 }

@@ -7,52 +7,11 @@
  */
 #pragma once
 
+#include "analysis/pivot/gb-flame-boxes.h"
+#include "analysis/pivot/gb-page.h"
 #include "analysis/pivot/gb-result.h"
 
-#define GB_NO_ROW G_MAXUINT64
-
 typedef struct GbPivot GbPivot;
-
-typedef enum
-{
-  GB_ROW_GROUP, /* one value of a group column */
-  GB_ROW_FRAME, /* a frame (by module, a module); its label is what to flip on */
-  GB_ROW_SELF,  /* the rows whose stack stops at the parent frame, or that have no stack */
-  GB_ROW_LEAF,  /* one block or event */
-} GbRowKind;
-
-typedef struct
-{
-  char *text;   /* for people, in the view's unit; "" if absent */
-  char *plain;  /* for copying: exact */
-  double share; /* for a cost bar, -1 to 1 of the column's total; 0 if it has none */
-} GbCell;
-
-typedef struct
-{
-  GbRowKind kind;
-  guint64 parent; /* a row, or GB_NO_ROW */
-  guint depth;    /* how many rows are above it in the tree */
-  guint column;   /* the group column that shows the label; for a leaf, the last one */
-  guint indent;   /* within that column; an only child frame takes none */
-  gboolean expandable;
-  gboolean expanded;
-  gboolean holds_leaves; /* opening it lists single blocks or events */
-  char *label;           /* for a leaf, its address or time */
-  char *module;          /* of a frame, or NULL */
-  GbOrigin origin;       /* of a leaf */
-  GbCell *cells;         /* one for each data column */
-} GbRow;
-
-typedef struct
-{
-  guint64 n_total; /* rows in the whole pivot when this was read */
-  guint64 first;
-  guint n_rows;
-  guint n_cells;
-  GbRow *rows;
-  GbCell *totals; /* of the whole table */
-} GbPage;
 
 /* The top level, closed.  @baseline may be NULL. */
 GbPivot *gb_pivot_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
@@ -64,7 +23,6 @@ guint64 gb_pivot_get_n_rows (GbPivot *self);
 /* Up to @n_rows rows from @first on. */
 GbPage *gb_pivot_read (GbPivot *self, guint64 first, guint n_rows, GCancellable *cancellable,
                        GError **error);
-void gb_page_free (GbPage *self);
 
 /* Opens @row and then, while there is just one, its only child, short of the leaves.  Sets @last
  * (which may be NULL) to the last row opened. */
@@ -108,23 +66,9 @@ gboolean gb_pivot_find (GbPivot *self, const char *text, gboolean backwards, gui
  * else a count. */
 const GbField *gb_pivot_get_weight (GbPivot *self);
 
-/* A box of a flame graph, or with depth 0, of a bar chart.  Boxes come parents first. */
-typedef struct
-{
-  int parent; /* an index, or -1 */
-  guint depth;
-  double left; /* 0 to 1 */
-  double width;
-  gint64 weight; /* negative in a comparison that shrank; the width is then its magnitude */
-  GbRowKind kind;
-  const char *label; /* these two belong to the array */
-  const char *module;
-} GbFlameBox;
-
 /* The GbFlameBoxes under @path (NULL or empty for the top) that are at least @min_width wide, at
  * most @max_depth levels (0 for all).  Opens no rows. */
 GArray *gb_pivot_list_flame (GbPivot *self, const char *const *path, double min_width,
                              guint max_depth, GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbPivot, gb_pivot_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbPage, gb_page_free)

@@ -1,8 +1,8 @@
 /* gb-result.c: a view's answer as flat rows: groups, sorted leaves, or rows as they are stored. */
 #include "analysis/pivot/gb-result.h"
 
-#include "analysis/pivot/gb-flat-groups.h"
-#include "analysis/pivot/gb-leaves.h"
+#include "analysis/pivot/gb-flat-groups-private.h"
+#include "analysis/pivot/gb-leaves-internal.h"
 
 struct GbResult
 {

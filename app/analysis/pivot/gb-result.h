@@ -5,27 +5,10 @@
  */
 #pragma once
 
+#include "analysis/pivot/gb-origin.h"
 #include "analysis/view/gb-view.h"
 
 typedef struct GbResult GbResult;
-
-/* What a comparison subtracts.  Groups are matched by name, with pids left out. */
-typedef struct
-{
-  GbTrace *trace;
-  GbRange range;
-} GbBaseline;
-
-/* The block or event behind a row. */
-typedef struct
-{
-  guint32 key;      /* in the catalog: leads to the stack with its files and lines */
-  guint32 free_key; /* 0 if no free ended it */
-  GbTick start;     /* orders rows exactly, across tables */
-  GbTick end;       /* GB_TICK_NEVER for an instant, or a block with no end */
-  guint64 address;
-  guint64 size;
-} GbOrigin;
 
 /* @baseline may be NULL.  @cancellable is also obeyed while reading. */
 GbResult *gb_result_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,

@@ -1,5 +1,5 @@
 /* gb-footprint-node.c: a node's size is the answer to its own view, so the two always agree. */
-#include "analysis/report/gb-footprint-node.h"
+#include "analysis/report/gb-footprint-node-private.h"
 
 #include "analysis/pivot/gb-result.h"
 #include "analysis/view/gb-expr.h"

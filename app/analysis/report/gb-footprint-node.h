@@ -1,29 +1,20 @@
-/* gb-footprint-node.h: builds, compares and trims the trees of the footprint report.  Private to
- * gb-footprint.c.
- */
+/* gb-footprint-node.h: a figure of the footprint report, or one of its owners. */
 #pragma once
 
-#include "analysis/report/gb-footprint.h"
+#include "analysis/view/gb-view.h"
 
-/* Its size is not known yet.  Takes @view, which may be NULL. */
-GbFootprintNode *gb_footprint_node_new (const char *label, GbView *view);
-void gb_footprint_node_free (GbFootprintNode *self);
+typedef struct
+{
+  const char *id;   /* of a fixed figure: "total", "in_use", ...; NULL for an owner */
+  const char *help; /* of a fixed figure, translated; NULL for an owner */
+  char *label;      /* for an owner, text from the trace */
+  gboolean known;   /* FALSE if the trace does not say: size is then 0 and is not to be shown */
+  gint64 size;      /* bytes */
+  gboolean baseline_known;
+  gint64 baseline;     /* bytes */
+  GbView *view;        /* the rows behind it, or NULL */
+  GPtrArray *children; /* GbFootprintNodes, the largest (or most changed) first; never NULL */
+} GbFootprintNode;
 
-/* Takes @child, and adds its size. */
-void gb_footprint_node_add (GbFootprintNode *self, GbFootprintNode *child);
-
-/* Sums the first data column of the node's own view, with a level of owners for each of the
- * view's first @n_levels group columns.  With no rows the size stays unknown. */
-gboolean gb_footprint_node_fill (GbFootprintNode *self, GbTrace *trace, guint n_levels,
-                                 GCancellable *cancellable, GError **error);
-
-/* A copy of @view, for the rows whose first group column is @value (which may be NULL). */
-GbView *gb_footprint_narrow_view (const GbView *view, const char *value);
-
-/* Sets the baselines from @before, matching owners by label.  Those that are gone have size 0. */
-void gb_footprint_node_compare (GbFootprintNode *self, const GbFootprintNode *before);
-
-/* Sorts the owners at every level, and folds those past @limit (unless 0) into one. */
-void gb_footprint_node_trim (GbFootprintNode *self, guint limit);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbFootprintNode, gb_footprint_node_free)
+/* The growth since the baseline.  FALSE if either size is unknown: @bytes is not to be shown. */
+gboolean gb_footprint_node_get_change (const GbFootprintNode *self, gint64 *bytes);

@@ -3,9 +3,10 @@
  * A figure is taken from the resident set if that has such pages, or else from the counters
  * nearest to it in time, or else from the pool blocks that the trace never saw freed.
  */
-#include "analysis/report/gb-footprint-node.h"
+#include "analysis/report/gb-footprint.h"
 
 #include "analysis/pivot/gb-result.h"
+#include "analysis/report/gb-footprint-node-private.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "store/gb-physical.h"

@@ -78,7 +78,7 @@ is_filtered_out (const GbGap *gap, GbTrace *trace, const GbView *view, gboolean 
 {
   for (char **query = view->filters; *query != NULL; query++)
     {
-      g_autoptr (GbTerm) term = gb_expr_parse (view->table, *query, NULL, NULL);
+      g_autoptr (GbTerm) term = gb_term_parse (view->table, *query, NULL, NULL);
 
       if (term != NULL && test_term (term, gap, trace, tests_ends) == NO)
         return TRUE;

@@ -3,10 +3,10 @@
  * "Plain" facts have only a count and a size.  They are indexed by key, can come from stored
  * totals, and are cached, so that regrouping and flipping read nothing.  Others need a hash table.
  */
-#include "analysis/scan/gb-facts.h"
+#include "analysis/scan/gb-facts-internal.h"
 
-#include "analysis/scan/gb-key-sums.h"
-#include "analysis/scan/gb-memo.h"
+#include "analysis/scan/gb-key-sums-private.h"
+#include "analysis/scan/gb-memo-private.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 

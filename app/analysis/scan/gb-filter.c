@@ -4,7 +4,7 @@
  * each key, and such tables are combined at once.  A condition on a number becomes an interval, of
  * ticks if it is on a time, so that the clock need not be read.
  */
-#include "analysis/scan/gb-filter.h"
+#include "analysis/scan/gb-filter-internal.h"
 
 #include "base/gb-simd.h"
 #include "base/gb-units.h"
@@ -144,7 +144,7 @@ match_paths (const GbStacks *stacks, const GbTerm *term)
 static void
 answer_stacks (GbFilter *self, const GbTerm *term, Test *test)
 {
-  char *name = gb_expr_name_stack ("stack", term->flip, term->flip_name, term->by_module);
+  char *name = gb_term_name_stack ("stack", term->flip, term->flip_name, term->by_module);
   GbStacks *stacks = g_hash_table_lookup (self->stacks, name);
   g_autofree guint32 *passes = NULL;
   gboolean wants_none =
@@ -403,7 +403,7 @@ gb_filter_new (GbTrace *trace, const GbTable *table, const char *const *queries,
                       new_combination (GB_TERM_AND) };
   for (; *queries != NULL; queries++)
     {
-      g_autoptr (GbTerm) term = gb_expr_parse (table, *queries, NULL, error);
+      g_autoptr (GbTerm) term = gb_term_parse (table, *queries, NULL, error);
       Test *test = term ? compile (self, term, error) : NULL;
 
       if (test == NULL)

@@ -4,7 +4,7 @@
  * mispredicted branch.  So a variant gets an array of its own once enough rows have had it to pay
  * for clearing one.
  */
-#include "analysis/scan/gb-key-sums.h"
+#include "analysis/scan/gb-key-sums-private.h"
 
 #include "base/containers/gb-memory.h"
 

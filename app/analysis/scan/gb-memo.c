@@ -1,5 +1,5 @@
 /* gb-memo.c: the latest few answers to one kind of question. */
-#include "analysis/scan/gb-memo.h"
+#include "analysis/scan/gb-memo-private.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
  * For an unfiltered table the stored levels say which bin holds the peak, and only that bin and the
  * two at the range's edges are swept.  Otherwise each thread sweeps a span of the range.
  */
-#include "analysis/scan/gb-peak.h"
+#include "analysis/scan/gb-peak-internal.h"
 
-#include "analysis/scan/gb-memo.h"
+#include "analysis/scan/gb-memo-private.h"
 
 #define KEPT_PEAKS 32
 

@@ -1,5 +1,5 @@
 /* gb-plan.c: which rows a view lists, worked out for one trace. */
-#include "analysis/scan/gb-plan.h"
+#include "analysis/scan/gb-plan-internal.h"
 
 #include "store/gb-clock.h"
 

@@ -3,7 +3,7 @@
  * A chunk whose bounds no edge of the range cuts is "uniform": all its rows stand alike to the
  * range, so their ticks need not be decoded, and totals can stand in for a uniform group.
  */
-#include "analysis/scan/gb-scan.h"
+#include "analysis/scan/gb-scan-internal.h"
 
 #include "base/gb-simd.h"
 #include "store/gb-clock.h"

@@ -1,7 +1,7 @@
 /* gb-summary.c: a view's facts in one trace, and the cells of any set of them. */
-#include "analysis/scan/gb-summary.h"
+#include "analysis/scan/gb-summary-internal.h"
 
-#include "analysis/scan/gb-peak.h"
+#include "analysis/scan/gb-peak-internal.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"

@@ -4,7 +4,7 @@
  * ticks.  A window is complete once the next chunk starts after it; it is then sorted and handed
  * on.  Memory is therefore bounded by the blocks that are live at about one time.
  */
-#include "analysis/scan/gb-sweep.h"
+#include "analysis/scan/gb-sweep-internal.h"
 
 #define WINDOW_BITS 13
 #define WINDOW (1u << WINDOW_BITS)

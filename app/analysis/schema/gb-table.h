@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/schema/gb-value.h"
 #include "base/gb-error.h"
 
 typedef enum
@@ -40,6 +41,14 @@ typedef struct
   gboolean has_whole_blocks; /* no block is split, or lies inside another */
   const char *wpa_graphs;    /* what WPA's profiles call it, parted by spaces; or NULL */
 } GbTable;
+
+typedef struct
+{
+  const char *id; /* "impacting_size" */
+  const char *title;
+  const char *help;
+  GbType type;
+} GbColumn;
 
 /* NULL-terminated. */
 const GbTable *const *gb_table_list (void);

@@ -2,9 +2,9 @@
  *
  * The edges of the bins are turned into ticks once, so that no row needs its time.
  */
-#include "analysis/series/gb-bins.h"
+#include "analysis/series/gb-bins-private.h"
 
-#include "analysis/scan/gb-sweep.h"
+#include "analysis/scan/gb-sweep-internal.h"
 #include "base/containers/gb-containers.h"
 #include "store/gb-clock.h"
 

@@ -4,9 +4,9 @@
  */
 #include "analysis/series/gb-series.h"
 
-#include "analysis/pivot/gb-nodes.h"
-#include "analysis/scan/gb-peak.h"
-#include "analysis/series/gb-bins.h"
+#include "analysis/pivot/gb-nodes-internal.h"
+#include "analysis/scan/gb-peak-internal.h"
+#include "analysis/series/gb-bins-private.h"
 #include "base/containers/gb-sort.h"
 #include "store/gb-clock.h"
 #include "store/gb-physical.h"

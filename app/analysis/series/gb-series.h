@@ -6,31 +6,8 @@
  */
 #pragma once
 
+#include "analysis/series/gb-line.h"
 #include "analysis/view/gb-view.h"
-
-/* Arrays have a value for each bin.  For events, all three hold the count. */
-typedef struct
-{
-  char *name;
-  char *query;     /* selects its rows; NULL for "Other", the total and a whole table */
-  gint64 *high;    /* its own highest level */
-  gint64 *stacked; /* its level when the total was highest: these add up to the total's high */
-  gint64 *last;    /* its level on leaving the bin */
-} GbLine;
-
-typedef struct
-{
-  GbShape shape;
-  GbType type;   /* GB_TYPE_BYTES or GB_TYPE_COUNT */
-  gint64 origin; /* bin i is [origin + i * step, origin + (i + 1) * step), clipped to the range */
-  gint64 step;
-  guint n_bins;
-  guint n_lines;
-  GbLine *lines; /* heaviest first, then perhaps "Other" */
-  GbLine total;  /* meaningless where lines overlap: see is_additive */
-  gboolean is_additive;
-  gint64 whole_from; /* the trace is known to miss events of these lines before this time */
-} GbSeries;
 
 /* A line for each of the heaviest @max_lines values of the view's first group column (one line if
  * it has none), over its range and with its filters.  There are from @n_bins to twice as many bins,

@@ -3,7 +3,7 @@
 
 #include "analysis/trace/gb-frames.h"
 #include "analysis/trace/gb-trace-internal.h"
-#include "analysis/trace/gb-tree.h"
+#include "analysis/trace/gb-tree-internal.h"
 
 /* Strings.  A module, as a frame of the tree by module, has no function. */
 typedef struct

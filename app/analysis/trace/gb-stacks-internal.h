@@ -1,4 +1,4 @@
-/* gb-stacks.h: stacks as a view shows them, whole or flipped.  Private to analysis/. */
+/* gb-stacks-internal.h: stacks as a view shows them, whole or flipped. */
 #pragma once
 
 #include "analysis/trace/gb-frames-internal.h"

@@ -4,7 +4,7 @@
  * would mostly wait for memory to learn that the child is new.  Children are therefore a list, with
  * a few bits in the parent that usually rule a frame out, and only long lists are hashed.
  */
-#include "analysis/trace/gb-tree.h"
+#include "analysis/trace/gb-tree-internal.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"

@@ -18,6 +18,13 @@ typedef struct
 
 #define GB_RANGE_WHOLE ((GbRange){ 0, GB_TIME_END })
 
+/* What a comparison subtracts.  Groups are matched by name, with pids left out. */
+typedef struct
+{
+  GbTrace *trace;
+  GbRange range;
+} GbBaseline;
+
 static inline gboolean
 gb_range_equal (GbRange a, GbRange b)
 {

@@ -4,7 +4,7 @@
 #include "analysis/report/gb-comparability.h"
 #include "document/options/gb-presets.h"
 #include "ui/graph/gb-graph.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 #include "workflow/gb-question.h"
 
 #define GROUP "analysis"

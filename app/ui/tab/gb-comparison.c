@@ -5,7 +5,7 @@
  */
 #include "ui/tab/gb-comparison.h"
 
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define GROUP "baseline"
 

@@ -1,7 +1,7 @@
 /* gb-help.c: the windows that list the keys, and what is known about the trace. */
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define SHORTCUTS_WIDTH 920
 #define PROPERTIES_WIDTH 620

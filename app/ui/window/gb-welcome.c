@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "ui/gb-preferences.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define MAX_LISTED 6
 

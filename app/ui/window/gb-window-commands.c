@@ -3,7 +3,7 @@
  * A pane's own keys work wherever the focus is: the window passes on those that nothing else took.
  */
 #include "settings/gb-suppressions.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 static void
 choose_file (GbWindow *self, const char *title, const char *filter_name, const char *patterns,

@@ -4,7 +4,7 @@
  */
 #include "document/symbolize/gb-symbolize.h"
 #include "settings/gb-wpa-profile.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define CHANNEL_SYMBOLS 1
 #define CHANNEL_COPY 1

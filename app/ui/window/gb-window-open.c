@@ -5,7 +5,7 @@
 #include "document/options/gb-presets.h"
 #include "settings/gb-wpa-profile.h"
 #include "ui/gb-preferences.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define CHANNEL_OPEN 1
 #define CHANNEL_READ 2

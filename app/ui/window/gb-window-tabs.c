@@ -3,7 +3,7 @@
  * While a document is open there is always at least one tab.
  */
 #include "document/options/gb-presets.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 
 #define GROUP "window"
 #define STATE_VERSION 1

@@ -3,7 +3,7 @@
 
 #include "draw/gb-axis.h"
 #include "ui/gb-preferences.h"
-#include "ui/window/gb-window-private.h"
+#include "ui/window/gb-window-internal.h"
 #include "workflow/gb-question.h"
 
 #define MESSAGE_SECONDS 8

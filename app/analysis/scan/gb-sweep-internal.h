@@ -1,10 +1,10 @@
-/* gb-sweep.h: the starts and ends of listed blocks, in order.  Private to analysis/.
+/* gb-sweep-internal.h: the starts and ends of listed blocks, in order.
  *
  * Peaks and graphs need this order, which is not the one that blocks are stored in.
  */
 #pragma once
 
-#include "analysis/scan/gb-scan.h"
+#include "analysis/scan/gb-scan-internal.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-/* gb-tree.h: stacks as a tree of frames in which equal paths are one node.  Private to analysis/.
+/* gb-tree-internal.h: stacks as a tree of frames in which equal paths are one node.
  *
  * Node 0 is the empty stack.  Nodes are numbered in preorder, so a parent precedes its children and
  * the nodes under n are exactly those from n + 1 up to ends[n].

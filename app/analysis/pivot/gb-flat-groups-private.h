@@ -1,7 +1,7 @@
-/* gb-flat-groups.h: each distinct combination of the group columns.  Private to analysis/. */
+/* gb-flat-groups-private.h: each distinct combination of the group columns. */
 #pragma once
 
-#include "analysis/pivot/gb-answer.h"
+#include "analysis/pivot/gb-answer-internal.h"
 
 typedef struct GbFlatGroups GbFlatGroups;
 

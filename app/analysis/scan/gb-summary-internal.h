@@ -1,11 +1,10 @@
-/* gb-summary.h: a view's facts in one trace, and the cells of any set of them.  Private to
- * analysis/.
+/* gb-summary-internal.h: a view's facts in one trace, and the cells of any set of them.
  *
  * "Items" are the numbers of the listed facts.  Callers reorder them so that each group is a slice.
  */
 #pragma once
 
-#include "analysis/scan/gb-facts.h"
+#include "analysis/scan/gb-facts-internal.h"
 
 typedef struct
 {

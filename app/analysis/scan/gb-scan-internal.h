@@ -1,7 +1,7 @@
-/* gb-scan.h: reading the rows that a plan lists.  Private to analysis/. */
+/* gb-scan-internal.h: reading the rows that a plan lists. */
 #pragma once
 
-#include "analysis/scan/gb-plan.h"
+#include "analysis/scan/gb-plan-internal.h"
 
 #define GB_MAX_WORKERS 4
 

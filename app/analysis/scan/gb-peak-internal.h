@@ -1,7 +1,7 @@
-/* gb-peak.h: the most that is outstanding at one moment.  Private to analysis/. */
+/* gb-peak-internal.h: the most that is outstanding at one moment. */
 #pragma once
 
-#include "analysis/scan/gb-sweep.h"
+#include "analysis/scan/gb-sweep-internal.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-/* gb-key-sums.h: one thread's count and size for each key and variant.  Private to analysis/. */
+/* gb-key-sums-private.h: one thread's count and size for each key and variant. */
 #pragma once
 
 #include "analysis/columns/gb-rows-internal.h"

@@ -1,4 +1,4 @@
-/* gb-facts.h: listed rows, added up as far as a view allows.  Private to analysis/.
+/* gb-facts-internal.h: listed rows, added up as far as a view allows.
  *
  * Rows merge into one fact if they agree in key, variant and "dimensions": the columns that vary
  * within a key and that the view groups by.  Every grouping, flip and sort is then a fold of the
@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/scan/gb-scan.h"
+#include "analysis/scan/gb-scan-internal.h"
 
 /* The spread of one column's values, in the order of gb_order_of(). */
 typedef struct

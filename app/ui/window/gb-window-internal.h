@@ -1,4 +1,4 @@
-/* gb-window-private.h: what the window's own files share. */
+/* gb-window-internal.h: what the window's own files share. */
 #pragma once
 
 #include "document/gb-worker.h"

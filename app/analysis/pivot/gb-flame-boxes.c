@@ -1,5 +1,6 @@
-/* gb-pivot-flame.c: a pivot's tree laid out as boxes. */
-#include "analysis/pivot/gb-pivot-private.h"
+/* gb-flame-boxes.c: a pivot's tree laid out as boxes. */
+#include "analysis/pivot/gb-flame-boxes-private.h"
+
 #include "base/containers/gb-sort.h"
 
 static void
@@ -47,19 +48,18 @@ add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, GA
 }
 
 GArray *
-gb_pivot_list_flame (GbPivot *self, const char *const *path, double min_width, guint max_depth,
+gb_flame_boxes_list (GbNodes *nodes, const char *const *path, double min_width, guint max_depth,
                      GCancellable *cancellable, GError **error)
 {
   g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (GbFlameBox));
   g_autoptr (GPtrArray) behind = g_ptr_array_new ();
-  GbNode *top = self->nodes->root;
+  GbNode *top = nodes->root;
 
   g_array_set_clear_func (boxes, clear_box);
   for (; top != NULL && path != NULL && *path != NULL; path++)
-    top = gb_nodes_find_child (self->nodes, top, *path);
+    top = gb_nodes_find_child (nodes, top, *path);
   if (top != NULL)
-    add_children (self->nodes, top, (GbFlameBox){ .parent = -1, .width = 1 }, min_width, boxes,
-                  behind);
+    add_children (nodes, top, (GbFlameBox){ .parent = -1, .width = 1 }, min_width, boxes, behind);
 
   for (guint i = 0; i < boxes->len; i++)
     {
@@ -69,7 +69,7 @@ gb_pivot_list_flame (GbPivot *self, const char *const *path, double min_width, g
         return NULL;
       box.parent = i;
       if (++box.depth != max_depth)
-        add_children (self->nodes, behind->pdata[i], box, min_width, boxes, behind);
+        add_children (nodes, behind->pdata[i], box, min_width, boxes, behind);
     }
   return g_steal_pointer (&boxes);
 }

@@ -1,12 +1,11 @@
-/* gb-nodes.h: the groups of an answer as a tree that grows when asked.  Private to analysis/.
+/* gb-nodes-internal.h: the groups of an answer as a tree that grows when asked.
  *
  * A node is a slice of each side's items.  Splitting a node sorts its slice, so that its children
  * are slices of it.  Nothing here recurses, because a stack can be very deep.
  */
 #pragma once
 
-#include "analysis/pivot/gb-leaves.h"
-#include "analysis/pivot/gb-pivot.h"
+#include "analysis/pivot/gb-leaves-internal.h"
 
 typedef struct GbNode GbNode;
 struct GbNode
@@ -28,7 +27,7 @@ struct GbNode
   guint is_sorted : 1;
   guint has_peak : 1;
 
-  /* The pivot's. */
+  /* The outline's. */
   guint is_open : 1;
   guint64 n_below;  /* rows that it shows when it is open */
   guint64 *offsets; /* of its children among those; NULL until needed */

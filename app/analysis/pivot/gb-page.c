@@ -1,20 +1,57 @@
-/* gb-pivot-page.c: rows of a pivot as text that another thread can show. */
-#include "analysis/pivot/gb-pivot-private.h"
+/* gb-page.c: rows of a pivot as text that another thread can show. */
+#include "analysis/pivot/gb-page-private.h"
+
+#include "analysis/pivot/gb-outline-private.h"
 
 typedef struct
 {
-  GbPivot *pivot;
+  GbNodes *nodes;
+  const GbPageScale *scale;
   GbPage *page;
   GPtrArray *frames;
   GString *text;
   const char **units;
 } Printer;
 
+static gboolean
+is_summable (const GbSummary *summary)
+{
+  GbShape shape = summary->plan->table->table.shape;
+  GbGetter snapshot = gb_getter_make (summary->plan->trace, gb_column_get (GB_COLUMN_SNAPSHOT));
+
+  for (guint i = 1; shape == GB_SHAPE_SNAPSHOTS && i < summary->n_items; i++)
+    if (gb_getter_at (&snapshot, gb_fact_key (summary->facts, summary->items[i]), 0)
+        != gb_getter_at (&snapshot, gb_fact_key (summary->facts, summary->items[0]), 0))
+      return FALSE;
+  return shape != GB_SHAPE_COUNTERS;
+}
+
+/* Gains and losses can cancel in a total, so a top-level row may be the larger. */
+GbPageScale *
+gb_page_scale_new (GbNodes *nodes)
+{
+  const GbNode *root = nodes->root;
+  GbPageScale *self = g_malloc0 (sizeof *self + nodes->answer->n_fields * sizeof (double));
+
+  self->is_summable = is_summable (nodes->answer->sides[0]);
+  for (guint f = 0; f < nodes->answer->n_fields; f++)
+    if (gb_field_adds_up (gb_answer_field (nodes->answer, f)) || (int) f == nodes->answer->peak)
+      for (guint i = 0; i <= root->n_children; i++)
+        {
+          const GbNode *node = i < root->n_children ? root->children[i] : root;
+          gint64 number =
+              gb_answer_get_value (nodes->answer, node->cells, node->slices, f, NULL).number;
+
+          self->full[f] = MAX (self->full[f], (double) ABS (number));
+        }
+  return self;
+}
+
 static GbCell
 print_cell (Printer *self, guint field, const GbValue *value)
 {
-  gint64 time_scale = gb_trace_get_time_scale (self->pivot->answer->sides[0]->plan->trace);
-  double scale = self->pivot->scales[field];
+  gint64 time_scale = gb_trace_get_time_scale (self->nodes->answer->sides[0]->plan->trace);
+  double scale = self->scale->full[field];
 
   gb_value_append_plain (value, time_scale, g_string_truncate (self->text, 0));
   return (GbCell){ gb_value_format (value, time_scale, self->units[field]),
@@ -25,14 +62,14 @@ print_cell (Printer *self, guint field, const GbValue *value)
 static GbCell *
 print_group (Printer *self, const GbNode *node)
 {
-  const GbAnswer *answer = self->pivot->answer;
+  const GbAnswer *answer = self->nodes->answer;
   GbCell *cells = g_new (GbCell, answer->n_shown + 1);
 
   for (guint f = 0; f < answer->n_shown; f++)
     {
       GbValue value = gb_answer_get_value (answer, node->cells, node->slices, f, self->frames);
 
-      value.absent |= node->parent == NULL && !self->pivot->is_summable
+      value.absent |= node->parent == NULL && !self->scale->is_summable
                       && gb_field_adds_up (gb_answer_field (answer, f));
       cells[f] = print_cell (self, f, &value);
     }
@@ -42,7 +79,7 @@ print_group (Printer *self, const GbNode *node)
 static void
 print_node (Printer *self, GbNode *node, guint64 parent)
 {
-  GbPivot *pivot = self->pivot;
+  GbNodes *nodes = self->nodes;
 
   self->page->rows[self->page->n_rows++] = (GbRow){
     .kind = node->kind,
@@ -50,11 +87,11 @@ print_node (Printer *self, GbNode *node, guint64 parent)
     .depth = node->depth - 1,
     .column = node->column,
     .indent = node->indent,
-    .expandable = gb_pivot_can_open (pivot, node),
+    .expandable = gb_outline_can_open (nodes, node),
     .expanded = node->is_open,
-    .holds_leaves = gb_pivot_can_open (pivot, node) && gb_nodes_is_last (pivot->nodes, node),
-    .label = gb_nodes_dup_label (pivot->nodes, node),
-    .module = g_strdup (gb_nodes_get_module (pivot->nodes, node)),
+    .holds_leaves = gb_outline_can_open (nodes, node) && gb_nodes_is_last (nodes, node),
+    .label = gb_nodes_dup_label (nodes, node),
+    .module = g_strdup (gb_nodes_get_module (nodes, node)),
     .cells = print_group (self, node),
   };
 }
@@ -77,10 +114,10 @@ label_leaf (GbTrace *trace, const GbRows *rows, guint index)
 static void
 print_leaves (Printer *self, GbNode *node, const GbRows *rows)
 {
-  const GbAnswer *answer = self->pivot->answer;
+  const GbAnswer *answer = self->nodes->answer;
   g_autofree gint64 *values = g_new (gint64, rows->n);
   GbRow *printed = self->page->rows + self->page->n_rows;
-  guint64 parent = gb_pivot_get_row (self->pivot, node);
+  guint64 parent = gb_outline_get_row (self->nodes, node);
 
   for (guint i = 0; i < rows->n; i++)
     printed[i] = (GbRow){
@@ -108,22 +145,22 @@ print_leaves (Printer *self, GbNode *node, const GbRows *rows)
 }
 
 GbPage *
-gb_pivot_read (GbPivot *self, guint64 first, guint n_rows, GCancellable *cancellable,
-               GError **error)
+gb_page_new (GbNodes *nodes, const GbPageScale *scale, guint64 first, guint n_rows,
+             GCancellable *cancellable, GError **error)
 {
-  const GbView *view = self->answer->view;
+  const GbView *view = nodes->answer->view;
   g_autoptr (GbPage) page = g_new0 (GbPage, 1);
   g_autoptr (GPtrArray) frames = g_ptr_array_new ();
   g_autoptr (GString) text = g_string_new (NULL);
-  g_autofree const char **units = g_new0 (const char *, self->answer->n_shown + 1);
-  Printer printer = { self, page, frames, text, units };
+  g_autofree const char **units = g_new0 (const char *, nodes->answer->n_shown + 1);
+  Printer printer = { nodes, scale, page, frames, text, units };
 
-  for (guint f = 0; f < self->answer->n_shown; f++)
+  for (guint f = 0; f < nodes->answer->n_shown; f++)
     units[f] = gb_view_get_unit (view, view->columns[f]);
-  page->n_total = gb_pivot_get_n_rows (self);
+  page->n_total = nodes->root->n_below;
   page->first = MIN (first, page->n_total);
-  page->n_cells = self->answer->n_shown;
-  page->totals = print_group (&printer, self->nodes->root);
+  page->n_cells = nodes->answer->n_shown;
+  page->totals = print_group (&printer, nodes->root);
   n_rows = MIN (n_rows, page->n_total - page->first);
   page->rows = g_new (GbRow, n_rows + 1);
 
@@ -135,11 +172,11 @@ gb_pivot_read (GbPivot *self, guint64 first, guint n_rows, GCancellable *cancell
                           && place.node->n_children > 0;
       const GbRows *rows;
 
-      place =
-          descends ? (GbPlace){ place.node->children[0], GB_NO_ROW } : gb_pivot_locate (self, row);
+      place = descends ? (GbPlace){ place.node->children[0], GB_NO_ROW }
+                       : gb_outline_locate (nodes, row);
       if (place.leaf == GB_NO_ROW)
         print_node (&printer, place.node,
-                    descends ? row - 1 : gb_pivot_get_row (self, place.node->parent));
+                    descends ? row - 1 : gb_outline_get_row (nodes, place.node->parent));
       else if ((rows =
                     gb_leaves_read (place.node->leaves, place.leaf,
                                     MIN (n_rows - page->n_rows, place.node->n_below - place.leaf),

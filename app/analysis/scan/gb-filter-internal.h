@@ -1,11 +1,11 @@
-/* gb-filter.h: queries, ready to test the rows of one trace.  Private to analysis/.
+/* gb-filter-internal.h: queries, ready to test the rows of one trace.
  *
  * Testing changes nothing in a filter, so threads can share one.
  */
 #pragma once
 
 #include "analysis/columns/gb-column-internal.h"
-#include "analysis/view/gb-expr-private.h"
+#include "analysis/view/gb-term-internal.h"
 
 typedef struct GbFilter GbFilter;
 

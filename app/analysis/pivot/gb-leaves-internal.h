@@ -1,7 +1,7 @@
-/* gb-leaves.h: single blocks or events in a view's order, by position.  Private to analysis/. */
+/* gb-leaves-internal.h: single blocks or events in a view's order, by position. */
 #pragma once
 
-#include "analysis/pivot/gb-answer.h"
+#include "analysis/pivot/gb-answer-internal.h"
 
 #define GB_LEAF_BATCH 4096
 

@@ -1,4 +1,4 @@
-/* gb-answer.h: what flat results and pivots have in common.  Private to analysis/.
+/* gb-answer-internal.h: what flat results and pivots have in common.
  *
  * An answer has one side, or two in a comparison: the new, then the baseline.  A group has a cell
  * for each field on each side, side after side.  After the view's own fields come hidden ones, if
@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "analysis/pivot/gb-result.h"
-#include "analysis/scan/gb-summary.h"
+#include "analysis/pivot/gb-origin.h"
+#include "analysis/scan/gb-summary-internal.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-/* gb-memo.h: the latest few answers to one kind of question.  Private to analysis/.
+/* gb-memo-private.h: the latest few answers to one kind of question.
  *
  * Answers are atomic reference-counted boxes that never change.  Threads may share a memo.
  */

@@ -1,10 +1,10 @@
-/* gb-plan.h: which rows a view lists, worked out for one trace.  Private to analysis/.
+/* gb-plan-internal.h: which rows a view lists, worked out for one trace.
  *
  * Once its getters have been made a plan does not change, and the threads of a scan share it.
  */
 #pragma once
 
-#include "analysis/scan/gb-filter.h"
+#include "analysis/scan/gb-filter-internal.h"
 #include "store/gb-reader.h"
 
 typedef struct

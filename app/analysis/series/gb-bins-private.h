@@ -1,8 +1,8 @@
-/* gb-bins.h: filling the bins of a series from a plan's rows.  Private to analysis/. */
+/* gb-bins-private.h: filling the bins of a series from a plan's rows. */
 #pragma once
 
-#include "analysis/scan/gb-summary.h"
-#include "analysis/series/gb-series.h"
+#include "analysis/scan/gb-summary-internal.h"
+#include "analysis/series/gb-line.h"
 
 /* Which line each row belongs to.  With no summary, all are in the total alone. */
 typedef struct

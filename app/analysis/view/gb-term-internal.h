@@ -1,9 +1,8 @@
-/* gb-expr-private.h: a parsed query.  Private to analysis/. */
+/* gb-term-internal.h: a parsed filter.  gb-expr.h has the syntax. */
 #pragma once
 
 #include "analysis/columns/gb-column-internal.h"
-#include "analysis/view/gb-expr.h"
-#include "analysis/view/gb-view.h"
+#include "analysis/trace/gb-frames.h"
 
 typedef enum
 {
@@ -37,10 +36,13 @@ typedef struct
 } GbTerm;
 
 /* An empty query is an AND of nothing. */
-GbTerm *gb_expr_parse (const GbTable *table, const char *query, guint *position, GError **error);
+GbTerm *gb_term_parse (const GbTable *table, const char *query, guint *position, GError **error);
 void gb_term_free (GbTerm *self);
 
+/* @text between @opener and @closer, with the escapes that the parser undoes. */
+char *gb_term_enclose (char opener, const char *text, char closer);
+
 /* "[stack]", or the like for a flip. */
-char *gb_expr_name_stack (const char *column, GbFlip flip, const char *name, gboolean by_module);
+char *gb_term_name_stack (const char *column, GbFlip flip, const char *name, gboolean by_module);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbTerm, gb_term_free)
