@@ -1,6 +1,7 @@
 /* gb-cli-help.c: what --help says, and guesses at mistyped words. */
 #include "cli/gb-cli-help.h"
 
+#include "document/gb-document.h"
 #include "export/gb-escape.h"
 
 #define LINE_WIDTH 80

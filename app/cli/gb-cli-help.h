@@ -1,7 +1,9 @@
 /* gb-cli-help.h: what --help says, and guesses at mistyped words. */
 #pragma once
 
-#include "cli/gb-cli.h"
+#include "cli/gb-command.h"
+
+#include <stdio.h>
 
 void gb_cli_print_overview (FILE *stream);
 

@@ -12,7 +12,7 @@ typedef struct
   char *output;
 
   /* Set by gb_print_options_check(). */
-  GbFormat format;
+  GbRowFormat format;
   double min_share;
 } GbPrintOptions;
 

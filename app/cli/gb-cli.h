@@ -24,6 +24,7 @@
 
 #include "analysis/report/gb-comparability.h"
 #include "base/io/gb-output.h"
+#include "cli/gb-command.h"
 #include "document/options/gb-view-options.h"
 
 typedef enum
@@ -33,27 +34,6 @@ typedef enum
   GB_EXIT_USAGE,
   GB_EXIT_OVER_BUDGET,
 } GbExit;
-
-typedef enum
-{
-  GB_COMMAND_SYMBOLS = 1 << 0, /* takes --symbols, --stack-tags and --suppressions */
-  GB_COMMAND_VIEW = 1 << 1,    /* takes those and all the other view options */
-  GB_COMMAND_PROGRAM = 1 << 2, /* options end at the first argument, which starts a command line */
-} GbCommandFlags;
-
-typedef struct GbCli GbCli;
-
-/* Texts are marked with N_() and wrapped by hand at 80 columns. */
-typedef struct
-{
-  const char *name;
-  const char *usage;       /* "TRACE TABLE [OPTION...]" */
-  const char *summary;     /* one line for the list of commands: "Print a summary table" */
-  const char *description; /* or NULL */
-  const char *examples;    /* whole command lines, one on each line; not translated */
-  GbCommandFlags flags;
-  gboolean (*run) (GbCli *cli, GError **error);
-} GbCommand;
 
 struct GbCli
 {
@@ -100,9 +80,6 @@ GbOutput *gb_cli_open_output (GbCli *self, const char *path, GError **error);
 
 /* Runs @command with @argv, reports any error and returns the exit status. */
 int gb_cli_run (const GbCommand *command, char **argv);
-
-/* NULL-terminated. */
-const GbCommand *const *gb_cli_list_commands (void);
 
 /* One line on standard error, after "goldbar: " or "goldbar: warning: ".  Text from a trace is safe
  * here: control characters are shown, not obeyed. */

@@ -51,7 +51,7 @@ run (GbCli *cli, GError **error)
   g_autoptr (GbRowWriter) writer = NULL;
   const GbTable *table = NULL;
   GbOutput *output;
-  GbFormat format;
+  GbRowFormat format;
 
   if (!gb_cli_parse (cli, entries, 0, 1, error) || !gb_format_parse (&format, format_name, error)
       || (cli->n_args > 0 && (table = gb_table_find (cli->args[0], error)) == NULL)

@@ -28,7 +28,7 @@ point_out (GError **error, const char *query, guint position)
 }
 
 static void
-add_cell (GbRowWriter *writer, GbFormat format, const GbSqlCell *cell)
+add_cell (GbRowWriter *writer, GbRowFormat format, const GbSqlCell *cell)
 {
   if (format == GB_FORMAT_TEXT || cell->type == GB_SQL_TEXT)
     gb_row_writer_add_text (writer, cell->text,
@@ -41,7 +41,7 @@ add_cell (GbRowWriter *writer, GbFormat format, const GbSqlCell *cell)
 }
 
 static gboolean
-print_rows (GbCli *cli, GbSql *sql, GbFormat format, const char *path, GError **error)
+print_rows (GbCli *cli, GbSql *sql, GbRowFormat format, const char *path, GError **error)
 {
   guint n_columns = gb_sql_get_n_columns (sql);
   g_autofree const char **names = g_new0 (const char *, n_columns + 1);
@@ -88,7 +88,7 @@ run (GbCli *cli, GError **error)
   g_autoptr (GbTrace) trace = NULL;
   g_autoptr (GbSql) sql = NULL;
   GbRange range = GB_RANGE_WHOLE;
-  GbFormat format;
+  GbRowFormat format;
   guint position;
 
   if (!gb_cli_parse (cli, entries, 2, 2, error) || !gb_format_parse (&format, format_name, error)

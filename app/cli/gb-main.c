@@ -7,6 +7,7 @@
 #include "base/gb-program.h"
 #include "base/io/gb-headroom.h"
 #include "cli/gb-cli-help.h"
+#include "cli/gb-cli.h"
 
 static const GbCommand *
 find_command (const char *name)

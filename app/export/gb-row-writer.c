@@ -23,7 +23,7 @@ typedef struct
 struct GbRowWriter
 {
   FILE *stream;
-  GbFormat format;
+  GbRowFormat format;
   gint64 time_scale;
   Column *columns;
   guint n_columns;
@@ -35,7 +35,7 @@ struct GbRowWriter
 };
 
 gboolean
-gb_format_parse (GbFormat *self, const char *text, GError **error)
+gb_format_parse (GbRowFormat *self, const char *text, GError **error)
 {
   if (text == NULL || g_str_equal (text, "text"))
     *self = GB_FORMAT_TEXT;
@@ -76,7 +76,7 @@ end_csv_line (GbRowWriter *self)
 }
 
 GbRowWriter *
-gb_row_writer_new (FILE *stream, GbFormat format, const char *const *names, gint64 time_scale)
+gb_row_writer_new (FILE *stream, GbRowFormat format, const char *const *names, gint64 time_scale)
 {
   GbRowWriter *self = g_new0 (GbRowWriter, 1);
 
@@ -260,7 +260,8 @@ gb_row_writer_finish (GbRowWriter *self, GError **error)
 }
 
 gboolean
-gb_export_rows (FILE *stream, GbFormat format, GbResult *result, gint64 time_scale, GError **error)
+gb_export_rows (FILE *stream, GbRowFormat format, GbResult *result, gint64 time_scale,
+                GError **error)
 {
   guint n_fields;
   const GbField *fields = gb_result_get_fields (result, &n_fields);

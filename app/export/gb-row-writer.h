@@ -14,15 +14,15 @@ typedef enum
   GB_FORMAT_TEXT,
   GB_FORMAT_CSV,
   GB_FORMAT_JSON, /* an array of objects */
-} GbFormat;
+} GbRowFormat;
 
 typedef struct GbRowWriter GbRowWriter;
 
 /* Reads "text", "csv" or "json"; NULL is text.  Anything else is a GB_ERROR_USAGE. */
-gboolean gb_format_parse (GbFormat *self, const char *text, GError **error);
+gboolean gb_format_parse (GbRowFormat *self, const char *text, GError **error);
 
 /* @names (NULL-terminated) head the columns.  @stream is borrowed. */
-GbRowWriter *gb_row_writer_new (FILE *stream, GbFormat format, const char *const *names,
+GbRowWriter *gb_row_writer_new (FILE *stream, GbRowFormat format, const char *const *names,
                                 gint64 time_scale);
 void gb_row_writer_free (GbRowWriter *self);
 
@@ -41,7 +41,7 @@ gboolean gb_row_writer_finish (GbRowWriter *self, GError **error);
 gboolean gb_stream_check (FILE *stream, GError **error);
 
 /* All the rows of @result, headed by its field ids. */
-gboolean gb_export_rows (FILE *stream, GbFormat format, GbResult *result, gint64 time_scale,
+gboolean gb_export_rows (FILE *stream, GbRowFormat format, GbResult *result, gint64 time_scale,
                          GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbRowWriter, gb_row_writer_free)

@@ -4,7 +4,6 @@
 #include "analysis/report/gb-gaps.h"
 #include "base/gb-path.h"
 #include "sql/gb-sql-layout.h"
-#include "sql/gb-sql.h"
 
 #define COMMIT_ALIAS "commit_lifetimes"
 #define STACK_COUNT_COLUMNS "event, process, stack, count"
@@ -217,7 +216,7 @@ add_line (GStrvBuilder *lines, const char *name, const char *columns)
 }
 
 GStrv
-gb_sql_describe (void)
+gb_sql_describe_schema (void)
 {
   g_autoptr (GStrvBuilder) lines = g_strv_builder_new ();
 

@@ -16,3 +16,6 @@ guint gb_sql_find_list (const char *name);
 
 /* The table whose rows the view of this name shows, or NULL. */
 const GbTable *gb_sql_find_view (const GbToken *name);
+
+/* See gb_sql_describe(). */
+GStrv gb_sql_describe_schema (void);

@@ -323,3 +323,9 @@ gb_sql_next (GbSql *self, GError **error)
     self->cells[i] = read_cell (self, (int) i);
   return self->cells;
 }
+
+GStrv
+gb_sql_describe (void)
+{
+  return gb_sql_describe_schema ();
+}

@@ -3,7 +3,7 @@
  * To store another member of a record, add its line with the version that is not yet released.
  * Released lines never change, nor does their order: they define the files that users have.
  */
-#include "store/gb-format.h"
+#include "store/gb-format-private.h"
 
 #include "store/gb-store.h"
 

@@ -3,7 +3,7 @@
  * One description of each record drives creating, writing, reading and checking it.  A checksum
  * runs over every value in the order in which it is written.
  */
-#include "store/gb-schema.h"
+#include "store/gb-schema-private.h"
 
 #include "base/containers/gb-containers.h"
 #include "store/gb-store.h"

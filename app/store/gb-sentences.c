@@ -3,7 +3,7 @@
  * These are parts of the sentences in users' files, in both languages that wrote them.  They do not
  * follow today's wording or translations.
  */
-#include "store/gb-sentences.h"
+#include "store/gb-sentences-private.h"
 
 #define IN(layer) GB_LAYER_BIT (GB_LAYER_##layer)
 #define KERNEL (IN (POOL) | IN (CONTIGUOUS))

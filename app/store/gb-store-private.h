@@ -3,7 +3,7 @@
 
 #include "store/gb-codec.h"
 #include "store/gb-reader.h"
-#include "store/gb-schema.h"
+#include "store/gb-schema-private.h"
 
 #define GB_CLOCK_CACHE_SIZE 48
 

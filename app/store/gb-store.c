@@ -3,7 +3,7 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
-#include "store/gb-sentences.h"
+#include "store/gb-sentences-private.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

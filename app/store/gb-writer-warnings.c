@@ -1,5 +1,5 @@
 /* gb-writer-warnings.c: what the user is told about a trace, and what it is known to miss. */
-#include "store/gb-sentences.h"
+#include "store/gb-sentences-private.h"
 #include "store/gb-writer-private.h"
 
 #define WARNING_LIMIT 1000

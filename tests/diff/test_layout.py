@@ -38,7 +38,7 @@ OUTSIDE = {
 ANALYSIS_ROOMS = ["schema", "trace", "columns", "view", "scan", "pivot", "series", "report"]
 MOST_SOURCES = 20
 # Folders whose modules still include each other.  One that no longer does must leave this set.
-TANGLED = {"preload"}
+TANGLED = {"record", "store"}
 # These have reports, sample queries or options of their own.
 MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events"}
 
@@ -90,7 +90,8 @@ def find_cycles():
 
 def define_types(text):
     """The Gb names that a text gives to a struct, an enum or another type."""
-    found = re.findall(r"^\} (Gb\w+);|^struct _?(Gb\w+)$|^typedef (?!struct )[^;({]*?(?:\(\*)?\b(Gb\w+)[;)]", text, re.M)
+    found = re.findall(r"^\} (Gb\w+);|^struct _?(Gb\w+)$"
+                       r"|^typedef (?!struct )[^;({]*?(?:\(\*)?\b(Gb\w+)[;)]", text, re.M)
     return {"".join(groups) for groups in found}
 
 

@@ -5,7 +5,7 @@
  */
 #include "analysis/report/gb-gaps.h"
 
-#include "analysis/scan/gb-filter.h"
+#include "analysis/scan/gb-filter-internal.h"
 #include "base/gb-units.h"
 
 typedef enum

@@ -6,6 +6,7 @@
 
 #include "analysis/columns/gb-column-internal.h"
 #include "analysis/view/gb-term-internal.h"
+#include "analysis/view/gb-view.h"
 
 typedef struct GbFilter GbFilter;
 

@@ -8,6 +8,8 @@
 #include "analysis/schema/gb-table.h"
 #include "store/gb-store.h"
 
+#define GB_TIME_END G_MAXINT64 /* as the end of a range: the end of the whole trace */
+
 typedef struct GbTrace GbTrace;
 
 /* A frame as rules see it.  Any field may be NULL. */

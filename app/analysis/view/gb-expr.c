@@ -2,7 +2,6 @@
 #include "analysis/view/gb-expr.h"
 
 #include "analysis/view/gb-term-internal.h"
-#include "analysis/view/gb-view.h"
 #include "base/gb-units.h"
 
 gboolean

@@ -8,8 +8,6 @@
 #include "analysis/columns/gb-field.h"
 #include "analysis/trace/gb-frames.h"
 
-#define GB_TIME_END G_MAXINT64 /* as the end of a range: the end of the whole trace */
-
 typedef struct
 {
   gint64 from;

@@ -2,7 +2,7 @@
  *
  * Members are only ever streamed: their names never become paths.
  */
-#include "base/io/gb-input-source.h"
+#include "base/io/gb-input-source-private.h"
 
 #include <archive.h>
 #include <archive_entry.h>

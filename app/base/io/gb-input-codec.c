@@ -3,7 +3,7 @@
  * A stream may have several members, one after another.  Every byte that can be decoded is handed
  * on before a cut or a damaged place is reported.
  */
-#include "base/io/gb-input-source.h"
+#include "base/io/gb-input-source-private.h"
 
 #include <bzlib.h>
 #include <lzma.h>

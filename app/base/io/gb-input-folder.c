@@ -2,7 +2,7 @@
  *
  * Only Windows splits a recording into files.  Visual Studio puts each in a subfolder.
  */
-#include "base/io/gb-input-source.h"
+#include "base/io/gb-input-source-private.h"
 #include "base/io/gb-output.h"
 
 #include <errno.h>

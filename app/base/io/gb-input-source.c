@@ -1,5 +1,5 @@
 /* gb-input-source.c: what every layer of an input shares, and the file at the bottom. */
-#include "base/io/gb-input-source.h"
+#include "base/io/gb-input-source-private.h"
 
 #include "base/io/gb-fd.h"
 

@@ -5,7 +5,7 @@
  */
 #include "base/io/gb-input.h"
 
-#include "base/io/gb-input-source.h"
+#include "base/io/gb-input-source-private.h"
 
 #include <errno.h>
 #include <fcntl.h>

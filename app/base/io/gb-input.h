@@ -8,12 +8,7 @@
 
 #include "base/gb-error.h"
 #include "base/gb-progress.h"
-
-#define GB_INPUT_HEAD_SIZE 65536
-
-/* Unpacking more than the allowance plus so many times the bytes read is a GB_ERROR_LIMIT. */
-#define GB_INPUT_RATIO_LIMIT 10000
-#define GB_INPUT_RATIO_ALLOWANCE (64 << 20)
+#include "base/io/gb-input-limits.h"
 
 typedef struct GbInput GbInput;
 

@@ -6,12 +6,10 @@
 #pragma once
 
 #include "base/gb-error.h"
+#include "record/kernel/gb-kernel-sink.h"
 #include "symbols/elf/gb-binaries.h"
 
 typedef struct GbKernelRecorder GbKernelRecorder;
-
-/* @time is CLOCK_MONOTONIC in nanoseconds, or 0 for a record that later ones build on. */
-typedef void (*GbKernelSink) (guint64 time, const guint8 *bytes, gsize length, gpointer user_data);
 
 /* Call before starting the program: the error says which privilege or setting is missing.
  * @whole_system widens the recording to every task.  Stack frames in a file whose path contains

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/kernel/gb-kernel-recorder.h"
+#include "record/kernel/gb-kernel-sink.h"
 #include "record/kernel/gb-tracefs.h"
 #include "symbols/elf/gb-binaries.h"
 

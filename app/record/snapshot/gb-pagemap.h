@@ -1,7 +1,7 @@
 /* gb-pagemap.h: which pages of a mapping are in RAM, at a cost that follows their number. */
 #pragma once
 
-#include "record/snapshot/gb-smaps.h"
+#include "record/snapshot/gb-mapping.h"
 
 #include <gio/gio.h>
 

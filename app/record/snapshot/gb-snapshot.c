@@ -2,6 +2,8 @@
  *
  * Nothing is stopped meanwhile, so any process may be gone or different at any step.
  */
+#include "record/snapshot/gb-snapshot.h"
+
 #include "record/snapshot/gb-proc.h"
 #include "record/snapshot/gb-survey.h"
 

@@ -7,17 +7,7 @@
 
 #include "base/gb-error.h"
 #include "base/gb-progress.h"
-
-typedef struct
-{
-  const char *name;    /* shown in the snapshot column; NULL to have it numbered */
-  const guint32 *pids; /* with none, the whole machine */
-  guint n_pids;
-  const char *proc; /* NULL for /proc; sysfs is looked for beside it */
-
-  /* Mappings whose name contains one of these are left out.  NULL-terminated, or NULL. */
-  const char *const *ignored;
-} GbSnapshotOptions;
+#include "record/snapshot/gb-snapshot-options.h"
 
 /* Blocks.  A process that cannot be read costs its own rows and adds a warning to the snapshot;
  * it is an error only if none of @options' pids can be read.  @progress may be NULL. */

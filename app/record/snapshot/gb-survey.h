@@ -1,9 +1,10 @@
 /* gb-survey.h: what the two halves of a snapshot share: the processes, then the machine. */
 #pragma once
 
+#include "base/gb-error.h"
 #include "record/snapshot/gb-page-set.h"
 #include "record/snapshot/gb-smaps.h"
-#include "record/snapshot/gb-snapshot.h"
+#include "record/snapshot/gb-snapshot-options.h"
 #include "record/snapshot/gb-tally.h"
 
 /* Bits of /proc/kpageflags. */

@@ -16,7 +16,7 @@ typedef struct
   char *query;
   char *trace_path; /* these three are for exporting */
   char *output;
-  GbFormat format;
+  GbRowFormat format;
 
   /* The answer: records or an error. */
   GbSheetRows *records;

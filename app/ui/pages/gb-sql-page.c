@@ -18,7 +18,7 @@ typedef struct
 {
   GbTabPage page;
   GbSqlJob *shown; /* the answer in the sheet, or NULL */
-  GbFormat format;
+  GbRowFormat format;
   char *followed_range; /* as last put into the entry */
 
   GtkWidget *editor;

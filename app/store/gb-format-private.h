@@ -1,4 +1,4 @@
-/* gb-format.h: the plain tables of a store, in every version.  Private to store/. */
+/* gb-format-private.h: the plain tables of a store, in every version. */
 #pragma once
 
 #include "store/gb-chunk.h"

@@ -1,4 +1,4 @@
-/* gb-sentences.h: the gaps that stored warnings stand for.  Private to store/.
+/* gb-sentences-private.h: the gaps that stored warnings stand for.
  *
  * Version 1 of the store and of the capture says what is missing only in words.
  */

@@ -1,4 +1,4 @@
-/* gb-ledger.h: where finished rows go.  Private to store/.
+/* gb-ledger-private.h: where finished rows go.
  *
  * The ledger hands out ticks, keeps the clock and each layer's outstanding bytes, and batches rows
  * by layer and tier.  A tick holds only starts or only ends, and is taken only if a row will use
@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "store/gb-encoder.h"
+#include "store/gb-encoder-private.h"
 
 typedef struct
 {

@@ -1,9 +1,9 @@
-/* gb-schema.h: writing and reading the SQLite tables that a GbFormat describes.  Private to store/.
+/* gb-schema-private.h: writing and reading the SQLite tables that a GbFormat describes.
  */
 #pragma once
 
 #include "base/gb-error.h"
-#include "store/gb-format.h"
+#include "store/gb-format-private.h"
 
 #include <sqlite3.h>
 

@@ -1,4 +1,4 @@
-/* gb-live-set.h: live blocks by address, in 24 bytes each.  Private to store/.
+/* gb-live-set-private.h: live blocks by address, in 24 bytes each.
  *
  * Linear probing, with deletion that shifts entries back, so that a long trace leaves no debris.
  */

@@ -1,11 +1,13 @@
-/* gb-input-source.h: the layers behind a GbInput.  Private to gb-input*.c.
+/* gb-input-source-private.h: the layers behind a GbInput.
  *
  * A source yields bytes and may draw them from another source, which it does not own.  Reading
  * never fails: it ends, and the pipeline that all the layers share says why.
  */
 #pragma once
 
-#include "base/io/gb-input.h"
+#include "base/gb-error.h"
+#include "base/gb-progress.h"
+#include "base/io/gb-input-limits.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-/* gb-lineage.h: who was forked from whom, and so who has a copy of which block.  Private to store/.
+/* gb-lineage-private.h: who was forked from whom, and so who has a copy of which block.
  *
  * A fork copies nothing.  A process has every block that began before its line parted from the
  * owner's, except those that it has freed, or that an ancestor freed before passing them down.

@@ -1,7 +1,7 @@
-/* gb-encoder.h: turns batches into chunks of a new file, on its own thread.  Private to store/. */
+/* gb-encoder-private.h: turns batches into chunks of a new file, on its own thread. */
 #pragma once
 
-#include "store/gb-schema.h"
+#include "store/gb-schema-private.h"
 
 typedef struct GbEncoder GbEncoder;
 
