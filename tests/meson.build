@@ -10,6 +10,8 @@ test_environment = {
   'G_TEST_SRCDIR': here,
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_SLICE': 'always-malloc',
+  # Meson's default has every block filled, which makes some tests four times slower.  ASan does that job.
+  'MALLOC_PERTURB_': '0',
   'ASAN_OPTIONS': 'fast_unwind_on_malloc=0:malloc_context_size=8',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + here / 'lib/lsan.supp',
   'TSAN_OPTIONS': 'suppressions=' + here / 'lib/tsan.supp',

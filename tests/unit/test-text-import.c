@@ -92,9 +92,6 @@ main (int argc, char **argv)
 {
   static const char *const names[] = { "game.xperf.txt", "app.heaptrack", "app.massif" };
 
-  /* Thousands of small stores are written, and on a disk each would wait for its fsync(). */
-  if (g_access ("/dev/shm", W_OK) == 0)
-    g_setenv ("TMPDIR", "/dev/shm", TRUE);
   gb_test_init (&argc, &argv);
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
