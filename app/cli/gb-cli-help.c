@@ -102,7 +102,7 @@ gb_cli_print_help (FILE *stream, const GbCommand *command, const GOptionEntry *o
 }
 
 void
-gb_cli_print_overview (FILE *stream)
+gb_cli_print_overview (FILE *stream, const GbCommand *const *commands)
 {
   g_autofree char *formats = gb_document_describe_formats ();
   g_autofree char *purpose =
@@ -116,7 +116,7 @@ gb_cli_print_overview (FILE *stream)
          stream);
   print_wrapped (stream, purpose, 0, 0);
   fprintf (stream, "\n%s\n", _ ("Commands (each has --help):"));
-  for (const GbCommand *const *command = gb_cli_list_commands (); *command != NULL; command++)
+  for (const GbCommand *const *command = commands; *command != NULL; command++)
     {
       fprintf (stream, "  %s", (*command)->name);
       print_wrapped (stream, _ ((*command)->summary), 2 + strlen ((*command)->name), 14);

@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-void gb_cli_print_overview (FILE *stream);
+/* @commands ends with NULL. */
+void gb_cli_print_overview (FILE *stream, const GbCommand *const *commands);
 
 /* @own and @shared are the command's options and the view options that it takes; either may be
  * NULL. */

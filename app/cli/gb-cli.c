@@ -6,35 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-extern const GbCommand gb_command_check;
-extern const GbCommand gb_command_diff;
-extern const GbCommand gb_command_dump;
-extern const GbCommand gb_command_export;
-extern const GbCommand gb_command_footprint;
-extern const GbCommand gb_command_graph;
-extern const GbCommand gb_command_import;
-extern const GbCommand gb_command_info;
-extern const GbCommand gb_command_list;
-extern const GbCommand gb_command_open;
-extern const GbCommand gb_command_record;
-extern const GbCommand gb_command_snapshot;
-extern const GbCommand gb_command_sql;
-extern const GbCommand gb_command_table;
-
-const GbCommand *const *
-gb_cli_list_commands (void)
-{
-  static const GbCommand *const commands[] = {
-    &gb_command_check,  &gb_command_diff,      &gb_command_dump,
-    &gb_command_export, &gb_command_footprint, &gb_command_graph,
-    &gb_command_import, &gb_command_info,      &gb_command_list,
-    &gb_command_open,   &gb_command_record,    &gb_command_snapshot,
-    &gb_command_sql,    &gb_command_table,     NULL,
-  };
-
-  return commands;
-}
-
 /* As file names, GLib hands values over as they are instead of converting them from the locale. */
 static void
 add_entries (GArray *all, const GOptionEntry *entries)

@@ -23,6 +23,3 @@ typedef struct
   GbCommandFlags flags;
   gboolean (*run) (GbCli *cli, GError **error);
 } GbCommand;
-
-/* NULL-terminated. */
-const GbCommand *const *gb_cli_list_commands (void);

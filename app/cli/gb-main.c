@@ -9,10 +9,39 @@
 #include "cli/gb-cli-help.h"
 #include "cli/gb-cli.h"
 
+extern const GbCommand gb_command_check;
+extern const GbCommand gb_command_diff;
+extern const GbCommand gb_command_dump;
+extern const GbCommand gb_command_export;
+extern const GbCommand gb_command_footprint;
+extern const GbCommand gb_command_graph;
+extern const GbCommand gb_command_import;
+extern const GbCommand gb_command_info;
+extern const GbCommand gb_command_list;
+extern const GbCommand gb_command_open;
+extern const GbCommand gb_command_record;
+extern const GbCommand gb_command_snapshot;
+extern const GbCommand gb_command_sql;
+extern const GbCommand gb_command_table;
+
+static const GbCommand *const *
+list_commands (void)
+{
+  static const GbCommand *const commands[] = {
+    &gb_command_check,  &gb_command_diff,      &gb_command_dump,
+    &gb_command_export, &gb_command_footprint, &gb_command_graph,
+    &gb_command_import, &gb_command_info,      &gb_command_list,
+    &gb_command_open,   &gb_command_record,    &gb_command_snapshot,
+    &gb_command_sql,    &gb_command_table,     NULL,
+  };
+
+  return commands;
+}
+
 static const GbCommand *
 find_command (const char *name)
 {
-  for (const GbCommand *const *command = gb_cli_list_commands (); *command != NULL; command++)
+  for (const GbCommand *const *command = list_commands (); *command != NULL; command++)
     if (g_str_equal ((*command)->name, name))
       return *command;
   return NULL;
@@ -24,7 +53,7 @@ refuse_command (const char *typed)
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   const char *guess;
 
-  for (const GbCommand *const *command = gb_cli_list_commands (); *command != NULL; command++)
+  for (const GbCommand *const *command = list_commands (); *command != NULL; command++)
     g_ptr_array_add (names, (char *) (*command)->name);
   guess = gb_cli_guess (typed, (const char **) names->pdata);
   if (guess != NULL)
@@ -107,7 +136,7 @@ main (int argc, char **argv)
     return run_as (argv[2], (char *[]){ "--help", NULL });
 
   if (is_one_of (word, "--help", "-h") || g_str_equal (word, "help"))
-    gb_cli_print_overview (stdout);
+    gb_cli_print_overview (stdout, list_commands ());
   else if (is_one_of (word, "--version", "-V"))
     puts ("goldbar " GB_VERSION);
   else if (is_one_of (word, "-i", "-o") || is_implied (word))

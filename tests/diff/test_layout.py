@@ -37,8 +37,8 @@ OUTSIDE = {
 # Lowest first.
 ANALYSIS_ROOMS = ["schema", "trace", "columns", "view", "scan", "pivot", "series", "report"]
 MOST_SOURCES = 20
-# Folders whose modules still include each other.  One that no longer does must leave this set.
-TANGLED = {"record", "store"}
+# Folders whose modules still use each other in a ring.  One that no longer does must leave this set.
+TANGLED = {"preload", "record", "store", "ui/graph", "ui/pages", "ui/pane", "ui/table", "ui/window"}
 # These have reports, sample queries or options of their own.
 MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events"}
 
@@ -73,12 +73,20 @@ def module(path):
     return re.sub(r"(-private|-internal)?\.[ch]$", "", path.name)
 
 
+def calls():
+    """Each source with the sources whose functions it names.  A shared header would hide these from includes()."""
+    homes = {name: path for path, text in sources().items() if path.suffix == ".c"
+             for name in re.findall(r"^(?!static).+\n(gb_\w+) \(", text, re.M)}
+    return [(path, homes[name]) for path, text in sources().items() if path.suffix == ".c"
+            for name in set(re.findall(r"\bgb_\w+", text)) & homes.keys()]
+
+
 def find_cycles():
     """One cycle, if there is any, among the modules of each folder."""
     graphs = collections.defaultdict(lambda: collections.defaultdict(set))
-    for path, header in own_includes():
-        if path.parent == header.parent and module(path) != module(header):
-            graphs[str(path.parent)][module(path)].add(module(header))
+    for path, used in own_includes() + calls():
+        if path.parent == used.parent and module(path) != module(used):
+            graphs[str(path.parent)][module(path)].add(module(used))
     cycles = {}
     for folder, graph in graphs.items():
         try:
@@ -111,7 +119,7 @@ class Layout(unittest.TestCase):
 
     def test_the_rooms_of_analysis_include_only_what_lies_below_them(self):
         ranks = [(path, header, ANALYSIS_ROOMS.index(path.parts[1]), ANALYSIS_ROOMS.index(header.parts[1]))
-                 for path, header in own_includes() if path.parts[0] == header.parts[0] == "analysis"]
+                 for path, header in own_includes() + calls() if path.parts[0] == header.parts[0] == "analysis"]
         self.assertGreater(len(ranks), 50)
         self.assertEqual([f"{path}: {header}" for path, header, upper, lower in ranks if lower > upper], [])
 
