@@ -3,6 +3,8 @@
 #include "symbols/elf/gb-elf.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -150,6 +152,41 @@ test_container (void)
   assert_name (NULL, "/app/b.so", "12345678", "packaged");
 }
 
+static void
+test_large_file_is_held (void)
+{
+  g_autoptr (GbBinaries) binaries = gb_binaries_new ();
+
+  run ("library f a.so 0xbbbbbb01; library g b.so 0xbbbbbb02; truncate -s 9M a.so b.so;"
+       "library h c.so 0xbbbbbb03");
+  g_free (keep (binaries, "a.so", NULL, -1));
+  g_free (keep (binaries, "b.so", NULL, -1));
+  run ("rm a.so; cat c.so > b.so");
+  assert_name (binaries, "a.so", "bbbbbb01", "f");
+  assert_name (binaries, "b.so", "bbbbbb02", NULL);
+}
+
+/* A mount namespace of its own keeps the mount from the rest of the machine. */
+static void
+test_mount_is_not_kept_busy (void)
+{
+  g_autofree char *folder = gb_test_path ("mount");
+  g_autoptr (GbBinaries) binaries = NULL;
+
+  if (unshare (CLONE_NEWNS) != 0 || mount ("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+    {
+      g_test_skip ("Mounting needs root");
+      return;
+    }
+  binaries = gb_binaries_new ();
+  run ("mkdir mount");
+  g_assert_no_errno (mount ("none", folder, "tmpfs", 0, NULL));
+  run ("library f mount/a.so 0xcccccc01; truncate -s 9M mount/a.so");
+  g_free (keep (binaries, "mount/a.so", NULL, -1));
+  g_assert_no_errno (umount (folder));
+  assert_name (binaries, "mount/a.so", "cccccc01", "f");
+}
+
 #define N_THREADS 4
 #define N_FILES 100
 
@@ -214,7 +251,7 @@ main (int argc, char **argv)
 {
   gb_test_init (&argc, &argv);
   g_test_add_data_func ("/binaries/rewritten/build-id",
-                        "library one a.so 0xaa01; library two b.so 0xaa02", test_rewritten);
+                        "library one a.so 0xaaaaaa01; library two b.so 0xaaaaaa02", test_rewritten);
   g_test_add_data_func ("/binaries/rewritten/fingerprint",
                         "library one a.so none; library two b.so none", test_rewritten);
   g_test_add_func ("/binaries/identities", test_identities);
@@ -222,6 +259,8 @@ main (int argc, char **argv)
   g_test_add_func ("/binaries/symbolic-link", test_symbolic_link);
   g_test_add_func ("/binaries/container", test_container);
   g_test_add_func ("/binaries/more-files-than-descriptors", test_more_files_than_descriptors);
+  g_test_add_func ("/binaries/large-file-is-held", test_large_file_is_held);
+  g_test_add_func ("/binaries/mount-is-not-kept-busy", test_mount_is_not_kept_busy);
   g_test_add_func ("/binaries/no-identity", test_no_identity);
   return g_test_run ();
 }
