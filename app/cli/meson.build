@@ -13,10 +13,11 @@ cli_sources = files(
   'gb-cmd-info.c',
   'gb-cmd-list.c',
   'gb-cmd-open.c',
-  'gb-cmd-record.c',
   'gb-cmd-snapshot.c',
   'gb-cmd-sql.c',
   'gb-cmd-table.c',
   'gb-main.c',
-  'gb-record-signals.c',
+  'record/gb-cmd-record.c',
+  'record/gb-record-interrupt.c',
+  'record/gb-record-signals.c',
 )

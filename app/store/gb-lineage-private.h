@@ -17,11 +17,14 @@ typedef struct GbHeir GbHeir;
 GbLineage *gb_lineage_new (void);
 void gb_lineage_free (GbLineage *self);
 
-/* @child has the blocks that @parent, which runs, had before @tick.  @parent is 0 if unknown. */
+/* @child has the blocks that @parent, which runs, had before @tick. */
 void gb_lineage_fork (GbLineage *self, guint32 parent, guint32 child, GbTick tick);
 
+/* @process has blocks from before it was watched. */
+void gb_lineage_expect_unseen (GbLineage *self, guint32 process);
+
 /* @process freed bytes that are not its own, or with a @size of 0 the block at @address.  TRUE if
- * it was forked, so that it may have inherited them. */
+ * it may have had them, from a fork or unseen. */
 gboolean gb_lineage_note_free (GbLineage *self, guint32 process, guint64 pool, guint64 address,
                                guint64 size);
 

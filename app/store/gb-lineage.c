@@ -23,8 +23,9 @@ typedef struct
 typedef struct Kin
 {
   guint32 process; /* 0 once it has ended */
-  GbTick born;     /* 0 if it was not forked */
-  guint64 number;  /* of that fork */
+  gboolean has_unseen;
+  GbTick born;    /* 0 if it was not forked */
+  guint64 number; /* of that fork */
 
   /* The fork by which its line left its parent in the tree, who may be a more distant ancestor. */
   struct Kin *parent;
@@ -113,8 +114,13 @@ gb_lineage_fork (GbLineage *self, guint32 parent, guint32 child, GbTick tick)
   kin = add_kin (self, child);
   kin->born = kin->branch_tick = tick;
   kin->number = kin->branch_number = ++self->n_forks;
-  if (parent != 0)
-    set_parent (kin, find_kin (self, parent) ?: add_kin (self, parent));
+  set_parent (kin, find_kin (self, parent) ?: add_kin (self, parent));
+}
+
+void
+gb_lineage_expect_unseen (GbLineage *self, guint32 process)
+{
+  (find_kin (self, process) ?: add_kin (self, process))->has_unseen = TRUE;
 }
 
 static gboolean
@@ -205,7 +211,7 @@ gb_lineage_note_free (GbLineage *self, guint32 process, guint64 pool, guint64 ad
   GbBlock unused;
 
   if (kin == NULL || kin->born == 0)
-    return FALSE;
+    return kin != NULL && kin->has_unseen;
   if (kin->parent == NULL && kin->children.length == 0)
     return TRUE;
   losses = get_losses (self, kin, pool);

@@ -13,6 +13,12 @@ gb_writer_fork (GbWriter *self, guint32 parent, guint32 child)
   gb_lineage_fork (self->lineage, parent, child, self->ledger.next_tick);
 }
 
+void
+gb_writer_expect_unseen_blocks (GbWriter *self, guint32 process)
+{
+  gb_lineage_expect_unseen (self->lineage, process);
+}
+
 static guint32
 inherit_allocator (GbWriter *self, guint32 allocator, guint32 heir)
 {

@@ -98,8 +98,11 @@ void gb_writer_exit (GbWriter *self, guint32 key);
 /* @child has a copy of @parent's memory as of now.  Heap blocks, which must have no heap handle,
  * and custom blocks count once: they stay the parent's, and when it ends they go on in its eldest
  * child that has not freed them.  No free of the child's counts as unmatched.  @parent must not
- * have ended, and is 0 if its blocks are unknown.  This takes no time, however many they are. */
+ * have ended.  This takes no time, however many they are. */
 void gb_writer_fork (GbWriter *self, guint32 parent, guint32 child);
+
+/* @process holds blocks that the trace did not see begin, so no free of its counts as unmatched. */
+void gb_writer_expect_unseen_blocks (GbWriter *self, guint32 process);
 
 /* ---- Blocks paired by address: GB_LAYER_HEAP (within the key's process and traits.heap), and
  * GB_LAYER_POOL and GB_LAYER_CONTIGUOUS (across the system).  Each call is also the event that its

@@ -11,6 +11,7 @@
 
 #define WINDOWS_BUDGET (128 << 20) /* shared among the open sources */
 #define SMALLEST_WINDOW 2048
+#define CHECK_INTERVAL 65536 /* bytes */
 
 /* A recording takes far more room in its file for each thread than reading it takes in memory. */
 #define MEMORY_ALLOWANCE (768 << 20)
@@ -55,6 +56,7 @@ typedef struct
   gsize held;
   guint64 last_stamp; /* that counts */
   guint64 progress;
+  gsize unchecked;
   guint8 *scratch; /* for one buffer */
 } Merge;
 
@@ -187,6 +189,18 @@ fill_window (Merge *self, Window *window, const GbPiece *piece)
   return TRUE;
 }
 
+/* Checking makes system calls, which would be most of the cost of a tiny piece. */
+static gboolean
+check_now_and_then (Merge *self, gsize n_loaded, GError **error)
+{
+  if ((self->unchecked += n_loaded + CHECK_INTERVAL / 256) < CHECK_INTERVAL)
+    return TRUE;
+  self->unchecked = 0;
+  gb_progress_set (gb_input_get_progress (self->input), self->progress, self->index->total);
+  return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error)
+         && gb_import_check (self->input, self->notes->timeline->writer, 0, error);
+}
+
 static gboolean
 load (Merge *self, Source *source, GError **error)
 {
@@ -203,9 +217,7 @@ load (Merge *self, Source *source, GError **error)
   else if (window->loaded == piece->length)
     pass_piece (self, source);
 
-  gb_progress_set (gb_input_get_progress (self->input), self->progress, self->index->total);
-  return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error)
-         && gb_import_check (self->input, self->notes->timeline->writer, 0, error);
+  return check_now_and_then (self, window->end - window->at, error);
 }
 
 /* The first turn's source has no more to give. */

@@ -230,7 +230,10 @@ note_unannounced_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,
       parent != NULL && parent->maps != NULL && self->timeline->index->header.version >= 2;
 
   child->forked_from = parent;
-  gb_writer_fork (self->writer, inherits ? parent->id : 0, child->id);
+  if (inherits)
+    gb_writer_fork (self->writer, parent->id, child->id);
+  else
+    gb_writer_expect_unseen_blocks (self->writer, child->id);
 }
 
 gboolean

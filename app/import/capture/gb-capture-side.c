@@ -67,9 +67,15 @@ gb_capture_side_finish (GbCaptureSide *self)
 static void
 set_paused (GbCaptureSide *self, gboolean paused)
 {
-  if (gb_capture_timeline_set_paused (self->timeline, paused) && !paused)
-    for (const GList *it = gb_capture_processes_list_running (self->processes); it; it = it->next)
-      gb_capture_maps_claim_waiting (((GbCaptureProcess *) it->data)->maps);
+  if (!gb_capture_timeline_set_paused (self->timeline, paused) || paused)
+    return;
+  for (const GList *it = gb_capture_processes_list_running (self->processes); it; it = it->next)
+    {
+      const GbCaptureProcess *process = it->data;
+
+      gb_capture_maps_claim_waiting (process->maps);
+      gb_writer_expect_unseen_blocks (self->writer, process->id);
+    }
 }
 
 static gboolean

@@ -5,7 +5,8 @@
 #include "base/gb-shell.h"
 #include "base/gb-units.h"
 #include "cli/gb-cli.h"
-#include "cli/gb-record-signals.h"
+#include "cli/record/gb-record-interrupt.h"
+#include "cli/record/gb-record-signals.h"
 #include "workflow/gb-recording.h"
 
 #include <unistd.h>
@@ -180,17 +181,18 @@ print_summary (GbRecording *recording, GbDocument *document, const GbRecordStatu
 
 /* NULL, after a warning, if that fails. */
 static GbDocument *
-convert (GbCli *cli, GbRecording *recording)
+convert (GbCli *cli, GbRecording *recording, GCancellable *interrupt)
 {
   g_autoptr (GError) error = NULL;
   g_auto (GStrv) warnings = NULL;
   GbDocument *document;
 
   gb_cli_begin_progress (&cli->progress);
-  document = gb_recording_convert (recording, &cli->progress, NULL, &error);
+  document = gb_recording_convert (recording, &cli->progress, interrupt, &error);
   gb_cli_end_progress ();
   if (document == NULL)
     {
+      gb_record_interrupt_obey ();
       gb_cli_warn (_ ("%s. The raw capture is kept instead: it opens as it is, while the "
                       "program's files are unchanged"),
                    error->message);
@@ -202,9 +204,11 @@ convert (GbCli *cli, GbRecording *recording)
   return document;
 }
 
-static gboolean
+/* Returns what cancels the rest of the job, or NULL if the program did not start. */
+static GCancellable *
 record (const Request *self, GbRecording *recording, GError **error)
 {
+  GCancellable *interrupt;
   gboolean started;
 
   gb_record_signals_begin (gb_recording_get_recorder (recording));
@@ -213,8 +217,10 @@ record (const Request *self, GbRecording *recording, GError **error)
         _ ("Recording is paused. `kill -USR2 %d` starts it, and `kill -USR1 %d` pauses it"),
         getpid (), getpid ());
   started = gb_recording_run (recording, error);
-  gb_record_signals_end (gb_recording_get_capture (recording), gb_recording_get_output (recording));
-  return started;
+  interrupt = gb_record_interrupt_prepare (gb_recording_get_capture (recording),
+                                           gb_recording_get_output (recording));
+  gb_record_signals_end (gb_record_interrupt_handle);
+  return started ? interrupt : NULL;
 }
 
 static gboolean
@@ -223,16 +229,17 @@ run (GbCli *cli, GError **error)
   g_auto (Request) self = { 0 };
   g_autoptr (GbRecording) recording = NULL;
   g_autoptr (GbDocument) document = NULL;
+  GCancellable *interrupt;
   GbRecordStatus status;
 
   if (!parse (cli, &self, error)
       || (recording = gb_recording_new (&self.options, self.output, self.raw, error)) == NULL
-      || !record (&self, recording, error))
+      || (interrupt = record (&self, recording, error)) == NULL)
     return FALSE;
   gb_recorder_get_status (gb_recording_get_recorder (recording), &status);
   cli->status = MAX (status.exit_status, 0);
 
-  document = self.raw ? NULL : convert (cli, recording);
+  document = self.raw ? NULL : convert (cli, recording, interrupt);
   if (document == NULL && status.error_number != 0)
     gb_cli_warn (_ ("The recording ended early, because the capture could not be written: %s"),
                  g_strerror (status.error_number));
@@ -243,6 +250,7 @@ run (GbCli *cli, GError **error)
                  gb_recording_get_output (recording));
   if (!self.quiet)
     print_summary (recording, document, &status);
+  gb_record_interrupt_obey ();
   return TRUE;
 }
 

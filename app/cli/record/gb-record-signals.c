@@ -1,10 +1,6 @@
 /* gb-record-signals.c: a signal does not say whether it was sent to a group.  So a second process
  * in the group, the witness, keeps signals pending and tells whether it got the same one. */
-#include "cli/gb-record-signals.h"
-
-#include "base/gb-shell.h"
-#include "base/io/gb-output.h"
-#include "export/gb-escape.h"
+#include "cli/record/gb-record-signals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,8 +15,6 @@ static struct sigaction old_actions[G_N_ELEMENTS (numbers)];
 static GbRecorder *recorder;
 static pid_t witness;
 static int witness_socket = -1;
-static char *unconverted;
-static GString *farewell;
 
 static G_NORETURN void
 testify (int socket)
@@ -91,38 +85,11 @@ gb_record_signals_begin (GbRecorder *new_recorder)
       sigaction (numbers[i], &action, NULL);
 }
 
-static void
-leave (int number)
-{
-  gb_output_abandon_all ();
-  if (access (unconverted, F_OK) == 0)
-    {
-      G_GNUC_UNUSED ssize_t ignored = write (STDERR_FILENO, farewell->str, farewell->len);
-    }
-  signal (number, SIG_DFL);
-  raise (number);
-}
-
-static void
-prepare_farewell (const char *capture, const char *output)
-{
-  g_autofree char *from = gb_shell_quote (capture), *to = gb_shell_quote (output);
-  g_autofree char *text = g_strdup_printf (
-      _ ("Interrupted, but the recording is safe. Finish it with: goldbar import %s -o %s"), from,
-      to);
-
-  unconverted = g_strdup (capture);
-  farewell = g_string_new (isatty (STDERR_FILENO) ? "\ngoldbar: " : "goldbar: ");
-  gb_escape_terminal (farewell, text);
-  g_string_append_c (farewell, '\n');
-}
-
 void
-gb_record_signals_end (const char *capture, const char *output)
+gb_record_signals_end (void (*next) (int))
 {
-  struct sigaction action = { .sa_handler = leave };
+  struct sigaction action = { .sa_handler = next, .sa_flags = SA_RESTART };
 
-  prepare_farewell (capture, output);
   sigfillset (&action.sa_mask);
   /* A late request to pause must not end goldbar while it writes the store. */
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
