@@ -2,10 +2,11 @@
  *
  * One lock covers the stream, so a message first wipes the progress line and is never split by it.
  */
-#include "cli/gb-cli.h"
+#include "cli/gb-cli-messages.h"
 
 #include "export/gb-escape.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #define FIRST_DELAY (400 * G_TIME_SPAN_MILLISECOND)

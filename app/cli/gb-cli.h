@@ -24,6 +24,7 @@
 
 #include "analysis/report/gb-comparability.h"
 #include "base/io/gb-output.h"
+#include "cli/gb-cli-messages.h"
 #include "cli/gb-command.h"
 #include "document/options/gb-view-options.h"
 
@@ -81,13 +82,4 @@ GbOutput *gb_cli_open_output (GbCli *self, const char *path, GError **error);
 /* Runs @command with @argv, reports any error and returns the exit status. */
 int gb_cli_run (const GbCommand *command, char **argv);
 
-/* One line on standard error, after "goldbar: " or "goldbar: warning: ".  Text from a trace is safe
- * here: control characters are shown, not obeyed. */
-void gb_cli_note (const char *format, ...) G_GNUC_PRINTF (1, 2);
-void gb_cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void gb_cli_warn_of_baseline (const GbBaseline *baseline, GbTrace *trace, const GbTable *table);
-
-/* Between these, a thread draws @progress on standard error, if that is a terminal and the work
- * takes more than a moment.  They do not nest; ending twice is harmless. */
-void gb_cli_begin_progress (GbProgress *progress);
-void gb_cli_end_progress (void);

@@ -1,4 +1,4 @@
-/* gb-command.h: what the program and its help know of a command.  */
+/* gb-command.h: what the program and its help know of a command. */
 #pragma once
 
 #include "base/gb-error.h"

@@ -397,16 +397,6 @@ gb_document_end_convert (GbDocument *self, GCancellable *cancellable, GError **e
 }
 
 gboolean
-gb_document_convert (const char *path, const char *output, GbBinaries *binaries,
-                     GbProgress *progress, GCancellable *cancellable, GError **error)
-{
-  g_autoptr (GbDocument) self =
-      gb_document_begin_convert (path, output, binaries, progress, cancellable, error);
-
-  return self != NULL && gb_document_end_convert (self, cancellable, error);
-}
-
-gboolean
 gb_document_discard_damaged (GbDocument *self, const GError *cause)
 {
   if (!self->is_cached || !g_error_matches (cause, GB_ERROR, GB_ERROR_DAMAGED)

@@ -43,11 +43,8 @@ gboolean gb_document_save (GbDocument *self, const char *path, GCancellable *can
                            GError **error);
 
 /* Imports @path straight into the store @output, naming ELF frames on the way, with no cache.
- * @binaries are those of the recording that made @path, or NULL. */
-gboolean gb_document_convert (const char *path, const char *output, GbBinaries *binaries,
-                              GbProgress *progress, GCancellable *cancellable, GError **error);
-
-/* The same in two steps, so that symbols can be added between them.  Call the second just once;
+ * @binaries are those of the recording that made @path, or NULL.
+ * It takes two steps, so that symbols can be added between them.  Call the second just once;
  * @output appears only then. */
 GbDocument *gb_document_begin_convert (const char *path, const char *output, GbBinaries *binaries,
                                        GbProgress *progress, GCancellable *cancellable,

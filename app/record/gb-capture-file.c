@@ -98,17 +98,6 @@ gb_capture_file_new_for_fd (int fd, const char *path, guint32 first_chunk, GErro
   return report (path, self->failure, error) ? g_steal_pointer (&self) : NULL;
 }
 
-GbCaptureFile *
-gb_capture_file_new (const char *path, GError **error)
-{
-  int fd = open (path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-
-  if (fd >= 0)
-    return gb_capture_file_new_for_fd (fd, path, sizeof (GbCaptureHeader), error);
-  report (path, errno, error);
-  return NULL;
-}
-
 void
 gb_capture_file_free (GbCaptureFile *self)
 {
@@ -284,17 +273,6 @@ gb_capture_file_set_property (GbCaptureFile *self, const char *name, const char 
 
   g_string_append (g_string_append_c (pair, '\0'), value);
   gb_capture_file_add_side (self, GB_SIDE_PROPERTY, gb_capture_now (), pair->str, pair->len);
-}
-
-gboolean
-gb_capture_file_finish (GbCaptureFile *self, GError **error)
-{
-  guint32 ending = GB_CAPTURE_COMPLETE;
-
-  gb_capture_file_flush (self, NULL);
-  write_at (self, offsetof (GbCaptureHeader, final_size), &self->end, sizeof self->end);
-  write_at (self, offsetof (GbCaptureHeader, ending), &ending, sizeof ending);
-  return report (self->path, self->failure, error);
 }
 
 guint64

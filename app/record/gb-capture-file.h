@@ -1,8 +1,7 @@
 /* gb-capture-file.h: appends chunks to a capture.
  *
- * On its own it writes a capture that holds only side records, as a snapshot does.  Appending
- * does not report failure: the first one is kept for gb_capture_file_flush(), and nothing is
- * written after it.  Use a file from one thread.
+ * Appending does not report failure: the first one is kept for gb_capture_file_flush(), and nothing
+ * is written after it.  Use a file from one thread.
  */
 #pragma once
 
@@ -14,8 +13,6 @@ typedef struct GbCaptureFile GbCaptureFile;
 /* CLOCK_MONOTONIC in nanoseconds, the time of side records. */
 guint64 gb_capture_now (void);
 
-/* Creates or empties @path.  The trace starts now. */
-GbCaptureFile *gb_capture_file_new (const char *path, GError **error);
 void gb_capture_file_free (GbCaptureFile *self);
 
 /* Copies @length bytes, at most GB_SIDE_RECORD_LIMIT.  Records may come in any order of time;
@@ -34,9 +31,6 @@ void gb_capture_file_set_property (GbCaptureFile *self, const char *name, const 
 
 /* Writes the waiting side records.  FALSE if any write has failed. */
 gboolean gb_capture_file_flush (GbCaptureFile *self, GError **error);
-
-/* Flushes, and marks the capture as complete. */
-gboolean gb_capture_file_finish (GbCaptureFile *self, GError **error);
 
 /* ---- For the launcher. */
 

@@ -259,14 +259,6 @@ add_file (GbStackRules *rules, GBytes *bytes, const char *name, GPtrArray *notes
 }
 
 GbStackRules *
-gb_stack_tags_parse (GBytes *bytes, const char *name, GPtrArray *notes, GError **error)
-{
-  g_autoptr (GbStackRules) rules = tags_new ();
-
-  return add_file (rules, bytes, name, notes, error) ? g_steal_pointer (&rules) : NULL;
-}
-
-GbStackRules *
 gb_stack_tags_load (const char *const *paths, GPtrArray *notes, GError **error)
 {
   g_autoptr (GbStackRules) rules = tags_new ();

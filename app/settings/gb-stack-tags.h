@@ -7,7 +7,3 @@
  * line.  Sentences on what Goldbar has no equivalent for are added to @notes, an array that frees
  * with g_free(), or NULL. */
 GbStackRules *gb_stack_tags_load (const char *const *paths, GPtrArray *notes, GError **error);
-
-/* The same for a file in memory, which messages call @name. */
-GbStackRules *gb_stack_tags_parse (GBytes *bytes, const char *name, GPtrArray *notes,
-                                   GError **error);

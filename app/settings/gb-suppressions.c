@@ -130,15 +130,6 @@ add_builtin (Suppressions *self, GbTrace *trace, GPtrArray *notes)
 }
 
 GbStackRules *
-gb_suppressions_parse (GBytes *bytes, const char *name, GPtrArray *notes, GError **error)
-{
-  g_autoptr (GbStackRules) rules = suppressions_new ();
-
-  return add_file ((Suppressions *) rules, bytes, name, notes, error) ? g_steal_pointer (&rules)
-                                                                      : NULL;
-}
-
-GbStackRules *
 gb_suppressions_load (const char *const *sources, GbTrace *trace, GPtrArray *notes, GError **error)
 {
   g_autoptr (GbStackRules) rules = suppressions_new ();

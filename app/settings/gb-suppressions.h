@@ -12,7 +12,3 @@
  * g_free(), or NULL. */
 GbStackRules *gb_suppressions_load (const char *const *sources, GbTrace *trace, GPtrArray *notes,
                                     GError **error);
-
-/* The same for a file in memory, which messages call @name. */
-GbStackRules *gb_suppressions_parse (GBytes *bytes, const char *name, GPtrArray *notes,
-                                     GError **error);

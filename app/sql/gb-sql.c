@@ -21,7 +21,6 @@ struct GbSql
   guint lists; /* those that the statement reads */
 
   sqlite3_stmt *statement;
-  gboolean is_pivoted;
   gboolean is_done;
   GPtrArray *names;
   GbSqlCell *cells;
@@ -158,7 +157,6 @@ prefer_groups (GbSql *self, const char *sql)
     {
       sqlite3_finalize (self->statement);
       self->statement = statement;
-      self->is_pivoted = TRUE;
     }
 }
 
@@ -237,12 +235,6 @@ const char *
 gb_sql_get_column_name (GbSql *self, guint column)
 {
   return self->names->pdata[column];
-}
-
-gboolean
-gb_sql_is_pivoted (GbSql *self)
-{
-  return self->is_pivoted;
 }
 
 /* The first of these forms that reads back the same.  Times always fit the first. */

@@ -40,9 +40,6 @@ const char *gb_sql_get_column_name (GbSql *self, guint column);
 /* The next row's cells, valid until the next call.  NULL at the end, or with @error set. */
 const GbSqlCell *gb_sql_next (GbSql *self, GError **error);
 
-/* TRUE if the engine does the query's grouping, so that SQLite sees no single rows. */
-gboolean gb_sql_is_pivoted (GbSql *self);
-
 /* A line for each view, "name (column, ...)", for help texts. */
 GStrv gb_sql_describe (void);
 

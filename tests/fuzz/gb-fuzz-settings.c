@@ -151,7 +151,9 @@ gb_fuzz_stack_tags (GBytes *bytes)
 {
   g_autoptr (GPtrArray) notes = g_ptr_array_new_with_free_func (g_free);
   GError *error = NULL;
-  g_autoptr (GbStackRules) rules = gb_stack_tags_parse (bytes, "fuzz.stacktags", notes, &error);
+  g_autofree char *path = gb_fuzz_write_file ("fuzz.stacktags", bytes);
+  g_autoptr (GbStackRules) rules =
+      gb_stack_tags_load ((const char *[]){ path, NULL }, notes, &error);
 
   gb_fuzz_check_outcome (rules != NULL, &error);
   if (rules != NULL)
@@ -163,7 +165,9 @@ gb_fuzz_suppressions (GBytes *bytes)
 {
   g_autoptr (GPtrArray) notes = g_ptr_array_new_with_free_func (g_free);
   GError *error = NULL;
-  g_autoptr (GbStackRules) rules = gb_suppressions_parse (bytes, "fuzz.supp", notes, &error);
+  g_autofree char *path = gb_fuzz_write_file ("fuzz.supp", bytes);
+  g_autoptr (GbStackRules) rules =
+      gb_suppressions_load ((const char *[]){ path, NULL }, NULL, notes, &error);
 
   gb_fuzz_check_outcome (rules != NULL, &error);
   if (rules != NULL)

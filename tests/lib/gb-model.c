@@ -257,7 +257,6 @@ gb_test_list_rows (GbTrace *trace, const GbView *view, const GbBaseline *baselin
       g_ptr_array_add (rows, g_string_free (row, FALSE));
     }
   g_assert_no_error (error);
-  g_assert_cmpuint (rows->len, ==, gb_result_get_n_rows (result));
   return rows;
 }
 

@@ -253,12 +253,12 @@ check_blocks (const GbModel *model, GbRange range, gint64 least_size)
   view->sort = g_strdup ("-size");
   gb_view_add_filter (view, filter);
   result = gb_result_new (model->trace, view, NULL, NULL, NULL);
-  g_assert_cmpuint (gb_result_get_n_rows (result), ==, want->len);
   for (guint i = 0; i < want->len; i++)
     {
       const GbModelBlock *block = want->pdata[i];
       const GbValue *values = gb_result_next (result, NULL);
 
+      g_assert_nonnull (values);
       g_assert_cmpint (values[0].number, ==, block->size);
       g_assert_cmpint (values[1].number, ==, block->address);
       g_assert_cmpint (values[2].number, ==, gb_model_time (model, block->start));
@@ -267,6 +267,7 @@ check_blocks (const GbModel *model, GbRange range, gint64 least_size)
         g_assert_cmpint (values[2].number + values[3].number, ==,
                          gb_model_time (model, block->end));
     }
+  g_assert_null (gb_result_next (result, NULL));
   g_assert_null (gb_result_next (result, NULL));
 }
 

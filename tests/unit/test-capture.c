@@ -87,7 +87,7 @@ test_senseless_records (void)
 
   for (int round = 0; round < 20; round++)
     {
-      g_autoptr (GbCaptureFile) file = gb_capture_file_new (capture, NULL);
+      g_autoptr (GbCaptureFile) file = gb_test_begin_capture (capture);
       g_autoptr (GbWriter) writer = gb_writer_new (store, NULL);
       g_autoptr (GError) error = NULL;
       g_autoptr (GBytes) bytes = NULL;
@@ -98,7 +98,7 @@ test_senseless_records (void)
 
       for (guint32 i = 0; i < 24; i++)
         add_random_buffer (file, 1 + i % 6, i / 6 + g_test_rand_int_range (0, 2), now);
-      g_assert_true (gb_capture_file_finish (file, NULL));
+      gb_test_end_capture (file, capture);
       g_assert_true (g_file_get_contents (capture, &contents, &length, NULL));
       ((GbCaptureHeader *) contents)->flags = GB_CAPTURE_COMMIT;
       bytes = g_bytes_new_take (contents, length);

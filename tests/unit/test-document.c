@@ -124,7 +124,7 @@ test_cancel (void)
   g_cancellable_cancel (cancellable);
   g_assert_null (gb_document_open (path, NULL, cancellable, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
-  g_assert_false (gb_document_convert (path, saved, NULL, NULL, cancellable, NULL));
+  g_assert_false (gb_test_convert (path, saved, NULL, cancellable, NULL));
   g_assert_false (g_file_test (saved, G_FILE_TEST_EXISTS));
   assert_function (path, "old");
 }

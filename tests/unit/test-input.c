@@ -249,9 +249,9 @@ test_cancel (void)
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   g_autoptr (GBytes) trace = make_trace (100000);
   g_autoptr (GBytes) packed = pack (&containers[1], trace);
-  g_autoptr (GbInput) written = open_bytes (packed);
-  g_autoptr (GbInput) input =
-      gb_input_open (gb_input_get_path (written), choose, NULL, cancellable, NULL);
+  G_GNUC_UNUSED g_autoptr (GbInput) written = open_bytes (packed);
+  g_autofree char *path = gb_test_path ("input");
+  g_autoptr (GbInput) input = gb_input_open (path, choose, NULL, cancellable, NULL);
   g_autoptr (GError) error = NULL;
   char word[5];
 

@@ -90,7 +90,7 @@ set_up (Fixture *self, gconstpointer unused)
   self->proc = gb_test_path ("proc");
   self->capture = gb_test_path ("capture");
   g_assert_nonnull (self->tracefs = gb_tracefs_new (tracing, NULL));
-  g_assert_nonnull (self->file = gb_capture_file_new (self->capture, NULL));
+  self->file = gb_test_begin_capture (self->capture);
   self->time = gb_capture_now ();
   self->decoder = gb_perf_decoder_new (&(GbPerfDecoderOptions){
       self->tracefs, self->proc, NULL, OWN_PID, TRUE, write_record, self->file });
@@ -148,7 +148,7 @@ finish (Fixture *self, guint64 n_hits)
   g_autoptr (GError) error = NULL;
 
   gb_perf_decoder_finish (self->decoder, n_hits);
-  g_assert_true (gb_capture_file_finish (self->file, NULL));
+  gb_test_end_capture (self->file, self->capture);
   g_assert_nonnull (input = gb_input_open (self->capture, gb_import_probe, NULL, NULL, NULL));
   gb_import (input, writer, &error);
   g_assert_no_error (error);

@@ -4,6 +4,8 @@
 
 #include "../lib/gb-test.h"
 
+#include <sqlite3.h>
+
 #define N_EVENTS 1500
 #define STEP 1000003 /* nanoseconds between events */
 #define pick(list) (list)[g_test_rand_int_range (0, G_N_ELEMENTS (list))]
@@ -96,6 +98,22 @@ compare_lines (gconstpointer a, gconstpointer b)
   return strcmp (*(char **) a, *(char **) b);
 }
 
+/* Whether the last statement that SQLite ran read a view's groups, rather than its single rows. */
+static gboolean ran_on_groups;
+
+static int
+on_statement (unsigned event, void *data, void *statement, void *text)
+{
+  ran_on_groups = strstr (text, "_groups_") != NULL;
+  return 0;
+}
+
+static int
+watch_connection (sqlite3 *db, char **message, const sqlite3_api_routines *api)
+{
+  return sqlite3_trace_v2 (db, SQLITE_TRACE_STMT, on_statement, NULL);
+}
+
 /* The column names and the sorted rows, with the type of each cell. */
 static char *
 answer (GbTrace *trace, GbRange range, const char *query, gboolean *is_pivoted)
@@ -119,7 +137,7 @@ answer (GbTrace *trace, GbRange range, const char *query, gboolean *is_pivoted)
       g_ptr_array_add (lines, g_strdup (line->str));
     }
   g_assert_no_error (error);
-  *is_pivoted = gb_sql_is_pivoted (sql);
+  *is_pivoted = ran_on_groups;
   g_ptr_array_sort (lines, compare_lines);
   return g_strjoinv ("\n", (char **) lines->pdata);
 }
@@ -296,6 +314,7 @@ int
 main (int argc, char **argv)
 {
   gb_test_init (&argc, &argv);
+  sqlite3_auto_extension (G_CALLBACK (watch_connection));
   g_test_add_func ("/sql/random-queries", test_random_queries);
   g_test_add_func ("/sql/shapes", test_shapes);
   g_test_add_func ("/sql/cancel", test_cancel);

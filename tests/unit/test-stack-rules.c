@@ -6,13 +6,19 @@
 #include <fnmatch.h>
 
 static GbStackRules *
-parse (GbStackRules *(*parser) (GBytes *, const char *, GPtrArray *, GError **), const char *format,
+load_suppressions (const char *const *paths, GPtrArray *notes, GError **error)
+{
+  return gb_suppressions_load (paths, NULL, notes, error);
+}
+
+static GbStackRules *
+parse (GbStackRules *(*load) (const char *const *, GPtrArray *, GError **), const char *format,
        const char *pattern)
 {
   g_autofree char *text = g_strdup_printf (format, pattern);
-  g_autoptr (GBytes) bytes = g_bytes_new (text, strlen (text));
+  g_autofree char *path = gb_test_write_file ("rules", text);
   g_autoptr (GError) error = NULL;
-  GbStackRules *rules = parser (bytes, "test", NULL, &error);
+  GbStackRules *rules = load ((const char *[]){ path, NULL }, NULL, &error);
 
   g_assert_no_error (error);
   return rules;
@@ -22,7 +28,7 @@ static gboolean
 tags (const char *method, const char *function)
 {
   g_autoptr (GbStackRules) rules = parse (
-      gb_stack_tags_parse, "<Tag Name='t'><Entrypoint Module='*' Method='%s'/></Tag>", method);
+      gb_stack_tags_load, "<Tag Name='t'><Entrypoint Module='*' Method='%s'/></Tag>", method);
 
   return rules->match (rules, &(GbFrameInfo){ .module = "game", .function = function }) != 0;
 }
@@ -30,7 +36,7 @@ tags (const char *method, const char *function)
 static gboolean
 suppresses (const char *pattern, GbFrameInfo frame)
 {
-  g_autoptr (GbStackRules) rules = parse (gb_suppressions_parse, "leak:%s", pattern);
+  g_autoptr (GbStackRules) rules = parse (load_suppressions, "leak:%s", pattern);
 
   return rules->match (rules, &frame) != 0;
 }

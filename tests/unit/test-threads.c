@@ -164,8 +164,8 @@ run_import (const Subject *subject, GCancellable *cancellable, GError **error)
 {
   GbProgress progress = { 0 };
 
-  return describe_output (subject, gb_document_convert (subject->path, subject->output, NULL,
-                                                        &progress, cancellable, error));
+  return describe_output (
+      subject, gb_test_convert (subject->path, subject->output, &progress, cancellable, error));
 }
 
 static char *
@@ -280,8 +280,10 @@ ask_all (gpointer data)
       /* Replaces the trace under the other threads by one that gives the same answers. */
       if (self->subject.document != NULL && i % 5 == 2)
         {
-          g_autoptr (GBytes) text = g_bytes_new_static ("leak:nowhere\n", 13);
-          g_autoptr (GbStackRules) rules = gb_suppressions_parse (text, "rules", NULL, NULL);
+          g_autofree char *name = g_strdup_printf ("rules-%p", data);
+          g_autofree char *path = gb_test_write_file (name, "leak:nowhere\n");
+          g_autoptr (GbStackRules) rules =
+              gb_suppressions_load ((const char *[]){ path, NULL }, NULL, NULL, NULL);
 
           gb_document_set_suppressions (self->subject.document, rules);
         }

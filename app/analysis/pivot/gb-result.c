@@ -144,12 +144,6 @@ gb_result_get_fields (GbResult *self, guint *n_fields)
   return self->answer->fields;
 }
 
-guint64
-gb_result_get_n_rows (GbResult *self)
-{
-  return self->n_rows;
-}
-
 static void
 take_rows (const GbRows *rows, guint worker, gpointer user_data)
 {

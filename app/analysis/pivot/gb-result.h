@@ -26,7 +26,6 @@ void gb_result_free (GbResult *self);
 
 /* The group columns, then the data columns. */
 const GbField *gb_result_get_fields (GbResult *self, guint *n_fields);
-guint64 gb_result_get_n_rows (GbResult *self);
 
 /* The next row's values, valid until the next call.  NULL at the end, or with @error set. */
 const GbValue *gb_result_next (GbResult *self, GError **error);

@@ -31,7 +31,6 @@ typedef struct
 
 struct GbInput
 {
-  char *path;
   char *member;
   gboolean lacks_trace;
   GbPipeline pipeline;
@@ -126,7 +125,6 @@ gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
   int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   int code = fd < 0 ? errno : EISDIR;
 
-  self->path = g_strdup (path);
   self->spool = -1;
   self->pipeline.progress = progress;
   g_set_object (&self->pipeline.cancellable, cancellable);
@@ -230,14 +228,7 @@ gb_input_free (GbInput *self)
   g_clear_object (&self->pipeline.cancellable);
   g_clear_error (&self->pipeline.error);
   g_free (self->member);
-  g_free (self->path);
   g_free (self);
-}
-
-const char *
-gb_input_get_path (GbInput *self)
-{
-  return self->path;
 }
 
 const char *

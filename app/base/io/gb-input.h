@@ -25,9 +25,6 @@ GbInput *gb_input_open (const char *path, GbInputChooser chooser, GbProgress *pr
 GbInput *gb_input_new_for_bytes (GBytes *bytes);
 void gb_input_free (GbInput *self);
 
-/* NULL for an input in memory. */
-const char *gb_input_get_path (GbInput *self);
-
 /* NULL, or the name of the archive's member that is being read. */
 const char *gb_input_get_member (GbInput *self);
 
