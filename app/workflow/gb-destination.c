@@ -8,7 +8,6 @@
 #include "base/io/gb-fd.h"
 #include "base/io/gb-output.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -175,21 +174,6 @@ reserve (Place *place, const char *wanted, gboolean may_replace, GError **error)
 }
 
 static gboolean
-is_elf (const char *path)
-{
-  int fd = g_file_test (path, G_FILE_TEST_IS_REGULAR) ? open (path, O_RDONLY | O_CLOEXEC) : -1;
-  char magic[SELFMAG] = "";
-
-  if (fd >= 0)
-    {
-      gb_read_at (fd, 0, magic, sizeof magic);
-      close (fd);
-    }
-  return memcmp (magic, ELFMAG, SELFMAG) == 0;
-}
-
-/* Which programs and libraries a run will load is known only afterwards, so all are refused. */
-static gboolean
 check_output (GbDestination *self, const char *output, GError **error)
 {
   g_autoptr (GbOutput) trial = NULL;
@@ -197,10 +181,6 @@ check_output (GbDestination *self, const char *output, GError **error)
   /* Opening a pipe and closing it again would end its reader. */
   if (gb_output_is_direct (output))
     return TRUE;
-  if (is_elf (output))
-    return gb_fail (error, GB_ERROR_FAILED,
-                    _ ("The output would overwrite the program or library %s; choose another name"),
-                    output);
   trial = gb_output_new (output, (const char *const *) self->inputs, error);
   return trial != NULL;
 }

@@ -13,7 +13,7 @@ typedef struct GbDestination GbDestination;
 char *gb_destination_suggest (const char *path);
 
 /* Creates an empty capture for @output.  That is numbered if another recording has it or, unless
- * @may_replace, if it exists.  Refuses an output that cannot be written, and an ELF file. */
+ * @may_replace, if it exists.  Refuses what gb_output_new() does. */
 GbDestination *gb_destination_new (const char *output, gboolean may_replace, GError **error);
 
 /* Leaves the capture where it is. */

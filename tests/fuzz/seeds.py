@@ -87,6 +87,8 @@ def program_records(forked_from: int) -> bytes:
     for op in (capture.CUSTOM_ALLOC, capture.CUSTOM_ALLOC, capture.CUSTOM_FREE):
         records.add(op, records.address + 16, 64, 1, struct.pack("<QQ", 5, 1))
     records.add(capture.MARK, payload=b"level")
+    records.add(capture.FORK, size=2)
+    records.add(capture.REAPED, size=3)
     records.add(capture.THREAD, size=105)
     records.add(capture.NOTICE, size=1)
     records.add(capture.EXEC, size=101, payload=b"/bin/other")

@@ -39,11 +39,11 @@ test_records_round_trip (void)
 static guint8 *
 put_random_record (guint8 *at)
 {
-  GbRecord record = { g_test_rand_int_range (1, GB_OP_NOTICE + 1), g_test_rand_int_range (0, 3),
+  GbRecord record = { g_test_rand_int_range (1, GB_N_OPS), g_test_rand_int_range (0, 3),
                       g_test_rand_int_range (0, 5000), random_number (), random_number () };
   guint16 length = g_test_rand_int_range (16, 40);
 
-  if (record.op == GB_OP_STACK)
+  if (record.op == GB_OP_STACK || record.op == GB_OP_FORK || record.op == GB_OP_REAPED)
     record.size = g_test_rand_int_range (1, 4);
   if (record.op == GB_OP_MALLOC)
     record.op = GB_OP_MAP;
@@ -79,6 +79,17 @@ add_random_buffer (GbCaptureFile *file, guint32 stream, guint32 sequence, guint6
                             header.stamp, &news, g_test_rand_int_range (0, 2) ? sizeof news : 3);
 }
 
+/* A program that was run but not recorded is a process too, but has no threads. */
+static guint
+count_recorded (const GbCatalog *catalog)
+{
+  g_autoptr (GHashTable) processes = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 1; i < catalog->threads->len; i++)
+    g_hash_table_add (processes, GUINT_TO_POINTER (gb_catalog_thread (catalog, i)->process));
+  return g_hash_table_size (processes);
+}
+
 static void
 test_senseless_records (void)
 {
@@ -106,7 +117,7 @@ test_senseless_records (void)
 
       gb_import (input, writer, &error);
       g_assert_no_error (error);
-      g_assert_cmpuint (gb_writer_get_catalog (writer)->processes->len, ==, 1 + 3);
+      g_assert_cmpuint (count_recorded (gb_writer_get_catalog (writer)), ==, 3);
       g_assert_cmpuint (gb_writer_get_catalog (writer)->warnings->len, >, 1);
       g_assert_true (gb_writer_finish (writer, NULL));
       g_unlink (store);
