@@ -5,7 +5,7 @@
 #include <unicode/ucsdet.h>
 #include <unicode/ustring.h>
 
-#define SAMPLE_LIMIT (128 << 10)
+#define SAMPLE_LIMIT (16 << 10)
 
 /* ICU tells 8-bit code pages apart by the letters of prose, which a trace lacks.  Its weaker
  * guesses take "Café.exe" for UTF-16, and French names for Czech. */

@@ -107,6 +107,22 @@ scan_address (const char **text, guint64 *address, gboolean *is_kernel)
   return TRUE;
 }
 
+/* The same for the address of a row that ends at @end.  Most have 16 digits, which is quicker. */
+static gboolean
+scan_frame_address (const char **text, const char *end, Frame *frame)
+{
+  const char *c = *text;
+  guint32 high, low;
+
+  if (end - c <= 18 || c[0] != '0' || c[1] != 'x' || c[18] != ','
+      || gb_scan_short_hex (c + 2, &high) + gb_scan_short_hex (c + 10, &low) != 16)
+    return scan_address (text, &frame->address, &frame->is_kernel);
+  frame->address = (guint64) high << 32 | low;
+  frame->is_kernel = high >> 31 != 0;
+  *text += 18;
+  return TRUE;
+}
+
 /* TRUE if @function is what Goldbar itself shows for an @offset that has no name. */
 static gboolean
 is_nameless (const char *module, const char *function, guint64 *offset)
@@ -259,7 +275,7 @@ gb_xperf_stacks_read (GbXperfStacks *self, guint64 time, const char *fields, con
       if (!skip_comma (&c))
         return FALSE;
     }
-  if (!scan_address (&c, &frame.address, &frame.is_kernel) || !skip_comma (&c) || c == end)
+  if (!scan_frame_address (&c, end, &frame) || !skip_comma (&c) || c == end)
     return FALSE;
   if (self->depth == 0 || time != self->block.time || tid != self->block.tid
       || number <= self->last_number)
