@@ -82,6 +82,8 @@ open_data (const void *data, gsize size)
   g_autoptr (GError) error = NULL;
   GbInput *input;
 
+  /* GLib 2.74 does not truncate a file that it writes in place. */
+  unlink (path);
   g_assert_true (g_file_set_contents_full (path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
   input = gb_input_open (path, choose, NULL, NULL, &error);
   g_assert_no_error (error);
