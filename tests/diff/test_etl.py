@@ -273,6 +273,17 @@ class Stacks(EtlCase):
                                 (3, ["game.exe!+0x2", "ntoskrnl.exe!+0x3"]), (4, ["ntoskrnl.exe!+0x4"]),
                                 (5, ["game.exe!+0x5"])])
 
+    def test_a_late_user_half_does_not_make_interrupts_a_kind_with_stacks(self):
+        trace = game()
+        trace.interrupt(1)
+        trace.interrupt(10)
+        trace.stack(11, 10, GAME, MAIN, [BASE + 1])
+        trace.perfinfo(10, 0x0F2E, trace.pack("PII", 1, MAIN, 1), cpu=1)
+        trace.sample(20, GAME, MAIN)
+        trace.interrupt(20)
+        trace.stack(20, 20, GAME, MAIN, [BASE + 1])
+        self.assertEqual(self.groups(self.save(trace), "stack-counts", "event", "count"), {"SampledProfile": 2})
+
     def test_a_coarse_clock_and_kinds_with_and_without_stacks(self):
         trace, wanted = game(clock=2), []
         for i in range(1, 401):

@@ -187,6 +187,16 @@ class Rules:
         self.assertEqual(self.info(path)["events"]["HeapAlloc"], 3)
         self.goldbar("check", path, "heap", "--max", "leaked=1M", status=1)
 
+    def test_a_thread_whose_end_was_overwritten_does_not_hide_an_exit(self):
+        trace = self.game()
+        trace.wrap(100)
+        self.commit(trace, 50, 2, WORKER)
+        self.commit(trace, 100, 1)
+        trace.thread(101, GAME, MAIN, END)
+        trace.virtual_free(102, GAME, MAIN, 1 << 24, PAGE, RELEASE)
+        trace.process(103, GAME, "game.exe", END)
+        self.assertEqual(self.blocks(trace, "commit"), [(PAGE, "exit")])
+
 
 class Etl(Rules, EtlCase):
     writer = etl.Trace

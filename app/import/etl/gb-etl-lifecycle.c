@@ -162,10 +162,11 @@ gb_etl_lifecycle_read_thread (GbEtlLifecycle *self)
   return TRUE;
 }
 
-/* Writes the event of an image or a mapping, applies it, and returns its process. */
+/* Writes the event of an image or a mapping, applies it unless @is_known, and returns its process.
+ */
 static GbWinProcess *
 change_view (GbEtlLifecycle *self, GbLayer layer, guint32 pid, GbSpan view, guint32 path,
-             guint64 file_offset)
+             guint64 file_offset, gboolean is_known)
 {
   GbWinPhase phase = gb_etl_hook_get_phase (self->event->record->hook);
   GbWinProcess *process = phase == GB_WIN_START ? gb_win_system_get_live_process (self->system, pid)
@@ -174,7 +175,8 @@ change_view (GbEtlLifecycle *self, GbLayer layer, guint32 pid, GbSpan view, guin
   GbWinCall call = gb_etl_event_make_call (self->event, process, &caller, path);
 
   gb_writer_event (self->system->writer, call.key, view.begin, view.end - view.begin, file_offset);
-  gb_win_view_change (self->system, &call, layer, phase, view.begin, view.end - view.begin);
+  if (!is_known)
+    gb_win_view_change (self->system, &call, layer, phase, view.begin, view.end - view.begin);
   return process;
 }
 
@@ -185,15 +187,22 @@ gb_etl_lifecycle_read_image (GbEtlLifecycle *self)
   GbWinProcess *process;
   GbEtlImageInfo info;
   GbEtlSpace *space;
+  gboolean is_known;
 
   if (!gb_etl_decode_image (self->event->record, gb_etl_past_get_decoder (self->past), &info))
     return FALSE;
   if (self->pdb.time == info.time && self->pdb.pid == info.pid && self->pdb.begin == info.begin)
     gb_etl_image_take_pdb (&info, &self->pdb);
+  space =
+      gb_etl_machine_get_space (self->machine, gb_win_system_find_process (self->system, info.pid));
+  /* In a wrapped trace an image may name frames before it has a block. */
+  is_known = hook != GB_ETL_IMAGE_LOAD && hook != GB_ETL_IMAGE_UNLOAD
+             && self->system->whole_from == 0 && space != NULL
+             && gb_range_map_find (space->images, info.begin) != NULL;
   process = change_view (self, GB_LAYER_IMAGES, info.pid, (GbSpan){ info.begin, info.end },
-                         info.module.path, 0);
+                         info.module.path, 0, is_known);
   space = gb_etl_machine_get_space (self->machine, process);
-  if (info.begin == info.end)
+  if (is_known || info.begin == info.end)
     return TRUE;
 
   if (hook == GB_ETL_IMAGE_UNLOAD)
@@ -250,7 +259,7 @@ gb_etl_lifecycle_read_mapping (GbEtlLifecycle *self)
   if (payload.failed || pid == GB_NO_ID || view.end < view.begin)
     return FALSE;
   change_view (self, GB_LAYER_MAPPINGS, pid, view,
-               gb_etl_names_get (gb_etl_past_get_names (self->past), file), file_offset);
+               gb_etl_names_get (gb_etl_past_get_names (self->past), file), file_offset, FALSE);
   return TRUE;
 }
 

@@ -86,7 +86,8 @@ read_other (GbEtlReplay *self)
   switch (record->hook)
     {
     case GB_ETL_METHOD_LOAD ... GB_ETL_ASSEMBLY_MODULE:
-      gb_etl_lifecycle_read_method (self->lifecycle);
+      if (gb_etl_survey_may_have_walked (self->survey, record->pid))
+        gb_etl_lifecycle_read_method (self->lifecycle);
       break;
     case GB_ETL_FILE_NAME:
     case GB_ETL_FILE_CREATE:

@@ -99,7 +99,8 @@ gb_win_thread_describe (GbWinSystem *system, const GbWinCall *call, GbWinPhase p
     gb_catalog_thread (gb_writer_get_catalog (system->writer), thread->id)->name = info->name;
   thread->is_described = TRUE;
   thread->has_ended |= phase == GB_WIN_END;
-  gb_win_thread_set_running (thread, !thread->has_ended);
+  /* Before the trace is whole, its end may have been overwritten. */
+  gb_win_thread_set_running (thread, !thread->has_ended && system->is_whole);
 }
 
 void

@@ -5,9 +5,10 @@
 
 /* A thread that no event introduces still keeps its process from counting as exiting. */
 static inline void
-note_running (const GbWinCall *call)
+note_running (const GbWinSystem *system, const GbWinCall *call)
 {
-  if (call->thread != NULL && !call->thread->is_running && !call->thread->has_ended)
+  if (call->thread != NULL && !call->thread->is_running && !call->thread->has_ended
+      && system->is_whole)
     gb_win_thread_set_running (call->thread, TRUE);
 }
 
@@ -72,7 +73,7 @@ gb_win_virtual (GbWinSystem *system, const GbWinCall *call, GbWinPhase phase, gu
     free_pages (system, call, pages, flags);
   else if (phase == GB_WIN_START)
     {
-      note_running (call);
+      note_running (system, call);
       allocate_pages (system, call, pages, flags);
     }
   else /* a rundown gives a region, but not which pages are committed */
@@ -85,7 +86,7 @@ gb_win_heap_alloc (GbWinSystem *system, const GbWinCall *call, guint64 address, 
 {
   GbWinThread *thread = call->thread;
 
-  note_running (call);
+  note_running (system, call);
   if (thread != NULL)
     {
       if (thread->next_allocated != 0)
@@ -101,7 +102,7 @@ gb_win_heap_alloc (GbWinSystem *system, const GbWinCall *call, guint64 address, 
 void
 gb_win_heap_free (GbWinSystem *system, const GbWinCall *call, guint64 address)
 {
-  note_running (call);
+  note_running (system, call);
   if (call->thread != NULL)
     {
       call->thread->last_freed = address;
@@ -136,7 +137,7 @@ gb_win_heap_realloc (GbWinSystem *system, const GbWinCall *call, guint64 old_add
   gboolean moves = address != old_address;
   guint64 to_end = has_logged_free (call->thread, old_address, address) && moves ? 0 : old_address;
 
-  note_running (call);
+  note_running (system, call);
   if (address == 0 || !system->is_whole)
     gb_writer_event (writer, call->key, address, size, old_address);
   else if (!moves || !gb_writer_is_live (writer, call->key, address))
@@ -180,7 +181,7 @@ void
 gb_win_custom (GbWinSystem *system, const GbWinCall *call, GbWinPhase phase, guint64 address,
                guint64 size, guint64 metadata)
 {
-  note_running (call);
+  note_running (system, call);
   if (phase == GB_WIN_START && system->is_whole)
     gb_writer_custom_alloc (system->writer, call->key, address, size, metadata);
   else if (phase == GB_WIN_END && can_end (system, call))

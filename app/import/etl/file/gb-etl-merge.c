@@ -10,6 +10,7 @@
 
 #define OPEN_LIMIT_MB 768
 #define BATCH_SIZE (1 << 20)
+#define LEAD 6 /* how many records ahead memory is fetched */
 
 typedef struct
 {
@@ -199,6 +200,14 @@ gb_etl_merge_next (GbEtlMerge *self, GError **error)
 
   stream = heap->pdata[0];
   record = peek (self, stream);
+  /* Another processor wrote these bytes, and the streams take turns too quickly for it to guess. */
+  if (stream->n_left > 2 * LEAD)
+    {
+      gssize step = self->backwards ? -LEAD : LEAD;
+
+      __builtin_prefetch (record + 2 * step);
+      __builtin_prefetch (record[step].header + record[step].payload);
+    }
   if (--stream->n_left > 0)
     stream->position.time =
         self->backwards ? ~peek (self, stream)->time : peek (self, stream)->time;

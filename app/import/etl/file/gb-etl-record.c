@@ -6,6 +6,8 @@
 
 #define FILLER 0xFFFFFFFFu
 #define IMAGE_LOAD_HOOK 0x030A /* the kernel files it under Process */
+#define PLAIN_SYSTEM 0xC00200  /* bytes 1 to 3 of a header */
+#define PLAIN_PERFINFO 0xC01100
 #define GUID_OFFSET 24
 #define EVENT_HEADER_SIZE 80
 #define ITEM_HEADER_SIZE 8
@@ -173,8 +175,8 @@ parse_header (GbEtlRecord *self, const guint8 *header, gsize left)
   return TRUE;
 }
 
-gboolean
-gb_etl_record_parse (GbEtlRecord *self, const guint8 *data, gsize size, gsize *offset)
+G_NO_INLINE static gboolean
+parse_any (GbEtlRecord *self, const guint8 *data, gsize size, gsize *offset)
 {
   while (size - *offset >= 8 && field (data, *offset, 4) != FILLER)
     {
@@ -191,6 +193,38 @@ gb_etl_record_parse (GbEtlRecord *self, const guint8 *data, gsize size, gsize *o
     }
   *offset = size;
   return FALSE;
+}
+
+/* Nearly every record of a large trace has the kernel's own 64-bit header, with no counters. */
+gboolean
+gb_etl_record_parse (GbEtlRecord *self, const guint8 *data, gsize size, gsize *offset)
+{
+  const guint8 *header = data + *offset;
+  gsize left = size - *offset;
+  guint32 kind = left >= 32 ? field (header, 0, 4) >> 8 : 0;
+  gboolean has_ids = kind == PLAIN_SYSTEM;
+  gsize length = has_ids ? 32 : 16, end, step;
+
+  if (!has_ids && kind != PLAIN_PERFINFO)
+    return parse_any (self, data, size, offset);
+  end = field (header, 4, 2);
+  step = (end + 7) & ~(gsize) 7;
+  if (end < length || step > left || field (header, 6, 2) == IMAGE_LOAD_HOOK)
+    return parse_any (self, data, size, offset);
+
+  *self = (GbEtlRecord){
+    .time = (gint64) field (header, has_ids ? 16 : 8, 8),
+    .header = header,
+    .hook = field (header, 6, 2),
+    .pid = has_ids ? field (header, 12, 4) : GB_NO_ID,
+    .tid = has_ids ? field (header, 8, 4) : GB_NO_ID,
+    .payload = length,
+    .end = end,
+    .version = header[0],
+    .width = 8,
+  };
+  *offset += step;
+  return TRUE;
 }
 
 gboolean
@@ -246,13 +280,11 @@ gb_etl_hook_get_phase (GbEtlHook hook)
 }
 
 guint32
-gb_etl_record_get_tid (const GbEtlRecord *self)
+gb_etl_record_read_tid (const GbEtlRecord *self)
 {
   GbCursor payload = gb_etl_record_read (self);
   guint32 tid;
 
-  if (self->tid != GB_NO_ID)
-    return self->tid;
   if (self->hook == GB_ETL_SAMPLE)
     gb_cursor_seek (&payload, self->width);
   else if (self->hook == GB_ETL_HARD_FAULT)

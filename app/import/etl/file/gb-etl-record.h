@@ -175,8 +175,15 @@ gb_etl_record_is_page (const GbEtlRecord *self)
          || self->hook == GB_ETL_SHAREABLE_RUNDOWN || self->hook == GB_ETL_ACTIVE_RUNDOWN;
 }
 
-/* The thread that the event happened on: the header's, else the payload's, else GB_NO_ID. */
-guint32 gb_etl_record_get_tid (const GbEtlRecord *self);
+/* The thread that the payload names, or GB_NO_ID. */
+guint32 gb_etl_record_read_tid (const GbEtlRecord *self);
+
+/* The thread that the event happened on: the header's, else the payload's. */
+static inline guint32
+gb_etl_record_get_tid (const GbEtlRecord *self)
+{
+  return self->tid != GB_NO_ID ? self->tid : gb_etl_record_read_tid (self);
+}
 
 /* For a foreign record: the GUID, and the event's id or opcode. */
 const guint8 *gb_etl_record_get_provider (const GbEtlRecord *self, guint *number);

@@ -16,7 +16,7 @@ typedef struct GbEtlRecording GbEtlRecording;
 GbEtlRecording *gb_etl_recording_open (GbInput *input, GbWriter *writer, GError **error);
 void gb_etl_recording_free (GbEtlRecording *self);
 
-/* Only for the kinds of record. */
+/* That of all the files.  Its times mean nothing. */
 const GbEtlSurvey *gb_etl_recording_get_survey (GbEtlRecording *self);
 
 /* Its origin is the start of the earliest session. */

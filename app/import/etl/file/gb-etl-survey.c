@@ -5,6 +5,7 @@
 #include "import/etl/file/gb-etl-survey.h"
 
 #define CPU_LIMIT 2048
+#define N_PID_SLOTS 16384
 
 enum
 {
@@ -16,6 +17,7 @@ enum
 struct GbEtlSurvey
 {
   guint8 kinds[GB_ETL_N_HOOKS];
+  guint8 walked[N_PID_SLOTS];
   gint64 onsets[CPU_LIMIT];
   gint64 closing; /* when the last rundown began */
   gint64 last_dropped;
@@ -46,6 +48,13 @@ gb_etl_survey_free (GbEtlSurvey *self)
   g_free (self);
 }
 
+/* Pids are multiples of four. */
+static inline guint
+get_slot (guint32 pid)
+{
+  return pid / 4 % N_PID_SLOTS;
+}
+
 static inline void
 add_event (GbEtlSurvey *self, Tick *tick, const GbEtlRecord *record)
 {
@@ -58,6 +67,8 @@ add_event (GbEtlSurvey *self, Tick *tick, const GbEtlRecord *record)
         self->kinds[tick->last->hook] |= SEEN_WITHOUT_STACK;
       *tick = (Tick){ 0 };
     }
+  if (record->stack != 0)
+    self->walked[get_slot (record->pid)] = TRUE;
   tick->last = record;
   tick->n_open++;
 }
@@ -67,9 +78,10 @@ add_fragment (GbEtlSurvey *self, Tick *tick, const GbEtlRecord *record)
 {
   GbCursor payload = gb_etl_record_read (record);
   gboolean is_kernel = record->hook == GB_ETL_STACK_KEY_KERNEL;
+  gint64 time = (gint64) gb_cursor_u64 (&payload);
 
-  if (tick->last == NULL || (gint64) gb_cursor_u64 (&payload) != tick->last->time
-      || payload.size < 16u + record->width)
+  self->walked[get_slot (gb_cursor_u32 (&payload))] = TRUE;
+  if (tick->last == NULL || time != tick->last->time || payload.size < 16u + record->width)
     return;
   if (record->hook == GB_ETL_STACK)
     is_kernel = payload.data[16 + record->width - 1] >> 7;
@@ -78,8 +90,8 @@ add_fragment (GbEtlSurvey *self, Tick *tick, const GbEtlRecord *record)
     {
       guint32 tid = gb_etl_record_get_tid (tick->last);
 
-      gb_cursor_take (&payload, 4);
-      if (tid == GB_NO_ID ? tick->last + 1 == record : tid == gb_cursor_u32 (&payload))
+      /* A user half may come from any processor, so only a thread can vouch for it. */
+      if (tid == GB_NO_ID ? is_kernel && tick->last + 1 == record : tid == gb_cursor_u32 (&payload))
         self->kinds[tick->last->hook] |= SEEN_WITH_STACK;
     }
   tick->n_open = 0;
@@ -135,6 +147,8 @@ gb_etl_survey_combine (GbEtlSurvey *self, const GbEtlSurvey *other)
 {
   for (guint hook = 0; hook < GB_ETL_N_HOOKS; hook++)
     self->kinds[hook] |= other->kinds[hook];
+  for (guint slot = 0; slot < N_PID_SLOTS; slot++)
+    self->walked[slot] |= other->walked[slot];
   for (guint cpu = 0; cpu < CPU_LIMIT; cpu++)
     self->onsets[cpu] = MIN (self->onsets[cpu], other->onsets[cpu]);
   self->closing = MIN (self->closing, other->closing);
@@ -164,6 +178,12 @@ gb_etl_survey_has_stacks (const GbEtlSurvey *self, GbEtlHook hook)
                        self->kinds[hook] & SEEN_WITHOUT_STACK };
 
   return gb_win_habit_has_stacks (&habit);
+}
+
+gboolean
+gb_etl_survey_may_have_walked (const GbEtlSurvey *self, guint32 pid)
+{
+  return self->walked[get_slot (pid)];
 }
 
 /* A processor that logs nothing until the session is being stopped was idle. */

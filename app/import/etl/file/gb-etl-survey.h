@@ -29,6 +29,9 @@ gboolean gb_etl_survey_has_any (const GbEtlSurvey *self, const GbEtlHook *hooks,
 /* TRUE if events of @hook seem to have been recorded with stacks. */
 gboolean gb_etl_survey_has_stacks (const GbEtlSurvey *self, GbEtlHook hook);
 
+/* FALSE only if no stack was taken in a process with that id. */
+gboolean gb_etl_survey_may_have_walked (const GbEtlSurvey *self, guint32 pid);
+
 GbEtlOnset gb_etl_survey_get_onset (const GbEtlSurvey *self);
 
 /* The time of the last event that Windows says it overwrote, or 0. */

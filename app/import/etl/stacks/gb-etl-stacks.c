@@ -222,7 +222,9 @@ settle (GbEtlStacks *self, guint n_events, guint64 sequence)
     {
       if (event->walk.user == 0)
         event->walk.user = event->caller;
-      gb_etl_spool_push (self->spool, gb_etl_frames_add_walk (self->frames, &event->walk));
+      gb_etl_spool_push (self->spool, event->walk.kernel || event->walk.user
+                                          ? gb_etl_frames_add_walk (self->frames, &event->walk)
+                                          : 0);
     }
   if ((self->n_events -= n_events) > 0)
     memmove (self->events, self->events + n_events, self->n_events * sizeof (Event));
@@ -231,7 +233,8 @@ settle (GbEtlStacks *self, guint n_events, guint64 sequence)
 static void
 end_tick (GbEtlStacks *self)
 {
-  settle (self, self->n_events, G_MAXUINT64);
+  if (self->n_events > 0)
+    settle (self, self->n_events, G_MAXUINT64);
   self->n_orphans += self->n_ready;
   self->n_ready = 0;
 }

@@ -16,6 +16,7 @@ struct GbEtlPast
 {
   GbWriter *writer;
   const GbEtlClock *clock;
+  const GbEtlSurvey *survey;
   gboolean has_pages;
   gboolean needs_names;
   GbEtlImageDecoder *decoder;
@@ -52,6 +53,7 @@ gb_etl_past_new (GbEtlRecording *recording, GbWriter *writer)
 
   self->writer = writer;
   self->clock = gb_etl_recording_get_clock (recording);
+  self->survey = survey;
   self->has_pages = gb_etl_survey_has_any (survey, pages, G_N_ELEMENTS (pages));
   self->needs_names =
       self->has_pages || gb_etl_survey_has_any (survey, file_users, G_N_ELEMENTS (file_users));
@@ -243,7 +245,7 @@ gb_etl_past_undo (GbEtlPast *self, const GbEtlRecord *record)
       push_is_last (self, undo_region (self, record));
       break;
     case GB_ETL_METHOD_LOAD ... GB_ETL_ASSEMBLY_MODULE:
-      if (record->pid != GB_NO_ID)
+      if (record->pid != GB_NO_ID && gb_etl_survey_may_have_walked (self->survey, record->pid))
         undo_method (self, record);
       break;
     case GB_ETL_IMAGE_UNLOAD ... GB_ETL_IMAGE_DC_END:
