@@ -275,8 +275,10 @@ try_folder (Hunt *hunt, const char *folder)
 static void
 try_beside (Hunt *hunt)
 {
-  g_autofree char *folder = g_path_get_dirname (hunt->finder->trace_path);
-  g_autofree char *trace = g_path_get_basename (hunt->finder->trace_path);
+  const char *path = hunt->finder->trace_path;
+  g_autofree char *folder =
+      g_file_test (path, G_FILE_TEST_IS_DIR) ? g_strdup (path) : g_path_get_dirname (path);
+  g_autofree char *trace = g_path_get_basename (path);
   g_autofree char *ngen = g_strconcat (trace, ".ngenpdb", NULL);
   const char *children[] = { "symbols", ngen };
 

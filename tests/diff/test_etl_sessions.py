@@ -5,7 +5,7 @@ import tarfile
 import zipfile
 
 from tests.diff.test_etl import BASE, GAME, HEAP, MAIN, EtlCase, game
-from tests.lib import etl
+from tests.lib import etl, pdb
 
 SECOND = 10 ** 7  # of a FILETIME
 
@@ -106,6 +106,14 @@ class Sessions(EtlCase):
         self.goldbar("import", kernel.parent, "-o", kernel, status=1)
         self.goldbar("import", kernel.parent, "-o", kernel.parent / "all.goldbar")
         self.assertWhole(kernel.parent)
+
+    @pdb.needs_pdb_tools
+    def test_symbols_in_the_folder_are_found(self):
+        program, trace = pdb.build(self.tmp / "folder", "lib.dll", pdb.functions("Main")), game()
+        trace.image(0, GAME, 0x800000, 0x10000, "lib.dll", pdb=program.identity)
+        trace.contiguous(1, GAME, MAIN, 1, stack=[0x800000 + program.return_address("Main")])
+        trace.write(self.tmp / "folder" / "kernel.etl")
+        self.assertEqual(self.rows(self.tmp / "folder", "contiguous", "function"), [("Main",)])
 
     def test_too_many_files_are_refused(self):
         empty = content(etl.Trace(buffer_size=1024))
