@@ -130,7 +130,7 @@ resize_window (Merge *self, Window *window, gsize length, gsize most)
 {
   gsize room = length + GB_RECORD_ROOM;
 
-  if (room > window->room || window->room > 2 * MAX (room, most))
+  if (window->data == NULL || room > window->room || window->room > 2 * MAX (room, most))
     {
       g_free (window->data);
       window->data = g_malloc (room);

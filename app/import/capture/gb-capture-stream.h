@@ -20,10 +20,10 @@ gboolean gb_capture_stream_begin_buffer (GbCaptureStream *self, const GbBufferHe
  * Here and below, GB_RECORD_ROOM bytes past the end must be readable. */
 gsize gb_capture_stream_measure (const guint8 *data, gsize length, gsize most);
 
-/* Reads from *@at up to stamp @limit, and returns the next record's stamp.  It returns GB_NO_STAMP
- * at
- * @end, and at damage, when *@at is short of @end. */
-guint64 gb_capture_stream_read (GbCaptureStream *self, const guint8 **at, const guint8 *end,
+/* Reads from *@position up to stamp @limit, and returns the next record's stamp.  It returns
+ * GB_NO_STAMP at
+ * @end, and at damage, when *@position is short of @end. */
+guint64 gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const guint8 *end,
                                 guint64 limit);
 
 /* That of the last record read. */
