@@ -1,3 +1,4 @@
+subdir('blame')
 subdir('presets')
 
 datadir = get_option('datadir')

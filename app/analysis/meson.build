@@ -1,4 +1,5 @@
 sources = files(
+  'columns/gb-column-text.c',
   'columns/gb-column.c',
   'columns/gb-field.c',
   'columns/gb-getter.c',
@@ -29,13 +30,16 @@ sources = files(
   'scan/gb-scan.c',
   'scan/gb-summary.c',
   'scan/gb-sweep.c',
+  'schema/gb-names.c',
   'schema/gb-table.c',
   'schema/gb-value.c',
   'series/gb-bins.c',
   'series/gb-series.c',
   'trace/gb-align.c',
+  'trace/gb-blame.c',
   'trace/gb-frames.c',
   'trace/gb-labels.c',
+  'trace/gb-owners.c',
   'trace/gb-stack-facts.c',
   'trace/gb-stacks.c',
   'trace/gb-trace.c',
@@ -48,7 +52,7 @@ sources = files(
 
 needs = [store_dep]
 analysis_dep = declare_dependency(
-  link_with: static_library('gb-analysis', sources, dependencies: needs, include_directories: app_include),
+  link_with: static_library('gb-analysis', sources + blame_resources, dependencies: needs, include_directories: app_include),
   dependencies: needs,
   include_directories: app_include,
 )

@@ -248,6 +248,8 @@ document_clear (gpointer data)
   g_clear_pointer (&self->options.late_symbols, g_array_unref);
   g_clear_pointer (&self->options.stack_tags, gb_stack_rules_unref);
   g_clear_pointer (&self->options.suppressions, gb_stack_rules_unref);
+  g_strfreev (self->options.mine);
+  g_strfreev (self->options.not_mine);
   g_clear_pointer (&self->store, gb_store_unref);
   g_clear_pointer (&self->converted, gb_output_free);
   g_clear_pointer (&self->entry, gb_cache_entry_free);
@@ -324,6 +326,13 @@ void
 gb_document_set_suppressions (GbDocument *self, GbStackRules *suppressions)
 {
   set_rules (self, &self->options.suppressions, suppressions);
+}
+
+void
+gb_document_set_owners (GbDocument *self, GStrv mine, GStrv not_mine)
+{
+  g_strfreev (exchange_option (self, (gpointer *) &self->options.mine, g_strdupv (mine)));
+  g_strfreev (exchange_option (self, (gpointer *) &self->options.not_mine, g_strdupv (not_mine)));
 }
 
 GArray *

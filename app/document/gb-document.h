@@ -32,6 +32,9 @@ void gb_document_set_symbols (GbDocument *self, GArray *late_symbols);
 void gb_document_set_stack_tags (GbDocument *self, GbStackRules *tags);
 void gb_document_set_suppressions (GbDocument *self, GbStackRules *suppressions);
 
+/* Copies the patterns of --mine and --not-mine; either list may be NULL. */
+void gb_document_set_owners (GbDocument *self, GStrv mine, GStrv not_mine);
+
 /* A reference to the GbLateSymbols in use, or NULL. */
 GArray *gb_document_dup_symbols (GbDocument *self);
 

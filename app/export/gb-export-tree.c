@@ -6,6 +6,7 @@
 #include "export/gb-export.h"
 
 #include "analysis/pivot/gb-pivot.h"
+#include "analysis/trace/gb-blame.h"
 #include "base/gb-units.h"
 #include "export/gb-row-writer.h"
 
@@ -24,6 +25,11 @@ struct Line
   char *label;
   GStrv cells;
   gboolean is_frame;
+  gboolean is_library; /* a frame that may be folded into a run */
+  gboolean under_mine; /* it is, or is below, a frame of the user's */
+  gboolean leads_out;  /* it, or something under it, is no library frame */
+  gboolean is_merged;  /* into the run that its parent is part of */
+  guint n_merged;      /* frames in the longest run under it */
   guint n_children;
   guint n_written; /* of its children */
   char *indent;    /* what its children start with */
@@ -43,8 +49,9 @@ typedef struct
   double whole; /* what shares are of */
   double share;
   gboolean has_folded;
-  gboolean has_total; /* FALSE if the top rows, such as snapshots, must not be added up */
-  GPtrArray *lines;   /* the total first */
+  gboolean has_total;    /* FALSE if the top rows, such as snapshots, must not be added up */
+  GPtrArray *lines;      /* the total first */
+  guint n_library_lines; /* of those, the ones that will likely be merged */
 } Tree;
 
 static void
@@ -90,6 +97,41 @@ fold_into (Tree *self, Line *parent, const GbRow *row)
     parent->folded[i] = (gint64) ((guint64) parent->folded[i] + get_number (&row->cells[i]));
 }
 
+/* Drops the library frames under the first of each run, unless they part ways for the user's code.
+ */
+static void
+merge_library_runs (Tree *self)
+{
+  g_autoptr (GPtrArray) merged = g_ptr_array_new_with_free_func (line_free);
+  Line **lines = (Line **) self->lines->pdata;
+  guint n_kept = 1;
+
+  for (guint i = 1; i < self->lines->len; i++)
+    {
+      Line *line = lines[i], *above = line->parent;
+      Line *head = above->is_merged ? above->parent : above;
+
+      line->parent = head;
+      line->is_merged =
+          line->is_library && above->is_library && (above->n_children == 1 || !above->leads_out);
+      if (!line->is_merged)
+        {
+          lines[n_kept++] = line;
+          continue;
+        }
+      line->n_merged = (above->is_merged ? above->n_merged : 0) + line->is_frame;
+      head->n_merged = MAX (head->n_merged, line->n_merged);
+      g_ptr_array_add (merged, line);
+    }
+
+  while (self->lines->len > n_kept)
+    g_ptr_array_steal_index (self->lines, self->lines->len - 1);
+  for (guint i = 0; i < n_kept; i++)
+    lines[i]->n_children = 0;
+  for (guint i = 1; i < n_kept; i++)
+    lines[i]->parent->n_children++;
+}
+
 /* Called after the last child of @line. */
 static void
 close_line (Tree *self, Line *line)
@@ -98,6 +140,9 @@ close_line (Tree *self, Line *line)
   g_autofree char *label = NULL;
   Line *rest;
 
+  if (line->parent != NULL)
+    line->parent->leads_out |= line->leads_out;
+
   /* A line for every twig along a run of frames would turn the run into a staircase. */
   if (line->n_folded == 0 || (line->parent != NULL && line->n_children == 0)
       || (line->is_frame && line->n_children == 1))
@@ -105,6 +150,7 @@ close_line (Tree *self, Line *line)
   count = gb_format_count ((gint64) line->n_folded);
   label = g_strdup_printf (_ ("(%s more)"), count);
   rest = add_line (self, line, label, NULL);
+  rest->is_library = line->is_library && !line->leads_out;
   for (guint i = 0; i < self->n_fields; i++)
     {
       GbValue sum = { .type = gb_field_get_type (&self->fields[i]), .number = line->folded[i] };
@@ -140,8 +186,15 @@ take_row (Tree *self, GPtrArray *open, const GbRow *row, gboolean small)
       fold_into (self, parent, row);
       return;
     }
-  line = add_line (self, parent, row->label, row->cells);
+  line = add_line (self, parent, row->shown, row->cells);
   line->is_frame = row->kind == GB_ROW_FRAME;
+  line->under_mine = parent->under_mine || row->owner == GB_OWNER_MINE;
+  line->is_library = row->kind == GB_ROW_SELF
+                         ? parent->is_library
+                         : row->owner != 0 && !self->view->full_names
+                               && gb_owner_folds (row->owner, line->under_mine);
+  line->leads_out = !line->is_library;
+  self->n_library_lines += line->is_library && parent->is_library;
   g_ptr_array_add (open, line);
 }
 
@@ -177,6 +230,7 @@ collect_lines (Tree *self, guint max_lines, GCancellable *cancellable, GError **
   guint64 next = 0;
 
   g_ptr_array_set_size (self->lines, 0);
+  self->n_library_lines = 0;
   do
     {
       g_autoptr (GbPage) page = gb_pivot_read (self->pivot, next, n_wanted, cancellable, error);
@@ -190,9 +244,11 @@ collect_lines (Tree *self, guint max_lines, GCancellable *cancellable, GError **
       /* Finding the start of a page costs its depth, so pages grow while they are used whole. */
       n_wanted = next == page->first + n_wanted ? MIN (2 * n_wanted, LONGEST_PAGE) : PAGE_ROWS;
     }
-  while (next < gb_pivot_get_n_rows (self->pivot) && self->lines->len <= max_lines);
+  while (next < gb_pivot_get_n_rows (self->pivot)
+         && self->lines->len - self->n_library_lines <= max_lines);
   while (open->len > 0)
     close_line (self, g_ptr_array_steal_index (open, open->len - 1));
+  merge_library_runs (self);
   return TRUE;
 }
 
@@ -316,7 +372,9 @@ static char *
 dup_indented_label (Line *line)
 {
   Line *parent = line->parent;
-  const char *more = line->n_folded > 0 && line->n_children == 0 ? " ..." : "";
+  g_autofree char *more =
+      line->n_merged > 0 ? gb_format_folded_run ("", line->n_merged + 1)
+                         : g_strdup (line->n_folded > 0 && line->n_children == 0 ? " ..." : "");
   gboolean is_last, is_run;
 
   if (parent == NULL || parent->parent == NULL)
@@ -380,8 +438,9 @@ write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, 
     {
       for (guint i = 0; view->columns[i] != NULL; i++)
         {
-          g_autofree char *text = gb_value_format (&values[i], gb_trace_get_time_scale (trace),
-                                                   gb_view_get_unit (view, view->columns[i]));
+          g_autofree char *text =
+              gb_view_format (view, trace, gb_result_get_fields (result, NULL)[i].column,
+                              &values[i], gb_view_get_unit (view, view->columns[i]));
 
           gb_row_writer_add_text (writer, text, is_number (values[i].type));
         }

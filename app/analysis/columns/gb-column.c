@@ -5,6 +5,7 @@
  */
 #include "analysis/columns/gb-column-internal.h"
 
+#include "analysis/trace/gb-blame-internal.h"
 #include "analysis/trace/gb-labels-internal.h"
 #include "analysis/trace/gb-stack-facts-internal.h"
 #include "base/gb-words.h"
@@ -140,6 +141,41 @@ static gint64
 get_module (const GbGetter *self, const GbKey *key, guint variant)
 {
   return unless_zero (innermost_frame (self, key->stack)->module);
+}
+
+static void
+find_lines (GbGetter *self)
+{
+  find_frames (self);
+  self->of_place = gb_trace_get_lines (self->trace);
+}
+
+static gint64
+get_line (const GbGetter *self, const GbKey *key, guint variant)
+{
+  guint32 location = gb_catalog_stack (self->catalog, key->stack)->location;
+
+  return unless_zero (self->of_place[self->frames->of_location[location + 1] - 1]);
+}
+
+static void
+find_blame (GbGetter *self)
+{
+  self->lookup = gb_trace_get_blame (self->trace)->of_stack;
+  self->of_place = gb_trace_get_blame (self->trace)->functions;
+}
+
+static void
+find_blame_lines (GbGetter *self)
+{
+  self->lookup = gb_trace_get_blame (self->trace)->of_stack;
+  self->of_place = gb_trace_get_lines (self->trace);
+}
+
+static gint64
+get_blame (const GbGetter *self, const GbKey *key, guint variant)
+{
+  return unless_zero (self->of_place[self->lookup[key->stack]]);
 }
 
 static void
@@ -386,13 +422,26 @@ static const GbColumnInfo columns[] = {
     .shapes = ALL, .aliases = "Commit Stack", .role = GB_COLUMN_STACK,
     .source = GB_FROM_KEY, .at = get_stack },
   { { "function", N_("Function"),
-      N_("The function of the innermost frame."), GB_TYPE_TEXT },
+      N_("The function of the innermost frame."), GB_TYPE_TEXT, GB_NAMES_FUNCTION },
     .shapes = ALL,
     .source = GB_FROM_KEY, .at = get_function, .prepare = find_frames },
   { { "module", N_("Module"),
       N_("The program or library of the innermost frame."), GB_TYPE_TEXT },
     .shapes = ALL,
     .source = GB_FROM_KEY, .at = get_module, .prepare = find_frames },
+  { { "line", N_("Line"),
+      N_("The file and line of the innermost frame."), GB_TYPE_TEXT, GB_NAMES_LINE },
+    .shapes = ALL,
+    .source = GB_FROM_KEY, .at = get_line, .prepare = find_lines },
+  { { "blame", N_("Blame"),
+      N_("The innermost function that is your own: no allocator wrapper, and no part of a "
+         "standard or system library."), GB_TYPE_TEXT, GB_NAMES_FUNCTION },
+    .shapes = ALL,
+    .source = GB_FROM_KEY, .at = get_blame, .prepare = find_blame },
+  { { "blame_line", N_("Blame Line"),
+      N_("The file and line in the blamed function."), GB_TYPE_TEXT, GB_NAMES_LINE },
+    .shapes = ALL,
+    .source = GB_FROM_KEY, .at = get_blame, .prepare = find_blame_lines },
   { { "stack_tag", N_("Stack Tag"),
       N_("The tag that the loaded stack-tag files give the stack."), GB_TYPE_TEXT },
     .shapes = ALL,

@@ -90,6 +90,7 @@ struct GbGetter
   /* For prepare() to fill. */
   const GbFrameTable *frames;
   const guint32 *lookup;
+  const guint32 *of_place; /* see gb-blame-internal.h */
   guint32 strings[2];
 };
 

@@ -10,6 +10,7 @@ clear_box (gpointer data)
 
   g_free ((char *) box->label);
   g_free ((char *) box->module);
+  g_free ((char *) box->shown);
 }
 
 /* Children share their parent's width by magnitude, so gains and losses both show. */
@@ -42,6 +43,8 @@ add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, GA
       box.kind = child->kind;
       box.label = gb_nodes_dup_label (nodes, child);
       box.module = g_strdup (gb_nodes_get_module (nodes, child));
+      box.shown = gb_nodes_dup_shown (nodes, child);
+      box.owner = gb_nodes_get_owner (nodes, child);
       g_array_append_val (boxes, box);
       g_ptr_array_add (behind, child);
     }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/pivot/gb-leaves-internal.h"
+#include "analysis/trace/gb-blame.h"
 
 typedef struct GbNode GbNode;
 struct GbNode
@@ -62,6 +63,8 @@ guint gb_nodes_count_shown (const GbNodes *self, const GbNode *node);
 
 gint64 gb_nodes_get_weight (const GbNodes *self, const GbNode *node);
 char *gb_nodes_dup_label (const GbNodes *self, const GbNode *node);
+char *gb_nodes_dup_shown (const GbNodes *self, const GbNode *node);
+GbOwner gb_nodes_get_owner (const GbNodes *self, const GbNode *node);
 
 /* NULL unless it is a frame. */
 const char *gb_nodes_get_module (const GbNodes *self, const GbNode *node);

@@ -129,6 +129,28 @@ gb_nodes_dup_label (const GbNodes *self, const GbNode *node)
   return gb_value_dup_label (&value, self->answer->sides[0]->plan->trace);
 }
 
+char *
+gb_nodes_dup_shown (const GbNodes *self, const GbNode *node)
+{
+  const GbAnswer *answer = self->answer;
+  g_autofree char *label = gb_nodes_dup_label (self, node);
+
+  if (answer->view->full_names || (node->kind == GB_ROW_FRAME && answer->view->by_module))
+    return g_steal_pointer (&label);
+  return gb_column_shorten (answer->fields[node->column].column, label);
+}
+
+GbOwner
+gb_nodes_get_owner (const GbNodes *self, const GbNode *node)
+{
+  guint side = node->slices[0].n == 0;
+  const GbStacks *stacks = get_getter (self, side, node->column)->stacks;
+
+  if (node->kind != GB_ROW_FRAME || self->answer->view->by_module)
+    return 0;
+  return gb_trace_get_owner (stacks->trace, gb_stacks_get_label (stacks, node->values[side]));
+}
+
 const char *
 gb_nodes_get_module (const GbNodes *self, const GbNode *node)
 {

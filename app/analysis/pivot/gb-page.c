@@ -50,11 +50,14 @@ gb_page_scale_new (GbNodes *nodes)
 static GbCell
 print_cell (Printer *self, guint field, const GbValue *value)
 {
-  gint64 time_scale = gb_trace_get_time_scale (self->nodes->answer->sides[0]->plan->trace);
+  const GbAnswer *answer = self->nodes->answer;
+  GbTrace *trace = answer->sides[0]->plan->trace;
+  gint64 time_scale = gb_trace_get_time_scale (trace);
   double scale = self->scale->full[field];
 
   gb_value_append_plain (value, time_scale, g_string_truncate (self->text, 0));
-  return (GbCell){ gb_value_format (value, time_scale, self->units[field]),
+  return (GbCell){ gb_view_format (answer->view, trace, gb_answer_field (answer, field)->column,
+                                   value, self->units[field]),
                    g_strdup (self->text->str),
                    scale > 0 ? CLAMP (value->number / scale, -1, 1) : 0 };
 }
@@ -91,6 +94,8 @@ print_node (Printer *self, GbNode *node, guint64 parent)
     .expanded = node->is_open,
     .holds_leaves = gb_outline_can_open (nodes, node) && gb_nodes_is_last (nodes, node),
     .label = gb_nodes_dup_label (nodes, node),
+    .shown = gb_nodes_dup_shown (nodes, node),
+    .owner = gb_nodes_get_owner (nodes, node),
     .module = g_strdup (gb_nodes_get_module (nodes, node)),
     .cells = print_group (self, node),
   };
@@ -130,6 +135,8 @@ print_leaves (Printer *self, GbNode *node, const GbRows *rows)
       .origin = gb_rows_get_origin (rows, i, answer->view->table->shape == GB_SHAPE_BLOCKS),
       .cells = g_new (GbCell, answer->n_shown + 1),
     };
+  for (guint i = 0; i < rows->n; i++)
+    printed[i].shown = g_strdup (printed[i].label);
   for (guint f = 0; f < answer->n_shown; f++)
     {
       gb_getter_fill (&answer->sides[0]->slots[answer->n_groups + f].getter, rows, values);
@@ -205,6 +212,7 @@ gb_page_free (GbPage *self)
   for (guint i = 0; i < self->n_rows; i++)
     {
       g_free (self->rows[i].label);
+      g_free (self->rows[i].shown);
       g_free (self->rows[i].module);
       free_cells (self->rows[i].cells, self->n_cells);
     }

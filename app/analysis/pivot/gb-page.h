@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/pivot/gb-origin.h"
+#include "analysis/trace/gb-owners.h"
 
 typedef struct
 {
@@ -21,6 +22,8 @@ typedef struct
   gboolean expanded;
   gboolean holds_leaves; /* opening it lists single blocks or events */
   char *label;           /* for a leaf, its address or time */
+  char *shown;           /* the label for people: short, unless the view has full names */
+  GbOwner owner;         /* of a frame, or 0 */
   char *module;          /* of a frame, or NULL */
   GbOrigin origin;       /* of a leaf */
   GbCell *cells;         /* one for each data column */

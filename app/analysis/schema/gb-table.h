@@ -42,12 +42,21 @@ typedef struct
   const char *wpa_graphs;    /* what WPA's profiles call it, parted by spaces; or NULL */
 } GbTable;
 
+/* What a text column names, if people read it shortened. */
+typedef enum
+{
+  GB_NAMES_OTHER,
+  GB_NAMES_FUNCTION,
+  GB_NAMES_LINE,
+} GbNames;
+
 typedef struct
 {
   const char *id; /* "impacting_size" */
   const char *title;
   const char *help;
   GbType type;
+  GbNames names;
 } GbColumn;
 
 /* NULL-terminated. */

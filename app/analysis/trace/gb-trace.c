@@ -78,6 +78,8 @@ gb_trace_new (GbStore *store, const GbTraceOptions *options)
     self->options.stack_tags = g_atomic_rc_box_acquire (options->stack_tags);
   if (options != NULL && options->suppressions != NULL)
     self->options.suppressions = g_atomic_rc_box_acquire (options->suppressions);
+  self->options.mine = options != NULL ? g_strdupv (options->mine) : NULL;
+  self->options.not_mine = options != NULL ? g_strdupv (options->not_mine) : NULL;
 
   name_processes (self);
   self->tables = g_ptr_array_new ();
@@ -125,6 +127,8 @@ trace_clear (gpointer data)
     }
   g_clear_pointer (&self->options.stack_tags, gb_stack_rules_unref);
   g_clear_pointer (&self->options.suppressions, gb_stack_rules_unref);
+  g_strfreev (self->options.mine);
+  g_strfreev (self->options.not_mine);
   gb_store_unref (self->store);
   g_mutex_clear (&self->lock);
 }

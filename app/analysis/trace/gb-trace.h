@@ -42,9 +42,11 @@ typedef struct
   GArray *late_symbols;       /* GbLateSymbols, those of one location together */
   GbStackRules *stack_tags;   /* fills stack_tag */
   GbStackRules *suppressions; /* matching blocks do not count as leaked */
+  GStrv mine;                 /* patterns that overrule whose code a frame is */
+  GStrv not_mine;
 } GbTraceOptions;
 
-/* @options and its fields may be NULL; the trace takes references. */
+/* @options and its fields may be NULL; the trace takes references or copies. */
 GbTrace *gb_trace_new (GbStore *store, const GbTraceOptions *options);
 GbTrace *gb_trace_ref (GbTrace *self);
 void gb_trace_unref (GbTrace *self);

@@ -10,6 +10,7 @@
 static const char *const charts[] = { "lines", "stacked", "bars", "flame", NULL };
 static const char *const flips[] = { "none", "callers", "callees", NULL };
 static const char *const frame_kinds[] = { "function", "module", NULL };
+static const char *const name_kinds[] = { "short", "full", NULL };
 static const char *const unit_names[] = { "B", "KB", "MB", "GB", "s", "ms", "us", "ns", NULL };
 
 static const struct
@@ -63,6 +64,7 @@ gb_view_save (const GbView *self, GKeyFile *file, const char *group)
   save_text (file, group, "Flip", self->flip != GB_FLIP_NONE ? flips[self->flip] : NULL);
   save_text (file, group, "Frame", self->flip_name);
   save_text (file, group, "By", self->by_module ? frame_kinds[1] : NULL);
+  save_text (file, group, "Names", self->full_names ? name_kinds[1] : NULL);
   save_number (file, group, "Budget", self->budget, 0);
   save_number (file, group, "Limit", MIN (self->limit, G_MAXINT64 - 1), 0);
   save_number (file, group, "From", self->range.from, 0);
@@ -185,6 +187,7 @@ gb_view_load (GKeyFile *file, const char *group, GError **error)
   self->chart = load_choice (&loader, "Chart", charts);
   self->flip = load_choice (&loader, "Flip", flips);
   self->flip_name = load_text (&loader, "Frame");
+  self->full_names = load_choice (&loader, "Names", name_kinds);
   self->by_module = load_choice (&loader, "By", frame_kinds);
   self->budget = load_number (&loader, "Budget", 0);
   self->limit = load_number (&loader, "Limit", 0);

@@ -103,8 +103,8 @@ gb_view_equal (const GbView *a, const GbView *b)
          && lists_equal (a->filters, b->filters) && a->flip == b->flip
          && g_strcmp0 (a->flip_name, b->flip_name) == 0 && !a->by_module == !b->by_module
          && g_strcmp0 (a->sort, b->sort) == 0 && a->limit == b->limit && a->chart == b->chart
-         && a->budget == b->budget && lists_equal (a->units, b->units)
-         && lists_equal (a->hidden_series, b->hidden_series);
+         && !a->full_names == !b->full_names && a->budget == b->budget
+         && lists_equal (a->units, b->units) && lists_equal (a->hidden_series, b->hidden_series);
 }
 
 static void
@@ -245,4 +245,13 @@ gb_view_set_unit (GbView *self, const char *id, const char *unit)
   list_remove_at (self->units, find_unit (self, id));
   if (entry != NULL)
     list_insert (&self->units, G_MAXUINT, entry);
+}
+
+char *
+gb_view_format (const GbView *self, GbTrace *trace, const GbColumn *column, const GbValue *value,
+                const char *unit)
+{
+  if (self->full_names)
+    return gb_value_format (value, gb_trace_get_time_scale (trace), unit);
+  return gb_column_format_short (column, trace, value, unit);
 }

@@ -53,6 +53,7 @@ typedef struct
 
   /* These change no number. */
   GbChart chart;
+  gboolean full_names; /* neither shorten names nor fold library frames */
   gint64 budget;       /* a line on the graph, in bytes, or 0 */
   GStrv units;         /* "size=MB" */
   GStrv hidden_series; /* names switched off in the legend */
@@ -81,6 +82,10 @@ void gb_view_set_flip (GbView *self, GbFlip flip, const char *name, gboolean by_
 /* NULL for the automatic unit. */
 const char *gb_view_get_unit (const GbView *self, const char *id);
 void gb_view_set_unit (GbView *self, const char *id, const char *unit);
+
+/* A value of @column for people, with names as short as the view wants them. */
+char *gb_view_format (const GbView *self, GbTrace *trace, const GbColumn *column,
+                      const GbValue *value, const char *unit);
 
 /* As one group of a key file: the format of presets and of saved sessions. */
 void gb_view_save (const GbView *self, GKeyFile *file, const char *group);

@@ -100,10 +100,14 @@ gb_view_options_format_command (const GbViewOptions *self, const GbView *view, G
     g_string_append_printf (line, " --limit %" G_GUINT64_FORMAT, view->limit);
   if (view->units[0] != NULL)
     append_list (line, "units", view->units);
+  if (view->full_names)
+    g_string_append (line, " --full-names");
   if (self != NULL)
     {
       append_stack_tags (line, self);
       append_each (line, "suppressions", self->suppressions);
+      append_each (line, "mine", self->mine);
+      append_each (line, "not-mine", self->not_mine);
       append_each (line, "symbols", self->symbols);
     }
   return g_string_free (line, FALSE);

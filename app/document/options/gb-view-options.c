@@ -6,6 +6,7 @@
 #include "document/options/gb-view-options.h"
 
 #include "analysis/series/gb-series.h"
+#include "analysis/trace/gb-blame.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "document/options/gb-presets.h"
@@ -25,7 +26,7 @@ typedef struct
 
 #define ONCE(field) G_STRUCT_OFFSET (GbViewOptions, field), FALSE
 #define REPEATS(field) G_STRUCT_OFFSET (GbViewOptions, field), TRUE
-#define N_TRACE_OPTIONS 3 /* the last ones */
+#define N_TRACE_OPTIONS 5 /* the last ones */
 
 static const Option options[] = {
   { "group", ONCE (group), "A,B", N_ ("Columns left of the gold bar") },
@@ -51,6 +52,9 @@ static const Option options[] = {
     N_ ("Fill stack_tag from a WPA .stacktags file") },
   { "suppressions", REPEATS (suppressions), N_ ("FILE"),
     N_ ("Excuse leaks by a LeakSanitizer or heaptrack file, or \"builtin\"") },
+  { "mine", REPEATS (mine), N_ ("PATTERN"),
+    N_ ("Blame these functions, files, folders or modules as your own") },
+  { "not-mine", REPEATS (not_mine), N_ ("PATTERN"), N_ ("Blame their callers instead") },
   { "symbols", REPEATS (symbols), N_ ("PATH"),
     N_ ("Where PDBs and debug files are, in the syntax of _NT_SYMBOL_PATH") },
 };
@@ -71,9 +75,17 @@ gb_view_options_clear (GbViewOptions *self)
 GOptionEntry *
 gb_view_options_list_entries (GbViewOptions *self, gboolean for_view)
 {
-  GOptionEntry *entries = g_new0 (GOptionEntry, G_N_ELEMENTS (options) + 1);
+  GOptionEntry *entries = g_new0 (GOptionEntry, G_N_ELEMENTS (options) + 2);
+  guint n = 0;
 
-  for (guint i = for_view ? 0 : N_VIEW_OPTIONS, n = 0; i < G_N_ELEMENTS (options); i++)
+  if (for_view)
+    entries[n++] = (GOptionEntry){ "full-names",
+                                   0,
+                                   0,
+                                   G_OPTION_ARG_NONE,
+                                   &self->full_names,
+                                   N_ ("Show whole names, and every library frame") };
+  for (guint i = for_view ? 0 : N_VIEW_OPTIONS; i < G_N_ELEMENTS (options); i++)
     entries[n++] = (GOptionEntry){
       .long_name = options[i].name,
       .arg = options[i].repeats ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_FILENAME,
@@ -90,13 +102,14 @@ gb_view_options_has_view (const GbViewOptions *self)
   for (guint i = 0; i < N_VIEW_OPTIONS; i++)
     if (G_STRUCT_MEMBER (gpointer, self, options[i].offset) != NULL)
       return TRUE;
-  return FALSE;
+  return self->full_names;
 }
 
 gboolean
 gb_view_options_has_rules (const GbViewOptions *self)
 {
-  return self->stack_tags != NULL || self->suppressions != NULL || self->profile != NULL;
+  return self->stack_tags != NULL || self->suppressions != NULL || self->profile != NULL
+         || self->mine != NULL || self->not_mine != NULL;
 }
 
 gboolean
@@ -120,7 +133,20 @@ gb_view_options_apply_rules (const GbViewOptions *self, GbDocument *document, GP
     return FALSE;
   gb_document_set_stack_tags (document, profile != NULL ? profile->stack_tags : tags);
   gb_document_set_suppressions (document, suppressions);
+  gb_document_set_owners (document, self->mine, self->not_mine);
   return TRUE;
+}
+
+static void
+warn_of_idle_patterns (GbDocument *document, const char *option, GStrv patterns,
+                       GPtrArray *warnings)
+{
+  g_autoptr (GbTrace) trace = gb_document_dup_trace (document);
+
+  for (; warnings != NULL && patterns != NULL && *patterns != NULL; patterns++)
+    if (!gb_trace_has_match (trace, *patterns))
+      g_ptr_array_add (warnings, g_strdup_printf (_ ("%s “%s” matches no function, file or module"),
+                                                  option, *patterns));
 }
 
 gboolean
@@ -142,6 +168,8 @@ gb_view_options_apply (const GbViewOptions *self, GbDocument *document, GPtrArra
   sentences = gb_symbolize_list_warnings (statuses, given != NULL);
   for (guint i = 0; warnings != NULL && sentences[i] != NULL; i++)
     g_ptr_array_add (warnings, g_strdup (sentences[i]));
+  warn_of_idle_patterns (document, "--mine", self->mine, warnings);
+  warn_of_idle_patterns (document, "--not-mine", self->not_mine, warnings);
   return TRUE;
 }
 
@@ -309,6 +337,7 @@ set_looks (const GbViewOptions *self, GbView *view, GError **error)
   g_auto (GStrv) units = g_strsplit (self->units ?: "", ",", -1);
   guint chart = 0;
 
+  view->full_names |= self->full_names;
   for (guint i = 0; units[i] != NULL; i++)
     if (!set_unit (view, units[i], error))
       return FALSE;

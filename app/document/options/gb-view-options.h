@@ -15,6 +15,8 @@ typedef struct
   GStrv symbols;
   GStrv stack_tags;
   GStrv suppressions;
+  GStrv mine;
+  GStrv not_mine;
 
   /* These make the view. */
   char *group;
@@ -33,6 +35,7 @@ typedef struct
   char *profile;
   char *chart;
   char *budget;
+  gboolean full_names;
 } GbViewOptions;
 
 void gb_view_options_clear (GbViewOptions *self);
@@ -44,7 +47,7 @@ GOptionEntry *gb_view_options_list_entries (GbViewOptions *self, gboolean for_vi
 /* TRUE if any option that makes the view was given. */
 gboolean gb_view_options_has_view (const GbViewOptions *self);
 
-/* TRUE if they name stack tags, suppressions or a profile. */
+/* TRUE if they name stack tags, suppressions, owners or a profile. */
 gboolean gb_view_options_has_rules (const GbViewOptions *self);
 
 /* Gives @document just those rules, or fails and changes nothing.  Blocks.  @notes may be NULL. */
