@@ -251,7 +251,7 @@ gb_frame_is_named (GbTrace *trace, const GbFrameName *frame, gconstpointer name)
   const char *module = gb_trace_string (trace, frame->module);
   const char *function = gb_trace_string (trace, frame->function);
   const char *text = name;
-  const char *rest = g_str_has_prefix (text, module) ? text + strlen (module) : NULL;
+  const char *rest = strncmp (text, module, strlen (module)) == 0 ? text + strlen (module) : NULL;
 
   if (function == NULL)
     return rest != NULL && (*rest == '\0' || *rest == '!');
