@@ -38,6 +38,7 @@ sources = files(
   'trace/gb-align.c',
   'trace/gb-blame.c',
   'trace/gb-frames.c',
+  'trace/gb-holds.c',
   'trace/gb-labels.c',
   'trace/gb-owners.c',
   'trace/gb-stack-facts.c',

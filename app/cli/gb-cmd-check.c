@@ -122,6 +122,17 @@ print_verdict (const Check *self, const GbBudget *budget, const GbVerdict *verdi
 }
 
 static gboolean
+fail_for_scan (const Check *self, const GbVerdict *verdict, GError **error)
+{
+  g_autofree char *cause =
+      verdict->gaps->len > 0 ? gb_gap_describe (verdict->gaps->pdata[0], self->trace) : NULL;
+
+  return gb_fail (
+      error, GB_ERROR_FAILED, _ ("The budget cannot be checked without a scan for lost blocks. %s"),
+      cause ?: _ ("goldbar record scans each process as it exits, unless it is given --no-scan"));
+}
+
+static gboolean
 check_budget (const Check *self, GbBudget *budget, GError **error)
 {
   g_autoptr (GbVerdict) verdict = gb_budget_judge (budget, self->trace, self->view, error);
@@ -132,7 +143,15 @@ check_budget (const Check *self, GbBudget *budget, GError **error)
     return gb_fail (error, GB_ERROR_FAILED,
                     _ ("The budget cannot be checked, because the trace has no %s data"),
                     self->view->table->id);
+  if (verdict->lacks_scan)
+    return fail_for_scan (self, verdict, error);
   print_verdict (self, budget, verdict);
+  if (verdict->n_replaced > 0)
+    fprintf (self->stream,
+             ngettext ("      %u process called exec, and so was not scanned\n",
+                       "      %u processes called exec, and so were not scanned\n",
+                       verdict->n_replaced),
+             verdict->n_replaced);
   if (verdict->is_over)
     g_ptr_array_add (self->broken, budget);
   for (guint i = 0; i < verdict->gaps->len && !self->accepts_gaps; i++)

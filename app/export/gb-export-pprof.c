@@ -152,7 +152,7 @@ put_sample (Profile *self, const GbView *view, const GbValue *values, gint64 tim
   g_autoptr (GString) part = g_string_new (NULL);
 
   for (guint i = 0; view->group[i] != NULL; i++, values++)
-    if (g_str_equal (view->group[i], "stack"))
+    if (g_str_equal (view->group[i], gb_view_get_stack_column (view)))
       {
         for (guint frame = values->n_frames; frame > 0; frame--)
           put_varint (part, locate (self, values->frames[frame - 1]));

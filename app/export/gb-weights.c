@@ -22,7 +22,7 @@ gb_view_copy_weights (const GbView *view, gboolean with_stack, GError **error)
       return NULL;
     }
   if ((with_stack || view->group[0] == NULL)
-      && !g_strv_contains ((const char **) view->group, "stack"))
+      && !g_strv_contains ((const char **) view->group, gb_view_get_stack_column (view)))
     gb_view_place_column (copy, "stack", TRUE, G_MAXUINT);
   return g_steal_pointer (&copy);
 }

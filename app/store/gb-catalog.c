@@ -16,7 +16,7 @@ static const struct
   ARRAY (modules, GbModule), ARRAY (symbols, GbSymbol), ARRAY (locations, GbLocation),
   ARRAY (stacks, GbStackNode), ARRAY (traits, GbTraits), ARRAY (keys, GbKey),
   ARRAY (marks, GbMark), ARRAY (warnings, GbWarning), ARRAY (gaps, GbGap),
-  ARRAY (properties, GbProperty),
+  ARRAY (properties, GbProperty), ARRAY (holds, GbHold),
 };
 /* clang-format on */
 

@@ -39,12 +39,27 @@ typedef enum
 #define GB_INLINE_LIMIT 4096 /* symbols at one location; the innermost beyond it are dropped */
 #define GB_NO_ID G_MAXUINT32 /* a pid or tid that the trace does not give */
 
+/* GbTraits.reach. */
+#define GB_REACH_REACHABLE "reachable"
+#define GB_REACH_POSSIBLY_LOST "possibly lost"
+#define GB_REACH_LOST "lost"
+#define GB_REACH_INDIRECTLY_LOST "indirectly lost"
+
+/* Whether a process's lost blocks are known.  The numbers are part of the file format. */
+typedef enum
+{
+  GB_SCAN_NONE,
+  GB_SCAN_DONE,     /* or it left no blocks */
+  GB_SCAN_REPLACED, /* it did not exit, but became another program */
+} GbScanState;
+
 typedef struct
 {
   guint32 pid;
   guint32 name;
   guint32 command;
   guint32 parent;
+  guint32 scan; /* a GbScanState */
 } GbProcess;
 
 typedef struct
@@ -100,6 +115,15 @@ typedef struct
   guint32 location;
 } GbStackNode;
 
+/* The last step of a path from a root to the blocks that it keeps alive.  Its parent precedes it.
+ */
+typedef struct
+{
+  guint32 parent;
+  guint32 root;  /* of a first step: its name */
+  guint32 stack; /* of any other: where the block on the path was allocated */
+} GbHold;
+
 /* What many rows have in common.  Fields are strings unless noted; leave the unused ones 0. */
 typedef struct
 {
@@ -119,7 +143,9 @@ typedef struct
   guint32 mm_list;
   guint32 category;
   guint32 description; /* resident pages, problems, the text of a mark */
-  guint32 reserved;
+  guint32 reach;       /* a GB_REACH_* */
+  guint32 root;        /* holders */
+  guint32 hold;        /* holders: index of a GbHold */
 } GbTraits;
 
 /* Who did it, from where, and how.  Every row has one key. */
@@ -190,6 +216,7 @@ typedef struct
   GArray *symbols;    /* GbSymbol */
   GArray *locations;  /* GbLocation */
   GArray *stacks;     /* GbStackNode */
+  GArray *holds;      /* GbHold */
   GArray *traits;     /* GbTraits */
   GArray *keys;       /* GbKey */
   GArray *marks;      /* GbMark, in time order */
@@ -205,6 +232,7 @@ typedef struct
 #define gb_catalog_symbol(self, id) (&g_array_index ((self)->symbols, GbSymbol, id))
 #define gb_catalog_location(self, id) (&g_array_index ((self)->locations, GbLocation, id))
 #define gb_catalog_stack(self, id) (&g_array_index ((self)->stacks, GbStackNode, id))
+#define gb_catalog_hold(self, id) (&g_array_index ((self)->holds, GbHold, id))
 #define gb_catalog_traits(self, id) (&g_array_index ((self)->traits, GbTraits, id))
 #define gb_catalog_key(self, id) (&g_array_index ((self)->keys, GbKey, id))
 #define gb_catalog_mark(self, id) (&g_array_index ((self)->marks, GbMark, id))

@@ -43,7 +43,8 @@ static const GbStoredTable tables[] = {
       FIELD (1, GbProcess, pid, NUMBER),
       FIELD (1, GbProcess, name, STRING),
       FIELD (1, GbProcess, command, STRING),
-      FIELD (1, GbProcess, parent, IN (processes))) },
+      FIELD (1, GbProcess, parent, IN (processes)),
+      FIELD (2, GbProcess, scan, NUMBER)) },
   { 1, "threads", IN (threads), FIELDS (
       FIELD (1, GbThread, tid, NUMBER),
       FIELD (1, GbThread, process, IN (processes)),
@@ -83,7 +84,10 @@ static const GbStoredTable tables[] = {
       FIELD (1, GbTraits, snapshot, STRING),
       FIELD (1, GbTraits, mm_list, STRING),
       FIELD (1, GbTraits, category, STRING),
-      FIELD (1, GbTraits, description, STRING)) },
+      FIELD (1, GbTraits, description, STRING),
+      FIELD (2, GbTraits, reach, STRING),
+      FIELD (2, GbTraits, root, STRING),
+      FIELD (2, GbTraits, hold, IN (holds))) },
   { 1, "marks", IN (marks), FIELDS (
       FIELD (1, GbMark, time, NUMBER),
       FIELD (1, GbMark, name, STRING),
@@ -96,6 +100,10 @@ static const GbStoredTable tables[] = {
       FIELD (2, GbGap, tag, STRING),
       FIELD (2, GbGap, effect, NUMBER),
       FIELD (2, GbGap, whole_from, NUMBER)) },
+  { 2, "holds", IN (holds), FIELDS (
+      FIELD (2, GbHold, parent, IN (holds)),
+      FIELD (2, GbHold, root, STRING),
+      FIELD (2, GbHold, stack, IN (stacks))) },
   { 0 },
 };
 /* clang-format on */

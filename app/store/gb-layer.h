@@ -21,6 +21,7 @@ typedef enum
   GB_LAYER_RESIDENT,
   GB_LAYER_SNAPSHOTS,
   GB_LAYER_COUNTERS,
+  GB_LAYER_HOLDERS, /* its gaps are also those of the verdicts in GB_LAYER_HEAP */
   GB_N_LAYERS
 } GbLayer;
 

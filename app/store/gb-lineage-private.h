@@ -33,7 +33,13 @@ gboolean gb_lineage_note_free (GbLineage *self, guint32 process, guint64 pool, g
 GPtrArray *gb_lineage_list_heirs (GbLineage *self, guint32 process, gboolean has_inherited);
 void gb_lineage_end (GbLineage *self, guint32 process);
 
+/* Of two running processes. */
+gboolean gb_lineage_descends (GbLineage *self, guint32 process, guint32 ancestor);
+
 guint32 gb_heir_get_process (const GbHeir *self);
+
+/* It shares the blocks that were live on entering this tick. */
+GbTick gb_heir_get_parting (const GbHeir *self);
 
 /* Whether it has the byte of @block at @address.  Lowers *@until to where that may change. */
 gboolean gb_heir_has (const GbHeir *self, guint64 pool, const GbBlock *block, guint64 address,

@@ -245,6 +245,22 @@ had_lost (const Kin *kin, guint64 number, guint64 pool, const GbBlock *block, gu
 
 /* ---- Heirs */
 
+gboolean
+gb_lineage_descends (GbLineage *self, guint32 process, guint32 ancestor)
+{
+  const Kin *kin = find_kin (self, process);
+
+  while (kin != NULL && kin->process != ancestor)
+    kin = kin->parent;
+  return kin != NULL;
+}
+
+GbTick
+gb_heir_get_parting (const GbHeir *self)
+{
+  return self->before;
+}
+
 guint32
 gb_heir_get_process (const GbHeir *self)
 {

@@ -172,6 +172,21 @@ load_records (GbReader *reader, const GbChunk *chunk, guint64 *values, GError **
 }
 
 static gboolean
+has_sound_holds (const GbCatalog *catalog)
+{
+  g_autofree guint16 *depths = g_new0 (guint16, catalog->holds->len);
+
+  for (guint i = 1; i < catalog->holds->len; i++)
+    {
+      guint32 parent = gb_catalog_hold (catalog, i)->parent;
+
+      if (parent >= i || (depths[i] = depths[parent] + 1) == 0)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
 has_sound_catalog (const GbCatalog *catalog)
 {
   for (guint i = 1; i < catalog->locations->len; i++)
@@ -193,7 +208,7 @@ has_sound_catalog (const GbCatalog *catalog)
       if (gap->text == 0 || gap->effect >= GB_N_GAP_EFFECTS || gap->whole_from >= GB_TIME_LIMIT)
         return FALSE;
     }
-  return TRUE;
+  return has_sound_holds (catalog);
 }
 
 static gboolean

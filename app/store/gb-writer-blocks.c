@@ -93,7 +93,13 @@ free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint6
 
   space->newest = 0;
   if (!gb_live_set_take (&space->blocks, address, &block))
-    return FALSE;
+    {
+      if (gb_live_set_take (&space->copies, address, &block) && space->shared_before != 0)
+        gb_writer_note_departed (self, space, &block);
+      return FALSE;
+    }
+  if (G_UNLIKELY (block.start < space->shared_before))
+    gb_writer_note_departed (self, space, &block);
   close_block (self, layer, update_key (self, space, &block), gb_ledger_tick (&self->ledger),
                flags | GB_ENDED_FREE, key);
   return TRUE;
@@ -181,7 +187,10 @@ end_block (const GbBlock *block, gpointer data)
   const SpaceEnding *self = data;
   GbBlock copy = *block;
 
-  gb_ending_add (self->ending, update_key (self->ending->writer, self->space, &copy), 0);
+  update_key (self->ending->writer, self->space, &copy);
+  if (self->space->verdicts != NULL && copy.start < self->space->judged_before)
+    copy.key = gb_writer_judge_key (self->ending->writer, self->space, &copy);
+  gb_ending_add (self->ending, &copy, 0);
 }
 
 void
@@ -189,6 +198,7 @@ gb_writer_end_blocks (GbSpace *space, GbEnding *ending)
 {
   gb_live_set_foreach (&space->blocks, FALSE, end_block, &(SpaceEnding){ space, ending });
   gb_live_set_clear (&space->blocks);
+  gb_writer_forget_scans (space);
   space->newest = 0;
 }
 

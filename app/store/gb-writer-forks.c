@@ -10,6 +10,7 @@
 void
 gb_writer_fork (GbWriter *self, guint32 parent, guint32 child)
 {
+  gb_writer_share_heap (self, parent);
   gb_lineage_fork (self->lineage, parent, child, self->ledger.next_tick);
 }
 
@@ -53,7 +54,7 @@ static GbSpace *
 receive (GbWriter *self, GbSpace *space, guint32 heir)
 {
   space->heir = heir;
-  space->inherited_before = self->ledger.next_tick;
+  space->inherited_before = space->shared_before = self->ledger.next_tick;
   return space;
 }
 
@@ -134,6 +135,7 @@ bequeath_heap (GbWriter *self, GbSpace *space, GPtrArray *heirs)
 
   for (guint n = 0; n < heirs->len; n++)
     heaps[n] = gb_writer_get_space (self, GB_LAYER_HEAP, gb_heir_get_process (heirs->pdata[n]), 0);
+  gb_writer_bequeath_copies (self, space, heirs);
   others = take_others (&all, &space->blocks);
   if (space->blocks.n_used > 0)
     pour (&space->blocks, &receive (self, heaps[0], gb_heir_get_process (heirs->pdata[0]))->blocks);

@@ -21,6 +21,17 @@ typedef struct
   /* Once it has inherited blocks: its process, and a tick before which a key may be another's. */
   guint32 heir;
   GbTick inherited_before;
+
+  /* The heap of a process that has relatives: see gb-writer-scans.c. */
+  GbTick shared_before; /* a relative may have a copy of a block that began before this */
+  GArray *departed;     /* such blocks that it has freed, or NULL */
+  guint n_pruned;       /* how many of them were last found to be of use */
+  GbLiveSet copies;     /* blocks that it still has, although they have ended, as has their owner */
+
+  /* The heap of a process that was scanned as it exited. */
+  GArray *verdicts; /* as gb_writer_set_verdicts() takes them, or NULL */
+  GbTick judged_before;
+  guint32 reachable;
 } GbSpace;
 
 /* The values of a span. */
@@ -37,6 +48,7 @@ typedef struct
   GbSpace *heap;
   guint32 silent;    /* the same key without its event, or 0 if not yet known */
   guint32 inherited; /* what gb_writer_inherit_key() made of it last, or 0 */
+  guint32 judged;    /* the same for gb_writer_judge_key() */
 } GbKeyCache;
 
 struct GbWriter
@@ -46,6 +58,7 @@ struct GbWriter
   GbIntern *allocators;
   GbIntern *modules;
   GbIntern *stacks;
+  GbIntern *holds;
   GbIntern *traits;
   GbIntern *keys;
   GbIntern *locations;
@@ -95,6 +108,26 @@ void gb_writer_bequeath (GbWriter *self, guint32 process);
 
 /* The key of a block that has passed to the process @heir. */
 guint32 gb_writer_inherit_key (GbWriter *self, guint32 key, guint32 heir);
+
+/* @process is forking, and @block, which a relative may have, is being freed. */
+void gb_writer_share_heap (GbWriter *self, guint32 process);
+void gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block);
+
+/* Tells @heirs of the ended blocks that they have, and that only the heap @space knows of. */
+void gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heirs);
+void gb_writer_forget_scans (GbSpace *space);
+
+/* The key of @block, with its verdict. */
+guint32 gb_writer_judge_key (GbWriter *self, const GbSpace *space, const GbBlock *block);
+
+static inline int
+gb_block_compare_addresses (gconstpointer a, gconstpointer b)
+{
+  const GbBlock *left = a;
+  const GbBlock *right = b;
+
+  return (left->address > right->address) - (left->address < right->address);
+}
 
 static inline GbKeyCache *
 gb_writer_get_key_cache (GbWriter *self, guint32 key)

@@ -40,6 +40,7 @@ gb_writer_new (const char *path, GError **error)
   self->allocators = gb_intern_new (self->catalog->allocators, offsetof (GbAllocator, name));
   self->modules = gb_intern_new (self->catalog->modules, sizeof (GbModule));
   self->stacks = gb_intern_new (self->catalog->stacks, sizeof (GbStackNode));
+  self->holds = gb_intern_new (self->catalog->holds, sizeof (GbHold));
   self->traits = gb_intern_new (self->catalog->traits, sizeof (GbTraits));
   self->keys = gb_intern_new (self->catalog->keys, sizeof (GbKey));
   self->location_ids = gb_array_new_numbered (sizeof (LocationRecord));
@@ -59,8 +60,8 @@ gb_writer_new (const char *path, GError **error)
 void
 gb_writer_free (GbWriter *self)
 {
-  GbIntern *indexes[] = { self->allocators, self->modules,   self->stacks, self->traits,
-                          self->keys,       self->locations, self->spaces, self->gaps };
+  GbIntern *indexes[] = { self->allocators, self->modules, self->stacks, self->traits, self->keys,
+                          self->locations,  self->spaces,  self->gaps,   self->holds };
 
   gb_ledger_clear (&self->ledger);
   for (guint i = 1; i < self->space_records->len; i++)
@@ -68,6 +69,7 @@ gb_writer_free (GbWriter *self)
       GbSpace *space = g_array_index (self->space_records, SpaceRecord, i).space;
 
       gb_live_set_clear (&space->blocks);
+      gb_writer_forget_scans (space);
       g_clear_pointer (&space->spans, gb_range_map_free);
       g_clear_pointer (&space->runs, gb_range_map_free);
       g_clear_pointer (&space->empty, gb_range_map_free);
@@ -286,7 +288,7 @@ gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 whi
     {
       record->space = g_new0 (GbSpace, 1);
       record->space->layer = layer;
-      record->space->blocks.allowance = &self->sparse_slots;
+      record->space->blocks.allowance = record->space->copies.allowance = &self->sparse_slots;
       if (gb_layers[layer].pairing == GB_PAIRING_RANGE)
         record->space->spans = gb_range_map_new ();
       if (layer == GB_LAYER_COMMIT)
@@ -347,15 +349,6 @@ gb_writer_exit (GbWriter *self, guint32 key)
   gb_ledger_end_exit (&self->ledger);
 }
 
-static int
-compare_addresses (gconstpointer a, gconstpointer b)
-{
-  const GbBlock *left = a;
-  const GbBlock *right = b;
-
-  return (left->address > right->address) - (left->address < right->address);
-}
-
 GArray *
 gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process)
 {
@@ -377,7 +370,7 @@ gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process)
     g_array_index (list, GbBlock, i).key =
         gb_writer_inherit_key (self, g_array_index (list, GbBlock, i).key, process);
   if (n_spaces > 1)
-    g_array_sort (list, compare_addresses);
+    g_array_sort (list, gb_block_compare_addresses);
   return list;
 }
 

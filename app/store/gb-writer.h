@@ -86,7 +86,7 @@ void gb_writer_counter (GbWriter *self, guint32 key, guint64 value);
 
 /* A row of GB_LAYER_RESIDENT, GB_LAYER_SNAPSHOTS or GB_LAYER_PROBLEMS that stands for @count things
  * (pages, for resident memory) of @size bytes in all.  The graph draws the rows of one time and
- * one traits.snapshot as one snapshot. */
+ * one traits.snapshot as one snapshot.  A row of GB_LAYER_HOLDERS is one block. */
 void gb_writer_row (GbWriter *self, GbLayer layer, guint32 key, guint64 address, guint64 size,
                     guint64 count);
 
@@ -178,6 +178,20 @@ typedef struct
 
 /* The GbBlocks of @process that are live now in @layer, by address.  Not for pool or contiguous. */
 GArray *gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process);
+
+/* The other heap blocks that @process has, by address: its copies of those from before a fork,
+ * whether or not their owner has freed them since.  Their keys may name any relative. */
+GArray *gb_writer_list_inherited (GbWriter *self, guint32 process);
+
+/* How many heap blocks with no heap handle are its own. */
+gsize gb_writer_count_heap (GbWriter *self, guint32 process);
+
+/* @process has been scanned, and the heap blocks that it has now get their reach if they end with
+ * it.  @verdicts has a GbPair of address and string for each that is not reachable, by address. */
+void gb_writer_set_verdicts (GbWriter *self, guint32 process, GArray *verdicts);
+
+/* For GbTraits.hold.  The same index for the same @hold. */
+guint32 gb_writer_hold (GbWriter *self, const GbHold *hold);
 
 /* For an importer that pairs heap blocks itself.  Opening sets the start of @block, or returns
  * FALSE if its size is refused.  Every opened block must be closed, those that are never freed

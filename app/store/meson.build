@@ -17,6 +17,7 @@ sources = files(
   'gb-writer-blocks.c',
   'gb-writer-forks.c',
   'gb-writer-ranges.c',
+  'gb-writer-scans.c',
   'gb-writer-warnings.c',
   'gb-writer.c',
 )

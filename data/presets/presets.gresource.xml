@@ -8,6 +8,7 @@
     <file>events.ini</file>
     <file>faults.ini</file>
     <file>heap.ini</file>
+    <file>holders.ini</file>
     <file>images.ini</file>
     <file>mappings.ini</file>
     <file>pool.ini</file>

@@ -51,7 +51,7 @@ class Columns(PaneCase):
         app.wait_equal(self.titles, ["Process", "Gold bar", "Size (Max)"])
 
         app.click(app.headers()["Process"], 3)
-        self.tab_to(app.find("check box", "Leaked"))
+        self.tab_to(app.find("check box", "Never Freed"))
         app.key("space")
         app.wait_equal(self.total, ("2.00 MB", "4.98 KB"))
 

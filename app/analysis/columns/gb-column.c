@@ -111,6 +111,12 @@ get_other_stack (const GbGetter *self, const GbKey *key, guint variant)
 }
 
 static gint64
+get_held_by (const GbGetter *self, const GbKey *key, guint variant)
+{
+  return self->stacks->of_stack[traits_of (self, key)->hold];
+}
+
+static gint64
 get_site (const GbGetter *self, const GbKey *key, guint variant)
 {
   return key->stack;
@@ -374,6 +380,33 @@ measure_leaked (const GbGetter *self, const GbKey *key, guint variant, gint64 co
              : size;
 }
 
+static void
+find_lost (GbGetter *self)
+{
+  find_suppressed (self);
+  self->strings[0] = gb_trace_intern (self->trace, GB_REACH_LOST);
+  self->strings[1] = gb_trace_intern (self->trace, GB_REACH_INDIRECTLY_LOST);
+}
+
+static gint64
+get_is_lost (const GbGetter *self, const GbKey *key, guint variant)
+{
+  guint32 reach = traits_of (self, key)->reach;
+
+  if (gb_catalog_process (self->catalog, key->process)->scan != GB_SCAN_DONE)
+    return GB_ABSENT;
+  return (reach == self->strings[0] || reach == self->strings[1])
+         && !(self->lookup && self->lookup[key->stack]);
+}
+
+static gint64
+measure_lost (const GbGetter *self, const GbKey *key, guint variant, gint64 count, gint64 size)
+{
+  gint64 is_lost = get_is_lost (self, key, variant);
+
+  return is_lost == GB_ABSENT ? GB_ABSENT : is_lost * size;
+}
+
 static gint64
 measure_temporary (const GbGetter *self, const GbKey *key, guint variant, gint64 count, gint64 size)
 {
@@ -521,6 +554,21 @@ static const GbColumnInfo columns[] = {
       GB_TYPE_TEXT },
     .tables = "resident problems " EVENTS,
     .source = GB_FROM_KEY, TRAIT (description) },
+  { { "reach", N_("Reach"),
+      N_("What a scan found: reachable; possibly lost, if only its middle is pointed to; lost; "
+         "or indirectly lost, if only lost blocks point to it."), GB_TYPE_TEXT },
+    .tables = "heap holders", .needs_scan = TRUE,
+    .source = GB_FROM_KEY, TRAIT (reach) },
+  { { "root", N_("Root"),
+      N_("The global, stack, thread's storage or mapping that keeps it alive; several; or none."),
+      GB_TYPE_TEXT },
+    .tables = "holders",
+    .source = GB_FROM_KEY, TRAIT (root) },
+  { { "held_by", N_("Held By"),
+      N_("The root, then the blame of each block through which every path to this one runs."),
+      GB_TYPE_STACK },
+    .tables = "holders", .role = GB_COLUMN_HELD_BY,
+    .source = GB_FROM_KEY, .at = get_held_by },
   { { "site", N_("Call Site"),
       N_("A number for the exact stack, which tells apart calls from different lines."),
       GB_TYPE_COUNT },
@@ -560,7 +608,7 @@ static const GbColumnInfo columns[] = {
     .source = GB_FROM_ROW, .fill = fill_metadata, .needs = GB_PART_BIT (GB_PART_METADATA) },
   { { "size_class", N_("Size Class"),
       N_("Its size, to the next power of two."), GB_TYPE_TEXT },
-    .shapes = BLOCKS, .aliases = "Bucket", .role = GB_COLUMN_SIZE_CLASS,
+    .shapes = BLOCKS, .tables = "holders", .aliases = "Bucket", .role = GB_COLUMN_SIZE_CLASS,
     .source = GB_FROM_ROW, .fill = fill_size_classes, .needs = GB_PART_BIT (GB_PART_SIZE),
     .name_value = name_size_class },
   { { "time", N_("Time"),
@@ -594,12 +642,17 @@ static const GbColumnInfo columns[] = {
          "it: AIFO blocks add their size and AOFI blocks subtract theirs."), GB_TYPE_BYTES },
     .shapes = BLOCKS,
     .source = GB_FROM_MEASURE, .measure = measure_impact },
-  { { "leaked", N_("Leaked"),
+  { { "leaked", N_("Never Freed"),
       N_("The bytes of listed blocks that were never freed, or ended only with their process."),
       GB_TYPE_BYTES },
     .shapes = BLOCKS,
     .source = GB_FROM_MEASURE, .measure = measure_leaked, .prepare = find_suppressed,
     .at = get_stack_fact },
+  { { "lost", N_("Lost"),
+      N_("The bytes of listed blocks that were lost or indirectly lost as their process exited."),
+      GB_TYPE_BYTES },
+    .tables = "heap", .needs_scan = TRUE,
+    .source = GB_FROM_MEASURE, .measure = measure_lost, .prepare = find_lost, .at = get_is_lost },
   { { "temporary", N_("Temporary"),
       N_("How many blocks were freed before any other allocation or free."), GB_TYPE_COUNT },
     .tables = "heap",

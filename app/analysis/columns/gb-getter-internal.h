@@ -34,6 +34,7 @@ typedef enum
   GB_COLUMN_THREAD,
   GB_COLUMN_THREAD_NAME,
   GB_COLUMN_STACK,
+  GB_COLUMN_HELD_BY,
   GB_COLUMN_SNAPSHOT,
   GB_COLUMN_SITE,
   GB_COLUMN_SIZE_CLASS,
@@ -56,6 +57,9 @@ typedef struct
   const char *aliases; /* WPA's titles, joined by |; or NULL */
   GbColumnRole role;
   gboolean is_name; /* a number that is never added up, with 0 for none */
+
+  /* It comes from scans, so their gaps touch it.  Such a measure is absent where there was none. */
+  gboolean needs_scan;
 
   GbDependence source;
   guint needs; /* of a column from the row: GB_PART_BITs and GB_NEED_*s */

@@ -160,7 +160,9 @@ gb_answer_get_value (const GbAnswer *self, const gint64 *cells, const GbSlice *s
           && gb_column_info (shown->column)->source != GB_FROM_MEASURE))
     return gb_getter_get_value (&self->sides[side]->slots[self->n_groups + field].getter,
                                 side ? before : now, frames);
-  if (now == GB_ABSENT && before == GB_ABSENT)
+  if ((now == GB_ABSENT && before == GB_ABSENT)
+      || (self->n_sides > 1 && gb_column_info (shown->column)->needs_scan
+          && (now == GB_ABSENT || before == GB_ABSENT)))
     return (GbValue){ type, TRUE };
   return (GbValue){ type, FALSE,
                     (now == GB_ABSENT ? 0 : now) - (before == GB_ABSENT ? 0 : before) };

@@ -188,7 +188,9 @@ dup_condition (const GbNodes *self, const GbNode *node)
       g_ptr_array_add (frames, (gpointer) get_node_value (self, at).text);
   for (guint i = frames->len; i > 0; i--)
     g_string_append_printf (text, "%s%s", (const char *) frames->pdata[i - 1], i > 1 ? ";" : "");
-  name = gb_term_name_stack (id, view->flip, view->flip_name, view->by_module);
+  name = gb_term_name_stack (
+      id, g_str_equal (id, gb_view_get_stack_column (view)) ? view->flip : GB_FLIP_NONE,
+      view->flip_name, view->by_module);
   quoted = gb_expr_quote (text->str);
   return g_strdup_printf ("%s:%s%s", name, node->kind == GB_ROW_SELF ? "$" : "^", quoted);
 }
@@ -326,7 +328,8 @@ fill_cells (GbNodes *self, GbNode *node, guint side)
       largest = node->children[i];
   for (guint f = 0; f < answer->n_fields; f++)
     subtracts &= node->n_children == 1 || (int) f == answer->peak
-                 || gb_field_adds_up (gb_answer_field (answer, f));
+                 || (gb_field_adds_up (gb_answer_field (answer, f))
+                     && !gb_column_info (gb_answer_field (answer, f)->column)->needs_scan);
 
   memcpy (largest->cells + offset, node->cells + offset, answer->n_fields * sizeof (gint64));
   for (guint i = 0; i < node->n_children; i++)

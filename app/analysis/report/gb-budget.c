@@ -93,6 +93,28 @@ weigh_gaps (const GbBudget *self, GbTrace *trace, const GbView *view, GbVerdict 
   verdict->is_upper_bound &= verdict->gaps->len == 0;
 }
 
+/* The processes that the view lists and that were not scanned, having called exec, are no gap: no
+ * leak checker judges them.  But some process must have been scanned. */
+static gboolean
+weigh_scans (GbTrace *trace, const GbView *checked, GbVerdict *verdict, GError **error)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+  g_autoptr (GbView) view = copy_with_column (checked, "lost");
+  g_autoptr (GbResult) result = NULL;
+  GError *failure = NULL;
+  const GbValue *values;
+
+  for (guint i = 1; i < catalog->processes->len; i++)
+    verdict->n_replaced += gb_catalog_process (catalog, i)->scan == GB_SCAN_REPLACED;
+  if ((result = gb_result_new_total (trace, view, NULL, NULL, error)) == NULL)
+    return FALSE;
+  values = gb_result_next (result, &failure);
+  verdict->lacks_scan = !gb_trace_has_scan (trace) || (values != NULL && values[0].absent);
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+  return failure == NULL;
+}
+
 GbVerdict *
 gb_budget_judge (const GbBudget *self, GbTrace *trace, const GbView *view, GError **error)
 {
@@ -109,6 +131,9 @@ gb_budget_judge (const GbBudget *self, GbTrace *trace, const GbView *view, GErro
   /* Problems are found, not recorded: a trace with none has an answer. */
   verdict->lacks_table = !gb_trace_has_table (trace, view->table) && verdict->gaps->len == 0
                          && !(gb_table_get_layers (view->table) & GB_LAYER_BIT (GB_LAYER_PROBLEMS));
+  if (view->table->shape == GB_SHAPE_BLOCKS && gb_view_needs_scan (view, &self->field)
+      && !weigh_scans (trace, view, verdict, error))
+    g_clear_pointer (&verdict, gb_verdict_free);
   return verdict;
 }
 

@@ -15,6 +15,8 @@ typedef struct
   gboolean is_over;
   gboolean is_upper_bound; /* the true total may be lower, but is not higher */
   gboolean lacks_table;    /* nothing of the kind was recorded, and no gap says why */
+  gboolean lacks_scan;     /* it takes a scan to tell, and none of its processes had one */
+  guint n_replaced;        /* it takes a scan, and so many processes called exec instead */
   GPtrArray *gaps;         /* the trace's GbGaps that could change the verdict */
 } GbVerdict;
 

@@ -5,6 +5,7 @@
  */
 #include "analysis/report/gb-gaps.h"
 
+#include "analysis/columns/gb-column-internal.h"
 #include "analysis/scan/gb-filter-internal.h"
 #include "base/gb-units.h"
 
@@ -86,6 +87,28 @@ is_filtered_out (const GbGap *gap, GbTrace *trace, const GbView *view, gboolean 
   return FALSE;
 }
 
+static gboolean
+term_needs_scan (const GbTerm *term)
+{
+  for (guint i = 0; term->operands != NULL && i < term->operands->len; i++)
+    if (term_needs_scan (term->operands->pdata[i]))
+      return TRUE;
+  return term->operands == NULL && term->column->needs_scan;
+}
+
+gboolean
+gb_view_needs_scan (const GbView *view, const GbField *field)
+{
+  for (char **query = view->filters; *query != NULL; query++)
+    {
+      g_autoptr (GbTerm) term = gb_term_parse (view->table, *query, NULL, NULL);
+
+      if (term != NULL && term_needs_scan (term))
+        return TRUE;
+    }
+  return gb_column_info (field->column)->needs_scan;
+}
+
 /* A block whose free is missing is still listed with its true size, but lives too long. */
 static GbDoubt
 assess_missing_frees (const GbField *field, gboolean from_start)
@@ -106,9 +129,10 @@ GbDoubt
 gb_gap_assess (const GbGap *gap, GbTrace *trace, const GbView *view, const GbField *field)
 {
   gboolean has_blocks = view->table->shape == GB_SHAPE_BLOCKS;
+  guint32 verdicts = gb_view_needs_scan (view, field) ? GB_LAYER_BIT (GB_LAYER_HOLDERS) : 0;
   gboolean tests_ends = FALSE;
 
-  if (!(gap->layers & gb_table_get_layers (view->table))
+  if (!(gap->layers & (gb_table_get_layers (view->table) | verdicts))
       || is_filtered_out (gap, trace, view, &tests_ends))
     return GB_DOUBT_NONE;
 

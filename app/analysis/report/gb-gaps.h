@@ -21,3 +21,6 @@ const char *gb_gap_get_effect_id (const GbGap *gap);
 
 /* Its cause, with its count and the process or tag that it is confined to. */
 char *gb_gap_describe (const GbGap *gap, GbTrace *trace);
+
+/* Whether @field, over the rows of @view, depends on the verdicts of scans. */
+gboolean gb_view_needs_scan (const GbView *view, const GbField *field);

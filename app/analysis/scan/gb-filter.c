@@ -144,7 +144,9 @@ match_paths (const GbStacks *stacks, const GbTerm *term)
 static void
 answer_stacks (GbFilter *self, const GbTerm *term, Test *test)
 {
-  char *name = gb_term_name_stack ("stack", term->flip, term->flip_name, term->by_module);
+  gboolean of_holds = term->column->role == GB_COLUMN_HELD_BY;
+  char *name = gb_term_name_stack (of_holds ? "held_by" : "stack", term->flip, term->flip_name,
+                                   term->by_module);
   GbStacks *stacks = g_hash_table_lookup (self->stacks, name);
   g_autofree guint32 *passes = NULL;
   gboolean wants_none =
@@ -152,7 +154,7 @@ answer_stacks (GbFilter *self, const GbTerm *term, Test *test)
 
   if (stacks == NULL)
     {
-      stacks = gb_stacks_new (self->trace, term->flip, term->flip_name, term->by_module);
+      stacks = gb_stacks_new (self->trace, of_holds, term->flip, term->flip_name, term->by_module);
       g_hash_table_insert (self->stacks, g_steal_pointer (&name), stacks);
     }
   g_free (name);

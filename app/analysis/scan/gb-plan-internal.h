@@ -23,10 +23,11 @@ typedef struct
   const guint8 *keys; /* 1 for each key that the table, filter and flip list; NULL for all */
   guint8 *own_keys;
 
+  const GbColumnInfo *flipped;
   GbFlip flip;
   char *flip_name;
   gboolean by_module;
-  GbStacks *stacks[2]; /* as flipped, and whole */
+  GbStacks *stacks[3]; /* as flipped, whole stacks, and whole paths of holders */
 } GbPlan;
 
 GbPlan *gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **error);

@@ -1,16 +1,19 @@
 /* gb-plan.c: which rows a view lists, worked out for one trace. */
 #include "analysis/scan/gb-plan-internal.h"
 
+#include "analysis/columns/gb-column-internal.h"
 #include "store/gb-clock.h"
 
 static const GbStacks *
-get_stacks (GbPlan *self, gboolean flipped)
+get_stacks (GbPlan *self, const GbColumnInfo *column)
 {
-  GbStacks **stacks = &self->stacks[flipped && self->flip != GB_FLIP_NONE ? 0 : 1];
+  gboolean flipped = column == self->flipped && self->flip != GB_FLIP_NONE;
+  gboolean of_holds = column->role == GB_COLUMN_HELD_BY;
+  GbStacks **stacks = &self->stacks[flipped ? 0 : 1 + of_holds];
 
   if (*stacks == NULL)
-    *stacks = gb_stacks_new (self->trace, flipped ? self->flip : GB_FLIP_NONE, self->flip_name,
-                             self->by_module);
+    *stacks = gb_stacks_new (self->trace, of_holds, flipped ? self->flip : GB_FLIP_NONE,
+                             self->flip_name, self->by_module);
   return *stacks;
 }
 
@@ -43,16 +46,17 @@ choose_keys (GbPlan *self)
 {
   const GbCatalog *catalog = self->catalog;
   const guint8 *filtered = gb_filter_get_keys (self->filter);
-  const guint32 *flipped = self->flip != GB_FLIP_NONE ? get_stacks (self, TRUE)->of_stack : NULL;
+  gboolean flips = self->flip != GB_FLIP_NONE;
+  GbGetter flipped = flips ? gb_plan_make_getter (self, self->flipped) : (GbGetter){ 0 };
   gboolean is_choosy = self->table->lists != NULL;
 
   self->keys = filtered;
-  if (flipped == NULL && !is_choosy)
+  if (!flips && !is_choosy)
     return;
   self->keys = self->own_keys = g_new (guint8, catalog->keys->len);
   for (guint key = 0; key < catalog->keys->len; key++)
     self->own_keys[key] = (filtered == NULL || filtered[key])
-                          && (flipped == NULL || flipped[gb_catalog_key (catalog, key)->stack])
+                          && (!flips || gb_getter_at (&flipped, key, 0) != 0)
                           && (!is_choosy || gb_table_lists_key (self->table, catalog, key));
 }
 
@@ -75,6 +79,7 @@ gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **
   self->catalog = gb_trace_get_catalog (trace);
   self->store = gb_trace_get_store (trace);
   self->table = gb_table_info (view->table);
+  self->flipped = gb_column_find (view->table, gb_view_get_stack_column (view), NULL);
   self->flip = view->flip;
   self->flip_name = g_strdup (view->flip_name);
   self->by_module = view->by_module;
@@ -105,7 +110,7 @@ gb_plan_make_getter (GbPlan *self, const GbColumnInfo *column)
   GbGetter getter = gb_getter_make (self->trace, column);
 
   if (column->column.type == GB_TYPE_STACK)
-    getter.stacks = get_stacks (self, column->role == GB_COLUMN_STACK);
+    getter.stacks = get_stacks (self, column);
   return getter;
 }
 

@@ -301,7 +301,30 @@ static gboolean
 is_summed (const GbCellSlot *slot)
 {
   return slot->getter.info->source == GB_FROM_MEASURE && slot->getter.info->role != GB_COLUMN_PEAK
-         && slot->aggregate <= GB_AGGREGATE_AVERAGE;
+         && slot->aggregate <= GB_AGGREGATE_AVERAGE && !slot->getter.info->needs_scan;
+}
+
+/* Adds up the rows that have a value.  No rows at all hold nothing, if there was any scan. */
+static gint64
+sum_known (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
+{
+  const GbFacts *facts = self->facts;
+  guint64 n_known = 0;
+  gint64 sum = 0;
+
+  for (guint i = 0; i < slice.n; i++)
+    {
+      guint32 fact = self->items[slice.first + i];
+      gint64 value = gb_getter_measure (&slot->getter, gb_fact_key (facts, fact),
+                                        gb_fact_variant (facts, fact), gb_fact_count (facts, fact),
+                                        gb_fact_size (facts, fact));
+
+      n_known += value != GB_ABSENT ? gb_fact_n_rows (facts, fact) : 0;
+      sum += value != GB_ABSENT ? value : 0;
+    }
+  if (slot->aggregate == GB_AGGREGATE_AVERAGE)
+    return divide_rounding (sum, n_known);
+  return (slice.n > 0 ? n_known > 0 : gb_trace_has_scan (self->plan->trace)) ? sum : GB_ABSENT;
 }
 
 void
@@ -329,6 +352,8 @@ gb_summary_aggregate (const GbSummary *self, GbSlice slice, gint64 *cells)
       cells[f] = count_distinct (self, slice, self->n_groups + f);
     else if (slots[f].spread >= 0)
       cells[f] = read_spread (self, slice, &slots[f]);
+    else if (slots[f].getter.info->source == GB_FROM_MEASURE && slots[f].getter.info->needs_scan)
+      cells[f] = sum_known (self, slice, &slots[f]);
     else if (slots[f].aggregate == GB_AGGREGATE_AVERAGE)
       cells[f] = divide_rounding (cells[f], gb_summary_count_rows (self, slice));
     else if (slots[f].getter.info->source <= GB_FROM_VARIANT)

@@ -19,6 +19,7 @@ typedef struct
   GArray *names;        /* GbFrameName, one for each distinct label */
   guint32 *of_location; /* location i has the frames from of_location[i] to of_location[i + 1] */
   guint32 *frames;      /* outermost first */
+  guint32 *of_root;     /* the frame of each GbHold that is a root, or 0 */
 } GbFrameTable;
 
 #define gb_frame_name(table, frame) (&g_array_index ((table)->names, GbFrameName, frame))

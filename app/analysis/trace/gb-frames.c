@@ -60,6 +60,27 @@ name_address (Namer *self, const GbLocation *location)
   return gb_trace_intern (self->trace, self->text->str);
 }
 
+/* A global is named like a function.  Any other root is like a module. */
+static guint32
+name_root (Namer *self, guint32 root)
+{
+  const char *label = gb_trace_string (self->trace, root);
+  const char *mark = label != NULL ? strchr (label, '!') : NULL;
+  g_autofree char *module = NULL;
+  guint32 frame;
+
+  if (label == NULL)
+    return 0;
+  if (mark != NULL && mark > label && mark[1] != '\0')
+    {
+      module = g_strndup (label, mark - label);
+      return name_frame (self, gb_trace_intern (self->trace, module),
+                         gb_trace_intern (self->trace, mark + 1));
+    }
+  frame = gb_intern_add (self->by_label, &(GbFrameName){ root, root });
+  return g_array_index (self->names, GbFrameName, frame).module_frame = frame;
+}
+
 static gpointer
 build_frames (GbTrace *trace)
 {
@@ -96,6 +117,9 @@ build_frames (GbTrace *trace)
     }
   table->of_location[catalog->locations->len] = frames->len;
   table->frames = (guint32 *) g_array_free (frames, FALSE);
+  table->of_root = g_new (guint32, catalog->holds->len);
+  for (guint i = 0; i < catalog->holds->len; i++)
+    table->of_root[i] = name_root (&namer, gb_catalog_hold (catalog, i)->root);
   table->names = names;
   return table;
 }
@@ -107,6 +131,7 @@ free_frames (gpointer data)
 
   g_array_unref (self->names);
   g_free (self->of_location);
+  g_free (self->of_root);
   g_free (self->frames);
   g_free (self);
 }

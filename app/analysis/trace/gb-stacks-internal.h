@@ -17,8 +17,9 @@ typedef struct
   guint32 *own_map;
 } GbStacks;
 
-/* Borrows @trace. */
-GbStacks *gb_stacks_new (GbTrace *trace, GbFlip flip, const char *name, gboolean by_module);
+/* Borrows @trace.  With @of_holds, these are the paths of its GbHolds in place of its stacks. */
+GbStacks *gb_stacks_new (GbTrace *trace, gboolean of_holds, GbFlip flip, const char *name,
+                         gboolean by_module);
 void gb_stacks_free (GbStacks *self);
 
 /* The label of the node's own frame. */

@@ -5,6 +5,7 @@
  */
 #include "analysis/trace/gb-stacks-internal.h"
 
+#include "analysis/trace/gb-holds-internal.h"
 #include "base/containers/gb-memory.h"
 
 guint32 *
@@ -23,10 +24,11 @@ gb_stacks_find_innermost (const GbStacks *self, GbFrameTest test, gconstpointer 
 }
 
 GbStacks *
-gb_stacks_new (GbTrace *trace, GbFlip flip, const char *name, gboolean by_module)
+gb_stacks_new (GbTrace *trace, gboolean of_holds, GbFlip flip, const char *name, gboolean by_module)
 {
-  const GbTree *tree = gb_trace_get_tree (trace, by_module);
-  guint n_stacks = gb_trace_get_catalog (trace)->stacks->len;
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+  const GbTree *tree = (of_holds ? gb_trace_get_hold_tree : gb_trace_get_tree) (trace, by_module);
+  guint n_stacks = (of_holds ? catalog->holds : catalog->stacks)->len;
   GbStacks *self = g_new (GbStacks, 1);
   g_autofree guint32 *shown = NULL;
   GbTreeBuilder builder;

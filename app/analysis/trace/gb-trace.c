@@ -18,6 +18,7 @@ struct GbTrace
   GbTraceOptions options;
   GbProcessNames *process_names;
   GPtrArray *tables; /* those with rows */
+  gboolean has_scan;
 
   GMutex lock;
   GSList *derived;
@@ -82,6 +83,8 @@ gb_trace_new (GbStore *store, const GbTraceOptions *options)
   self->options.not_mine = options != NULL ? g_strdupv (options->not_mine) : NULL;
 
   name_processes (self);
+  for (guint i = 1; i < self->catalog.processes->len; i++)
+    self->has_scan |= gb_catalog_process (&self->catalog, i)->scan == GB_SCAN_DONE;
   self->tables = g_ptr_array_new ();
   for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
     if (has_rows (self, gb_table_info (*table)))
@@ -181,6 +184,12 @@ gboolean
 gb_trace_has_table (GbTrace *self, const GbTable *table)
 {
   return g_ptr_array_find (self->tables, table, NULL);
+}
+
+gboolean
+gb_trace_has_scan (GbTrace *self)
+{
+  return self->has_scan;
 }
 
 const GbTraceOptions *

@@ -68,5 +68,8 @@ const char *gb_trace_get_process_label (GbTrace *self, guint32 process);
 /* Cheap. */
 gboolean gb_trace_has_table (GbTrace *self, const GbTable *table);
 
+/* Whether the lost blocks of any process are known. */
+gboolean gb_trace_has_scan (GbTrace *self);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbTrace, gb_trace_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbStackRules, gb_stack_rules_unref)

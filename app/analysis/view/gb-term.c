@@ -9,6 +9,7 @@
 
 #define NESTING_LIMIT 100
 #define TERM_LIMIT 20000
+#define HELD_BY "held_by " /* before the name of a flip, for one of that column */
 
 typedef struct
 {
@@ -151,17 +152,21 @@ read_column (Parser *self, GbTerm *term)
   const char *place = self->at;
   g_autofree char *name = read_enclosed (self, ']');
   g_autoptr (GError) error = NULL;
+  gboolean of_holds;
+  const char *flip;
 
   if (name == NULL)
     return FALSE;
+  of_holds = g_str_has_prefix (name, HELD_BY) && gb_column_find (self->table, HELD_BY, NULL);
+  flip = name + (of_holds ? strlen (HELD_BY) : 0);
   for (guint i = 0; i < G_N_ELEMENTS (flips); i++)
-    if (flips[i].flip ? g_str_has_prefix (name, flips[i].prefix)
-                      : g_str_equal (name, flips[i].prefix))
+    if (flips[i].flip ? g_str_has_prefix (flip, flips[i].prefix)
+                      : g_str_equal (flip, flips[i].prefix))
       {
-        term->column = gb_column_get (GB_COLUMN_STACK);
+        term->column = gb_column_get (of_holds ? GB_COLUMN_HELD_BY : GB_COLUMN_STACK);
         term->flip = flips[i].flip;
         term->by_module = flips[i].by_module;
-        term->flip_name = g_strdup (name + strlen (flips[i].prefix));
+        term->flip_name = g_strdup (flip + strlen (flips[i].prefix));
         return TRUE;
       }
   if (g_str_has_suffix (name, " modules"))
@@ -382,11 +387,12 @@ gb_term_enclose (char opener, const char *text, char closer)
 char *
 gb_term_name_stack (const char *column, GbFlip flip, const char *name, gboolean by_module)
 {
+  gboolean of_holds = g_str_equal (column, "held_by");
   g_autofree char *text = NULL;
 
-  for (guint i = 0; g_str_equal (column, "stack") && i < G_N_ELEMENTS (flips); i++)
+  for (guint i = 0; (of_holds || g_str_equal (column, "stack")) && i < G_N_ELEMENTS (flips); i++)
     if (flips[i].flip == flip && flips[i].by_module == !!by_module)
-      text = g_strconcat (flips[i].prefix, flip ? name : NULL, NULL);
+      text = g_strconcat (of_holds ? HELD_BY : "", flips[i].prefix, flip ? name : NULL, NULL);
   if (text == NULL)
     text = g_strconcat (column, by_module ? " modules" : NULL, NULL);
   return gb_term_enclose ('[', text, ']');

@@ -208,13 +208,20 @@ gb_view_remove_filter (GbView *self, guint index)
   list_remove_at (self->filters, index);
 }
 
+const char *
+gb_view_get_stack_column (const GbView *self)
+{
+  return list_find (self->group, "held_by") < list_find (self->group, "stack") ? "held_by"
+                                                                               : "stack";
+}
+
 void
 gb_view_set_flip (GbView *self, GbFlip flip, const char *name, gboolean by_module)
 {
   replace_text (&self->flip_name, flip != GB_FLIP_NONE ? g_strdup (name) : NULL);
   self->flip = flip;
   self->by_module = by_module;
-  if (flip != GB_FLIP_NONE && !list_has (self->group, "stack"))
+  if (flip != GB_FLIP_NONE && !list_has (self->group, gb_view_get_stack_column (self)))
     gb_view_place_column (self, "stack", TRUE, G_MAXUINT);
 }
 

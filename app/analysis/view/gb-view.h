@@ -96,4 +96,8 @@ gboolean gb_instant_parse (gint64 *time, GbTrace *trace, const char *text, GErro
 gboolean gb_range_parse (GbRange *self, GbTrace *trace, const char *text, GError **error);
 char *gb_range_format (const GbRange *self, GbTrace *trace);
 
+/* The column that a flip turns round, and that a profile takes for its stacks: "held_by" if the
+ * view groups by that before any "stack", and otherwise "stack". */
+const char *gb_view_get_stack_column (const GbView *self);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbView, gb_view_free)
