@@ -20,6 +20,7 @@ extern const GbCommand gb_command_info;
 extern const GbCommand gb_command_list;
 extern const GbCommand gb_command_open;
 extern const GbCommand gb_command_record;
+extern const GbCommand gb_command_report;
 extern const GbCommand gb_command_snapshot;
 extern const GbCommand gb_command_sql;
 extern const GbCommand gb_command_table;
@@ -28,11 +29,10 @@ static const GbCommand *const *
 list_commands (void)
 {
   static const GbCommand *const commands[] = {
-    &gb_command_check,  &gb_command_diff,      &gb_command_dump,
-    &gb_command_export, &gb_command_footprint, &gb_command_graph,
-    &gb_command_import, &gb_command_info,      &gb_command_list,
-    &gb_command_open,   &gb_command_record,    &gb_command_snapshot,
-    &gb_command_sql,    &gb_command_table,     NULL,
+    &gb_command_check,     &gb_command_diff,  &gb_command_dump,   &gb_command_export,
+    &gb_command_footprint, &gb_command_graph, &gb_command_import, &gb_command_info,
+    &gb_command_list,      &gb_command_open,  &gb_command_record, &gb_command_report,
+    &gb_command_snapshot,  &gb_command_sql,   &gb_command_table,  NULL,
   };
 
   return commands;

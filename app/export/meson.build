@@ -7,9 +7,14 @@ sources = files(
   'gb-export-pprof.c',
   'gb-export-sqlite.c',
   'gb-export-tree.c',
+  'gb-html.c',
   'gb-json.c',
   'gb-row-writer.c',
   'gb-weights.c',
+  'report/gb-report-charts.c',
+  'report/gb-report-html.c',
+  'report/gb-report-text.c',
+  'report/gb-report.c',
 )
 
 needs = [analysis_dep, dependency('json-glib-1.0')]

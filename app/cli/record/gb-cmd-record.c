@@ -1,15 +1,16 @@
 /* gb-cmd-record.c: records a program.  Standard output is the program's, so all that is said here
  * goes to standard error. */
 #include "analysis/pivot/gb-result.h"
-#include "analysis/report/gb-overview.h"
 #include "base/gb-shell.h"
 #include "base/gb-units.h"
-#include "cli/gb-cli.h"
+#include "cli/gb-cli-report.h"
 #include "cli/record/gb-record-interrupt.h"
 #include "cli/record/gb-record-signals.h"
 #include "workflow/gb-recording.h"
 
 #include <unistd.h>
+
+#define N_SUMMARY_ROWS 5 /* besides the findings, with the shell's next prompt */
 
 typedef struct
 {
@@ -156,7 +157,27 @@ print_totals (GbTrace *trace, const char *table, const char *title)
 }
 
 static void
-print_summary (GbRecording *recording, GbDocument *document, const GbRecordStatus *status)
+print_findings (GbCli *cli, GbTrace *trace, const char *path, GCancellable *interrupt)
+{
+  g_auto (GbReport) report = { trace, path };
+  g_autoptr (GError) error = NULL;
+  g_autofree char *text = NULL;
+
+  if (!gb_cli_find_report (cli, &report, interrupt, &error))
+    {
+      if (!g_cancellable_is_cancelled (interrupt))
+        gb_cli_warn ("%s", error->message);
+      return;
+    }
+  text = gb_report_render_text (
+      &report,
+      &(GbScreen){ gb_cli_count_rows (STDERR_FILENO, N_SUMMARY_ROWS), .omits_gaps = TRUE });
+  fputs (text, stderr);
+}
+
+static void
+print_summary (GbCli *cli, GbRecording *recording, GbDocument *document,
+               const GbRecordStatus *status, GCancellable *interrupt)
 {
   g_autoptr (GbTrace) trace = document != NULL ? gb_document_dup_trace (document) : NULL;
   g_autofree char *seconds = gb_format_time (status->elapsed / 1000000, 1000);
@@ -173,8 +194,7 @@ print_summary (GbRecording *recording, GbDocument *document, const GbRecordStatu
       for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
         if ((*table)->allocator.label != NULL)
           print_totals (trace, (*table)->id, _ ((*table)->allocator.label));
-      if (gb_overview_has_problems (trace))
-        gb_cli_note (_ ("The program has problems to see: goldbar table %s problems"), word);
+      print_findings (cli, trace, gb_recording_get_output (recording), interrupt);
     }
   gb_cli_note (_ ("Open it with: goldbar open %s"), word);
 }
@@ -249,7 +269,7 @@ run (GbCli *cli, GError **error)
     gb_cli_warn (_ ("%s was taken or could not be written, so the trace is %s"), self.output,
                  gb_recording_get_output (recording));
   if (!self.quiet)
-    print_summary (recording, document, &status);
+    print_summary (cli, recording, document, &status, interrupt);
   gb_record_interrupt_obey ();
   return TRUE;
 }

@@ -3,6 +3,7 @@
 
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
+#include "export/gb-html.h"
 #include "export/gb-json.h"
 
 #define REPORT_VERSION 1
@@ -195,9 +196,6 @@ append_json (const Page *page)
 /* ---- HTML */
 
 static const char style[] =
-    ":root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }\n"
-    "body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem }\n"
-    "h1 { font-size: 1.3rem; overflow-wrap: anywhere }\n"
     ".row { display: flex; padding: .15rem 0; border-bottom: 1px solid #8883 }\n"
     ".row::before { content: ''; flex: 0 0 1.2rem }\n"
     "summary.row { cursor: pointer; list-style: none }\n"
@@ -210,32 +208,21 @@ static const char style[] =
     "details > :not(summary) { margin-left: 1.2rem }\n";
 
 static void
-append_element (GString *out, const char *open, const char *text, const char *close)
-{
-  g_autoptr (GString) visible = g_string_new (NULL);
-  g_autofree char *escaped = NULL;
-
-  gb_escape_terminal (visible, text);
-  escaped = g_markup_escape_text (visible->str, -1);
-  g_string_append_printf (out, "%s%s%s", open, escaped, close);
-}
-
-static void
 append_html_node (const Page *page, const GbFootprintNode *node)
 {
   gboolean opens = node->children->len > 0;
   GString *out = page->out;
 
   g_string_append (out, opens ? "<details><summary class=\"row\">" : "<div class=\"row\">");
-  append_element (out, "<span class=\"name\">", node->label, "");
+  gb_html_append (out, "<span class=\"name\">", node->label, "");
   if (node->help != NULL)
-    append_element (out, "<small>", node->help, "</small>");
+    gb_html_append (out, "<small>", node->help, "</small>");
   g_string_append (out, "</span>");
   for (guint cell = 0; cell < count_cells (page); cell++)
     {
       g_autofree char *text = format_cell (node, cell);
 
-      append_element (out, "<span>", text, "</span>");
+      gb_html_append (out, "<span>", text, "</span>");
     }
   g_string_append (out, opens ? "</summary>\n" : "</div>\n");
   for (guint i = 0; i < node->children->len; i++)
@@ -249,23 +236,18 @@ append_html (const Page *page)
   g_autofree char *title = make_title (page);
   GString *out = page->out;
 
-  g_string_append (out, "<!DOCTYPE html>\n<html>\n<head>\n<meta charset=\"utf-8\">\n"
-                        "<meta name=\"viewport\" content=\"width=device-width\">\n"
-                        "<meta http-equiv=\"Content-Security-Policy\" "
-                        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n");
-  append_element (out, "<title>", title, "</title>\n");
-  g_string_append_printf (out, "<style>\n%s</style>\n</head>\n<body>\n", style);
-  append_element (out, "<h1>", title, "</h1>\n");
+  gb_html_begin (out, title, style);
   for (guint i = 0; page->report->notes[i] != NULL; i++)
-    append_element (out, "<p>", page->report->notes[i], ".</p>\n");
+    gb_html_append (out, "<p>", page->report->notes[i], ".</p>\n");
 
   g_string_append (out, "<main>\n<div class=\"row\"><span class=\"name\"></span>");
   for (guint cell = 0; cell < count_cells (page); cell++)
-    append_element (out, "<span>", get_heading (cell), "</span>");
+    gb_html_append (out, "<span>", get_heading (cell), "</span>");
   g_string_append (out, "</div>\n");
   for (guint i = 0; i < page->report->figures->len; i++)
     append_html_node (page, node_at (page->report->figures, i));
-  g_string_append (out, "</main>\n</body>\n</html>\n");
+  g_string_append (out, "</main>\n");
+  gb_html_end (out);
 }
 
 char *

@@ -1,0 +1,66 @@
+/* gb-find-churn.c: where the heap works hardest, if it works hard enough to matter. */
+#include "analysis/report/findings/gb-topics-private.h"
+
+#define LEAST_CALLS 10000
+#define LEAST_TEMPORARY 1000
+
+static GbFinding *
+find_most (GbInquest *inquest, const GbTable *table, const char *column, gint64 least,
+           const char *id, const char *title)
+{
+  g_autoptr (GbView) view = gb_inquest_new_view (table, GB_SITE, column, NULL);
+  gint64 total = gb_inquest_total (inquest, inquest->trace, view, column);
+  GbFinding *finding;
+
+  if (total < least)
+    return NULL;
+  finding = gb_inquest_add (inquest, id, title, gb_view_copy (view));
+  finding->count = total;
+  gb_inquest_add_sites (inquest, finding, total, FALSE);
+  return finding;
+}
+
+/* Gives the finding and its sites the bytes of their blocks, of those that meet @filter. */
+static void
+weigh (GbInquest *inquest, GbFinding *finding, const char *filter)
+{
+  g_autoptr (GbView) view = gb_inquest_new_view (finding->view->table, GB_SITE, "size", filter);
+  g_autoptr (GArray) sums = gb_inquest_ask (inquest, view, 0, FALSE);
+
+  finding->bytes = 0;
+  for (guint i = 0; i < sums->len; i++)
+    {
+      const GbSum *sum = gb_sum_at (sums, i);
+
+      finding->bytes += sum->numbers[2];
+      for (guint j = 0; j < finding->culprits->len; j++)
+        {
+          GbCulprit *culprit = finding->culprits->pdata[j];
+
+          if (g_strcmp0 (culprit->blame, sum->texts[0]) == 0
+              && g_strcmp0 (culprit->blame_line, sum->texts[1]) == 0)
+            culprit->bytes = sum->numbers[2];
+        }
+    }
+}
+
+void
+gb_find_churn (GbInquest *inquest)
+{
+  const GbTable *heap = gb_inquest_find_table (inquest, "heap");
+  GbFinding *finding;
+
+  if (heap == NULL)
+    return;
+  if ((finding = find_most (inquest, heap, "count", LEAST_CALLS, "calls", _ ("Calls"))))
+    {
+      weigh (inquest, finding, NULL);
+      finding->headline =
+          g_strdup_printf (_ ("%s allocations, of %s in all"), gb_count_text (finding->count),
+                           gb_size_text (finding->bytes));
+    }
+  if ((finding =
+           find_most (inquest, heap, "temporary", LEAST_TEMPORARY, "temporary", _ ("Temporary"))))
+    finding->headline = g_strdup_printf (_ ("%s blocks were freed before any other call"),
+                                         gb_count_text (finding->count));
+}

@@ -1,0 +1,12 @@
+/* gb-topics-private.h: each of these adds the findings of one GbTopic. */
+#pragma once
+
+#include "analysis/report/findings/gb-inquest-private.h"
+
+void gb_find_problems (GbInquest *inquest);
+void gb_find_change (GbInquest *inquest);
+void gb_find_peak (GbInquest *inquest);
+void gb_find_lost (GbInquest *inquest);
+void gb_find_growth (GbInquest *inquest);
+void gb_find_churn (GbInquest *inquest);
+void gb_find_resident (GbInquest *inquest);
