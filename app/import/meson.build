@@ -7,6 +7,7 @@ sources = files(
   'capture/gb-capture-merge.c',
   'capture/gb-capture-notes.c',
   'capture/gb-capture-processes.c',
+  'capture/gb-capture-reading.c',
   'capture/gb-capture-side.c',
   'capture/gb-capture-stacks.c',
   'capture/gb-capture-stream.c',

@@ -3,7 +3,7 @@
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
 #include "store/gb-codec.h"
-#include "store/gb-live-set-private.h"
+#include "store/writer/gb-live-set-private.h"
 
 #define PAGE 4096
 #define N_PAGES 48

@@ -105,7 +105,7 @@ gb_capture_gaps_read_side (GbCaptureGaps *self, GbCursor *data)
 }
 
 static void
-note_told (GbCaptureGaps *self, const Told *told)
+note_told (GbCaptureGaps *self, GbWriter *writer, const Told *told)
 {
   guint32 missed = told->side.missed;
   GbGap gap = {
@@ -116,37 +116,37 @@ note_told (GbCaptureGaps *self, const Told *told)
         g_hash_table_lookup (self->processes, GUINT_TO_POINTER (told->side.process))),
   };
 
-  gb_writer_note_gap (self->writer, &gap, "%s", gb_catalog_string (self->catalog, told->sentence));
+  gb_writer_note_gap (writer, &gap, "%s", gb_catalog_string (self->catalog, told->sentence));
 }
 
 /* It becomes a process with no rows, so that a budget's filter can leave it out. */
 static void
-note_unrecorded (GbCaptureGaps *self, guint32 pid, const char *path)
+note_unrecorded (GbWriter *writer, guint32 pid, const char *path)
 {
   GbGap gap = {
     .layers = COMMIT_LAYERS | GB_LAYER_BIT (GB_LAYER_HEAP) | GB_LAYER_BIT (GB_LAYER_CUSTOM)
               | GB_LAYER_BIT (GB_LAYER_IMAGES),
-    .process = gb_writer_add_process (self->writer, pid, gb_base_name (path)),
+    .process = gb_writer_add_process (writer, pid, gb_base_name (path)),
     .effect = GB_GAP_TOO_LOW,
   };
 
-  gb_writer_note_gap (self->writer, &gap,
+  gb_writer_note_gap (writer, &gap,
                       _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
                          "run as another user, or have started as the recording ended"),
                       path);
 }
 
 void
-gb_capture_gaps_finish (GbCaptureGaps *self)
+gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer)
 {
   GHashTableIter iter;
   gpointer pid, path;
 
   for (guint i = 0; i < self->told->len; i++)
-    note_told (self, &g_array_index (self->told, Told, i));
+    note_told (self, writer, &g_array_index (self->told, Told, i));
   g_hash_table_iter_init (&iter, self->executions);
   while (g_hash_table_iter_next (&iter, &pid, &path))
     if (path != NULL)
-      note_unrecorded (self, GPOINTER_TO_UINT (pid),
+      note_unrecorded (writer, GPOINTER_TO_UINT (pid),
                        gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
 }

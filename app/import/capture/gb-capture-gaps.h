@@ -24,4 +24,4 @@ void gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, guint64 
 gboolean gb_capture_gaps_read_side (GbCaptureGaps *self, GbCursor *data);
 
 /* Tells the writer of what had to wait for the end of the capture. */
-void gb_capture_gaps_finish (GbCaptureGaps *self);
+void gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer);

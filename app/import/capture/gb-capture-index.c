@@ -86,6 +86,15 @@ add_piece (GbCaptureIndex *self, const GbPiece *piece)
     }
 }
 
+void
+gb_capture_index_add_copy (GbCaptureIndex *self, const GbBufferHeader *buffer, guint8 *records,
+                           gboolean is_open)
+{
+  add_piece (self, &(GbPiece){ *buffer, self->copies->len, buffer->length, buffer->length,
+                               .kind = GB_PIECE_COPIED, .is_open = is_open });
+  g_ptr_array_add (self->copies, records);
+}
+
 static void
 add_copy (GbCaptureIndex *self, GbPiece piece)
 {
@@ -98,23 +107,15 @@ add_copy (GbCaptureIndex *self, GbPiece piece)
   if (after.length < length || after.stream != piece.buffer.stream
       || after.sequence != piece.buffer.sequence || after.stamp != piece.buffer.stamp)
     return;
-  piece.kind = GB_PIECE_COPIED;
-  piece.offset = self->copies->len;
-  g_ptr_array_add (self->copies, g_steal_pointer (&copy));
-  add_piece (self, &piece);
+  piece.buffer.length = length;
+  gb_capture_index_add_copy (self, &piece.buffer, g_steal_pointer (&copy), FALSE);
 }
 
 static void
-add_extent (GbCaptureIndex *self, guint64 offset, guint32 length)
+read_extent (GbCaptureIndex *self, guint64 offset)
 {
   guint32 states[GB_EXTENT_BUFFERS] = { 0 };
 
-  if (length < GB_EXTENT_SIZE)
-    {
-      self->n_damaged++;
-      return;
-    }
-  offset += length - GB_EXTENT_SIZE;
   gb_read_at (self->fd, offset, states, sizeof states);
   for (guint i = 1; i < GB_EXTENT_BUFFERS; i++)
     {
@@ -132,6 +133,20 @@ add_extent (GbCaptureIndex *self, guint64 offset, guint32 length)
       else if (piece.length > 0)
         add_piece (self, &piece);
     }
+}
+
+static void
+add_extent (GbCaptureIndex *self, guint64 offset, guint32 length)
+{
+  if (length < GB_EXTENT_SIZE)
+    {
+      self->n_damaged++;
+      return;
+    }
+  offset += length - GB_EXTENT_SIZE;
+  g_array_append_val (self->extents, offset);
+  if (!self->is_followed)
+    read_extent (self, offset);
 }
 
 static void
@@ -197,10 +212,11 @@ read_start (GbCaptureIndex *self, Ahead *ahead, guint64 offset, ChunkStart *star
   return length;
 }
 
-/* Leaves *@offset at the end or, in a growing capture, at a chunk that is not yet whole. */
+/* Stops at the end or, in a growing capture, at a chunk that is not yet whole. */
 static gboolean
-scan (GbCaptureIndex *self, guint64 *offset, GCancellable *cancellable, GError **error)
+scan (GbCaptureIndex *self, GCancellable *cancellable, GError **error)
 {
+  guint64 *offset = &self->scanned;
   Ahead ahead = { 0 };
 
   while (*offset < self->size)
@@ -242,21 +258,28 @@ measure_again (GbCaptureIndex *self)
 static gboolean
 scan_all (GbCaptureIndex *self, GCancellable *cancellable, GError **error)
 {
-  guint64 offset = MAX (self->header.first_chunk & ~7u, sizeof self->header);
   guint64 now = g_get_monotonic_time () * 1000;
 
   self->is_growing = self->header.ending == GB_CAPTURE_OPEN && gb_is_file_claimed (self->fd);
   if (self->is_growing && self->header.stop_time == 0 && now > self->header.start_time)
     self->header.stop_time = now;
   measure_again (self);
-  self->cut = offset > self->size;
-  if (!scan (self, &offset, cancellable, error))
+  self->cut = self->scanned > self->size;
+  if (!scan (self, cancellable, error))
     return FALSE;
   self->cut |= self->size < self->header.final_size;
   if (!self->is_growing)
     return TRUE;
   measure_again (self);
-  return scan (self, &offset, cancellable, error);
+  return scan (self, cancellable, error);
+}
+
+void
+gb_capture_index_catch_up (GbCaptureIndex *self)
+{
+  measure_again (self);
+  self->unpacked = 0;
+  scan (self, NULL, NULL);
 }
 
 static int
@@ -269,12 +292,13 @@ compare_pieces (gconstpointer a, gconstpointer b)
   return left != right ? (left > right) - (left < right) : (int) x->kind - (int) y->kind;
 }
 
-static void
-order_pieces (GbCaptureIndex *self)
+void
+gb_capture_index_order (GbCaptureIndex *self)
 {
   GbPiece *pieces = (GbPiece *) self->pieces->data;
   guint kept = 0;
 
+  self->total = 0;
   g_array_sort (self->pieces, compare_pieces);
   for (guint i = 0; i < self->pieces->len; i++)
     if (kept == 0 || pieces[i].kind == GB_PIECE_SIDE
@@ -287,19 +311,68 @@ order_pieces (GbCaptureIndex *self)
   g_array_set_size (self->pieces, kept);
 }
 
-GbCaptureIndex *
-gb_capture_index_new (GbInput *input, GError **error)
+void
+gb_capture_index_forget (GbCaptureIndex *self, guint64 stamp)
 {
-  g_autoptr (GbCaptureIndex) self = g_new0 (GbCaptureIndex, 1);
+  GbPiece *pieces = (GbPiece *) self->pieces->data;
+  guint kept = 0, past = 0;
+
+  for (guint i = 0; i < self->pieces->len; i++)
+    if (pieces[i].kind != GB_PIECE_COPIED && pieces[i].skip < pieces[i].length)
+      pieces[kept++] = pieces[i];
+  g_array_set_size (self->pieces, kept);
+  g_ptr_array_set_size (self->copies, 0);
+
+  /* The first reading stays, for the overall rate. */
+  while (past + 3 < self->clock->len
+         && g_array_index (self->clock, GbClockReading, past + 3).stamp < stamp)
+    past++;
+  if (past > 0)
+    g_array_remove_range (self->clock, 1, past);
+}
+
+static GbCaptureIndex *
+index_new (void)
+{
+  GbCaptureIndex *self = g_new0 (GbCaptureIndex, 1);
 
   self->pieces = g_array_new (FALSE, FALSE, sizeof (GbPiece));
+  self->extents = g_array_new (FALSE, FALSE, sizeof (guint64));
   self->clock = g_array_new (FALSE, FALSE, sizeof (GbClockReading));
   self->copies = g_ptr_array_new_with_free_func (g_free);
   self->packed = g_byte_array_new ();
   self->unpacker = ZSTD_createDCtx ();
+  return self;
+}
+
+static gboolean
+read_header (GbCaptureIndex *self)
+{
+  gsize length = gb_read_at (self->fd, 0, &self->header, sizeof self->header);
+
+  self->scanned = MAX (self->header.first_chunk & ~7u, sizeof self->header);
+  return length == sizeof self->header;
+}
+
+GbCaptureIndex *
+gb_capture_index_new_followed (int fd)
+{
+  GbCaptureIndex *self = index_new ();
+
+  self->fd = fd;
+  self->is_growing = self->is_followed = TRUE;
+  read_header (self);
+  return self;
+}
+
+GbCaptureIndex *
+gb_capture_index_new (GbInput *input, GError **error)
+{
+  g_autoptr (GbCaptureIndex) self = index_new ();
+
   if ((self->fd = gb_input_get_fd (input, &self->size, error)) < 0)
     return NULL;
-  if (gb_read_at (self->fd, 0, &self->header, sizeof self->header) < sizeof self->header)
+  if (!read_header (self))
     gb_fail (error, GB_ERROR_TRUNCATED, _ ("The capture ends inside its header"));
   else if (self->header.version > GB_CAPTURE_VERSION)
     gb_fail (error, GB_ERROR_NEWER,
@@ -310,10 +383,7 @@ gb_capture_index_new (GbInput *input, GError **error)
            || (self->header.page_size & (self->header.page_size - 1)) != 0)
     gb_fail (error, GB_ERROR_DAMAGED, _ ("The capture's header is damaged"));
   else if (scan_all (self, gb_input_get_cancellable (input), error))
-    {
-      order_pieces (self);
-      return g_steal_pointer (&self);
-    }
+    return g_steal_pointer (&self);
   return NULL;
 }
 
@@ -323,6 +393,7 @@ gb_capture_index_free (GbCaptureIndex *self)
   if (self == NULL)
     return;
   g_array_unref (self->pieces);
+  g_array_unref (self->extents);
   g_array_unref (self->clock);
   g_ptr_array_unref (self->copies);
   g_byte_array_unref (self->packed);
@@ -347,6 +418,22 @@ gb_capture_index_load (GbCaptureIndex *self, const GbPiece *piece, guint8 *data)
                 == piece->length;
 }
 
+/* The readings on either side of @value in their column @from or, past the ends, those ends. */
+static void
+find_neighbours (const GArray *clock, guint64 value, int from, guint *low, guint *high)
+{
+  const guint64 (*readings)[2] = (const void *) clock->data;
+
+  *low = 0;
+  *high = clock->len - 1;
+  while (*high - *low > 1 && value >= readings[*low][from] && value < readings[*high][from])
+    {
+      guint middle = (*low + *high) / 2;
+
+      *(readings[middle][from] <= value ? low : high) = middle;
+    }
+}
+
 /* Maps @value from one column of the readings to the other: along the line between its neighbours
  * or, past the ends, at the overall rate.  Without two readings the columns are taken to be equal.
  */
@@ -354,19 +441,14 @@ static guint64
 convert (const GArray *clock, guint64 value, int from)
 {
   const guint64 (*readings)[2] = (const void *) clock->data;
-  guint low = 0, high = clock->len - 1;
   const int to = 1 - from;
   const guint64 *base;
+  guint low, high;
   double distance;
 
   if (clock->len < 2)
     return value;
-  while (high - low > 1 && value >= readings[low][from] && value < readings[high][from])
-    {
-      guint middle = (low + high) / 2;
-
-      *(readings[middle][from] <= value ? &low : &high) = middle;
-    }
+  find_neighbours (clock, value, from, &low, &high);
   base = value >= readings[high][from] ? readings[high] : readings[low];
   distance = (double) (value >= base[from] ? value - base[from] : base[from] - value)
              * (double) (readings[high][to] - readings[low][to])
@@ -376,10 +458,25 @@ convert (const GArray *clock, guint64 value, int from)
                              : base[to] - MIN ((guint64) distance, base[to]);
 }
 
-guint64
-gb_capture_index_get_time (const GbCaptureIndex *self, guint64 stamp)
+GbClockLine
+gb_capture_index_get_line (const GbCaptureIndex *self, guint64 stamp)
 {
-  return convert (self->clock, stamp, 0);
+  const GbClockReading *readings = (const GbClockReading *) self->clock->data;
+  const GbClockReading *low, *high;
+  guint ends[2];
+  double slope;
+
+  if (self->clock->len < 2)
+    return (GbClockLine){ 0, GB_NO_STAMP, 0, (guint64) 1 << 32 };
+  find_neighbours (self->clock, stamp, 0, &ends[0], &ends[1]);
+  low = &readings[ends[0]];
+  high = &readings[ends[1]];
+  slope = (double) (high->time - low->time) / (double) (high->stamp - low->stamp) * 0x1p32;
+  slope = MIN (slope, 0x1p62);
+  if (stamp < low->stamp)
+    return (GbClockLine){ stamp, stamp + 1, convert (self->clock, stamp, 0) };
+  return stamp < high->stamp ? (GbClockLine){ low->stamp, high->stamp, low->time, slope }
+                             : (GbClockLine){ high->stamp, GB_NO_STAMP, high->time, slope };
 }
 
 guint64

@@ -20,8 +20,19 @@ typedef struct
   guint64 offset;
   guint32 stored;
   guint32 length; /* unpacked */
-  GbPieceKind kind;
+  guint32 skip;   /* how much of that has been read */
+  guint8 kind;    /* a GbPieceKind */
+  guint8 is_open; /* more may yet be written to it */
 } GbPiece;
+
+/* From `stamp` to before `until`, time is a line.  The slope has 32 bits of fraction. */
+typedef struct
+{
+  guint64 stamp;
+  guint64 until;
+  guint64 time;
+  guint64 slope;
+} GbClockLine;
 
 typedef struct GbCaptureIndex
 {
@@ -32,10 +43,13 @@ typedef struct GbCaptureIndex
   guint64 n_missing; /* places where a stream lacks buffers */
   guint64 size;      /* of the file */
   gboolean cut;
-  gboolean is_growing; /* it is being recorded; header.stop_time is when it was indexed */
+  gboolean is_growing;  /* it is being recorded; header.stop_time is when it was indexed */
+  gboolean is_followed; /* pieces come in rounds, so the future is unknown */
+  GArray *extents;      /* their offsets, as guint64 */
 
   /* Private. */
   int fd;
+  guint64 scanned;
   guint64 unpacked;
   GPtrArray *copies;
   GArray *clock;
@@ -46,11 +60,26 @@ typedef struct GbCaptureIndex
 GbCaptureIndex *gb_capture_index_new (GbInput *input, GError **error);
 void gb_capture_index_free (GbCaptureIndex *self);
 
+/* An empty index of the capture that is being written to @fd, which is borrowed. */
+GbCaptureIndex *gb_capture_index_new_followed (int fd);
+
+/* Appends the pieces that have been packed since the last call.  Those in extents are the caller's
+ * to add: gb_capture_index_add_copy() takes @records. */
+void gb_capture_index_catch_up (GbCaptureIndex *self);
+void gb_capture_index_add_copy (GbCaptureIndex *self, const GbBufferHeader *buffer, guint8 *records,
+                                gboolean is_open);
+
+/* Puts the pieces in order, and keeps the best of those that are there twice. */
+void gb_capture_index_order (GbCaptureIndex *self);
+
+/* Drops the copies, the pieces that are read to their end, and the clock before @stamp. */
+void gb_capture_index_forget (GbCaptureIndex *self, guint64 stamp);
+
 /* Fills @data with the piece's length.  FALSE if it is damaged. */
 gboolean gb_capture_index_load (GbCaptureIndex *self, const GbPiece *piece, guint8 *data);
 
-/* Neither ever steps back. */
-guint64 gb_capture_index_get_time (const GbCaptureIndex *self, guint64 stamp);
+/* Neither ever steps back.  Between two readings of the clock, no other reading matters. */
+GbClockLine gb_capture_index_get_line (const GbCaptureIndex *self, guint64 stamp);
 guint64 gb_capture_index_get_stamp (const GbCaptureIndex *self, guint64 time);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbCaptureIndex, gb_capture_index_free)

@@ -3,11 +3,13 @@
  * Each stream, and each chunk of side records, is a source that is in order already.  A heap merges
  * them, and a source is unpacked only while its time has come.  When thousands of streams are open,
  * each keeps only a window of its buffer, which is then unpacked once for each window.
+ *
+ * A capture that is followed is merged in rounds.  Between them a stream is parked with its place,
+ * and has no window.  Ties go by the order of the sources, so that rounds do not change the result.
  */
 #include "import/capture/gb-capture-merge.h"
 
 #include "base/containers/gb-heap.h"
-#include "import/gb-importer.h"
 
 #define WINDOWS_BUDGET (128 << 20) /* shared among the open sources */
 #define SMALLEST_WINDOW 2048
@@ -26,12 +28,14 @@ typedef struct
   guint8 *data;
   guint32 room;
   guint32 loaded; /* of the source's next piece, by earlier windows */
+  GbPiece *piece; /* that it shows, or NULL */
+  guint32 beyond; /* where in that it ends */
 } Window;
 
 typedef struct
 {
-  const GbPiece *piece; /* the next to load */
-  const GbPiece *end;
+  GbPiece *piece; /* the next to load */
+  GbPiece *end;
   Window *window;
 } Source;
 
@@ -43,22 +47,31 @@ typedef struct
 
 typedef struct
 {
+  GbCaptureStream *stream;
+  guint32 sequence; /* of the buffer that it has come to */
+  guint32 offset;
+} Parked;
+
+struct GbCaptureMerge
+{
   GbCaptureIndex *index;
-  GbInput *input;
-  const GbCaptureNotes *notes;
+  GbCaptureNotes notes;
   GbCaptureStacks *stacks;
   GbCaptureSide *side;
+  GHashTable *parked; /* by the stream's number */
+  gsize held;
+  guint8 *scratch; /* for one buffer */
 
+  /* During a round. */
+  const GbCaptureRound *round;
   Source *sources;
   Turn *turns; /* a binary heap */
   guint n_turns;
   guint n_open;
-  gsize held;
   guint64 last_stamp; /* that counts */
   guint64 progress;
   gsize unchecked;
-  guint8 *scratch; /* for one buffer */
-} Merge;
+};
 
 static inline gboolean
 is_before (const Turn *a, const Turn *b)
@@ -75,14 +88,48 @@ is_side (const Source *source)
                                 : source->piece->kind == GB_PIECE_SIDE;
 }
 
-static void
-list_sources (Merge *self)
+static Parked *
+find_parked (GbCaptureMerge *self, const GbPiece *piece)
 {
-  const GbPiece *piece = (const GbPiece *) self->index->pieces->data;
+  return g_hash_table_lookup (self->parked, GUINT_TO_POINTER (piece->buffer.stream));
+}
+
+/* Passes over what earlier rounds have read, and stops at a buffer that is not yet whole. */
+static void
+trim_source (GbCaptureMerge *self, Source *source)
+{
+  const Parked *parked = find_parked (self, source->piece);
+
+  for (GbPiece *piece = source->piece; piece < source->end; piece++)
+    {
+      if (parked != NULL && piece->buffer.sequence <= parked->sequence)
+        piece->skip = piece->buffer.sequence < parked->sequence ? piece->length : parked->offset;
+      if (piece->skip >= piece->length)
+        source->piece = piece + 1;
+      if (piece->is_open)
+        source->end = piece + 1;
+    }
+}
+
+static guint64
+get_first_stamp (GbCaptureMerge *self, const GbPiece *piece)
+{
+  const Parked *parked = piece->skip > 0 ? find_parked (self, piece) : NULL;
+
+  if (piece->kind == GB_PIECE_SIDE)
+    return gb_capture_index_get_stamp (self->index, piece->buffer.stamp);
+  return parked != NULL ? gb_capture_stream_get_stamp (parked->stream) : piece->buffer.stamp;
+}
+
+static void
+list_sources (GbCaptureMerge *self)
+{
+  GbPiece *piece = (GbPiece *) self->index->pieces->data;
   guint n = self->index->pieces->len;
 
   self->sources = g_new (Source, n);
   self->turns = g_new (Turn, n);
+  self->n_turns = 0;
   for (guint first = 0, end; first < n; first = end)
     {
       Source *source = &self->sources[self->n_turns];
@@ -92,33 +139,54 @@ list_sources (Merge *self)
       for (end = first + 1; !side && end < n && piece[end].buffer.stream == buffer->stream;)
         end++;
       *source = (Source){ piece + first, piece + end };
-      self->turns[self->n_turns++] =
-          (Turn){ side ? gb_capture_index_get_stamp (self->index, buffer->stamp) : buffer->stamp,
-                  source };
+      trim_source (self, source);
+      if (source->piece == source->end)
+        continue;
+      self->turns[self->n_turns++] = (Turn){ get_first_stamp (self, source->piece), source };
       if (!side)
-        gb_capture_processes_expect_stream (self->notes->processes, buffer->process, buffer->pid);
+        gb_capture_processes_expect_stream (self->notes.processes, buffer->process, buffer->pid);
     }
   for (guint at = self->n_turns / 2; at-- > 0;)
     turns_sift_down (self->turns, self->n_turns, at);
 }
 
 static void
-open_source (Merge *self, Source *source)
+open_source (GbCaptureMerge *self, Source *source)
 {
+  Parked *parked = find_parked (self, source->piece);
+
   source->window = g_new0 (Window, 1);
-  if (source->piece->kind != GB_PIECE_SIDE)
+  source->window->loaded = source->piece->skip;
+  if (parked != NULL)
+    source->window->stream = g_steal_pointer (&parked->stream);
+  else if (source->piece->kind != GB_PIECE_SIDE)
     source->window->stream =
-        gb_capture_stream_new (self->notes, self->stacks, &source->piece->buffer, &self->held);
+        gb_capture_stream_new (&self->notes, self->stacks, &source->piece->buffer, &self->held);
   self->n_open++;
 }
 
 static void
-close_source (Merge *self, Source *source)
+park (GbCaptureMerge *self, Window *window)
+{
+  GbPiece *piece = window->piece;
+
+  piece->skip = window->beyond - (window->end - window->at);
+  if (window->stream != NULL)
+    g_hash_table_insert (self->parked, GUINT_TO_POINTER (piece->buffer.stream),
+                         g_memdup2 (&(Parked){ g_steal_pointer (&window->stream),
+                                               piece->buffer.sequence, piece->skip },
+                                    sizeof (Parked)));
+}
+
+static void
+close_source (GbCaptureMerge *self, Source *source)
 {
   g_autofree Window *window = g_steal_pointer (&source->window);
 
   if (window == NULL)
     return;
+  if (self->index->is_followed)
+    park (self, window);
   g_clear_pointer (&window->stream, gb_capture_stream_free);
   g_free (window->data);
   self->held -= window->room;
@@ -126,7 +194,7 @@ close_source (Merge *self, Source *source)
 }
 
 static void
-resize_window (Merge *self, Window *window, gsize length, gsize most)
+resize_window (GbCaptureMerge *self, Window *window, gsize length, gsize most)
 {
   gsize room = length + GB_RECORD_ROOM;
 
@@ -143,20 +211,22 @@ resize_window (Merge *self, Window *window, gsize length, gsize most)
 }
 
 static void
-pass_piece (Merge *self, Source *source)
+pass_piece (GbCaptureMerge *self, Source *source)
 {
   self->progress += source->piece->stored;
   source->window->loaded = 0;
+  source->piece->skip = source->piece->length;
   source->piece++;
 }
 
 static void
-abandon_piece (Merge *self, Source *source)
+abandon_piece (GbCaptureMerge *self, Source *source)
 {
   Window *window = source->window;
 
   self->index->n_damaged++;
   window->at = window->end;
+  window->beyond = window->piece->length;
   if (window->loaded > 0)
     pass_piece (self, source);
   if (window->stream != NULL)
@@ -165,14 +235,15 @@ abandon_piece (Merge *self, Source *source)
 
 /* FALSE if the piece is damaged. */
 static gboolean
-fill_window (Merge *self, Window *window, const GbPiece *piece)
+fill_window (GbCaptureMerge *self, Window *window, const GbPiece *piece)
 {
   gsize most = MAX (WINDOWS_BUDGET / self->n_open, SMALLEST_WINDOW);
   gsize length = piece->length;
 
-  if (window->stream == NULL || (window->loaded == 0 && length <= most))
+  if (window->stream == NULL || length <= most)
     {
       resize_window (self, window, length, most);
+      window->at += window->loaded;
       window->loaded = length;
       return gb_capture_index_load (self->index, piece, window->data);
     }
@@ -191,28 +262,30 @@ fill_window (Merge *self, Window *window, const GbPiece *piece)
 
 /* Checking makes system calls, which would be most of the cost of a tiny piece. */
 static gboolean
-check_now_and_then (Merge *self, gsize n_loaded, GError **error)
+check_now_and_then (GbCaptureMerge *self, gsize n_loaded, GError **error)
 {
   if ((self->unchecked += n_loaded + CHECK_INTERVAL / 256) < CHECK_INTERVAL)
     return TRUE;
   self->unchecked = 0;
-  gb_progress_set (gb_input_get_progress (self->input), self->progress, self->index->total);
-  return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error)
-         && gb_import_check (self->input, self->notes->timeline->writer, 0, error);
+  return self->round->go_on (self->round->data, self->progress, error);
 }
 
 static gboolean
-load (Merge *self, Source *source, GError **error)
+load (GbCaptureMerge *self, Source *source, GError **error)
 {
-  const GbPiece *piece = source->piece;
+  GbPiece *piece = source->piece;
   Window *window;
+  gboolean is_sound;
 
   if (source->window == NULL)
     open_source (self, source);
   window = source->window;
   if (window->stream != NULL && window->loaded == 0)
     self->index->n_missing += !gb_capture_stream_begin_buffer (window->stream, &piece->buffer);
-  if (!fill_window (self, window, piece))
+  is_sound = fill_window (self, window, piece);
+  window->piece = piece;
+  window->beyond = window->loaded;
+  if (!is_sound)
     abandon_piece (self, source);
   else if (window->loaded == piece->length)
     pass_piece (self, source);
@@ -222,7 +295,7 @@ load (Merge *self, Source *source, GError **error)
 
 /* The first turn's source has no more to give. */
 static void
-retire_source (Merge *self)
+retire_source (GbCaptureMerge *self)
 {
   close_source (self, self->turns[0].source);
   self->turns[0] = self->turns[--self->n_turns];
@@ -230,7 +303,7 @@ retire_source (Merge *self)
 
 /* The first turn's window has been read as far as it can be. */
 static void
-end_window (Merge *self)
+end_window (GbCaptureMerge *self)
 {
   Source *source = self->turns[0].source;
   Window *window = source->window;
@@ -243,22 +316,32 @@ end_window (Merge *self)
                                                 : source->piece->buffer.stamp;
       return;
     }
-  if (window->stream != NULL)
+  if (window->stream != NULL && !self->index->is_followed)
     gb_capture_stream_finish (window->stream);
   retire_source (self);
 }
 
+/* The last stamp at which the first turn still comes before the one @at. */
+static inline guint64
+get_lead (const GbCaptureMerge *self, guint at)
+{
+  const Turn *turns = self->turns;
+
+  return at < self->n_turns ? turns[at].stamp - (turns[at].source < turns[0].source) : GB_NO_STAMP;
+}
+
 static gboolean
-merge (Merge *self, GError **error)
+merge (GbCaptureMerge *self, GError **error)
 {
   const guint64 most_held = MEMORY_ALLOWANCE + MEMORY_PER_BYTE * self->index->size;
+  const guint64 until = self->round->until;
 
-  for (Turn *turns = self->turns; self->n_turns > 0; turns_sift_down (turns, self->n_turns, 0))
+  for (Turn *turns = self->turns; self->n_turns > 0 && turns[0].stamp <= until;
+       turns_sift_down (turns, self->n_turns, 0))
     {
       Source *source = turns[0].source;
       Window *window = source->window;
-      guint64 limit = MIN (self->n_turns > 1 ? turns[1].stamp : GB_NO_STAMP,
-                           self->n_turns > 2 ? turns[2].stamp : GB_NO_STAMP);
+      guint64 limit = MIN (get_lead (self, 1), get_lead (self, 2));
 
       if (G_UNLIKELY (self->held > most_held))
         return gb_fail (error, GB_ERROR_LIMIT,
@@ -271,6 +354,7 @@ merge (Merge *self, GError **error)
       if (G_UNLIKELY (window == NULL || window->at == window->end) && !load (self, source, error))
         return FALSE;
       window = source->window;
+      limit = MIN (limit, until);
       turns[0].stamp = window->stream != NULL
                            ? gb_capture_stream_read (window->stream, &window->at, window->end,
                                                      MIN (limit, self->last_stamp))
@@ -281,25 +365,66 @@ merge (Merge *self, GError **error)
   return TRUE;
 }
 
-gboolean
-gb_capture_merge (GbCaptureIndex *index, GbInput *input, const GbCaptureNotes *notes,
-                  GbCaptureStacks *stacks, GbCaptureSide *side, GError **error)
+static gboolean
+has_ended (gpointer number, gpointer parked, gpointer unused)
 {
-  Merge self = { index, input, notes, stacks, side, .last_stamp = GB_NO_STAMP - 1 };
+  return gb_capture_stream_has_ended (((Parked *) parked)->stream);
+}
+
+gboolean
+gb_capture_merge_run (GbCaptureMerge *self, const GbCaptureRound *round, GError **error)
+{
+  GbCaptureIndex *index = self->index;
+  guint64 reached = round->until;
   gboolean done;
 
+  self->round = round;
+  self->progress = 0;
+  self->last_stamp = GB_NO_STAMP - 1;
   if (index->header.stop_time != 0)
-    self.last_stamp =
-        MIN (gb_capture_index_get_stamp (index, index->header.stop_time), self.last_stamp);
-  self.scratch = g_malloc0 (GB_BUFFER_SIZE + GB_RECORD_ROOM);
-  list_sources (&self);
-  done = merge (&self, error);
-  gb_capture_timeline_move (notes->timeline, 0);
+    self->last_stamp =
+        MIN (gb_capture_index_get_stamp (index, index->header.stop_time), self->last_stamp);
+  gb_capture_index_order (index);
+  list_sources (self);
+  done = merge (self, error);
+  gb_capture_timeline_move (self->notes.timeline, 0);
 
-  for (guint i = 0; i < self.n_turns; i++)
-    close_source (&self, self.turns[i].source);
-  g_free (self.sources);
-  g_free (self.turns);
-  g_free (self.scratch);
+  for (guint i = 0; i < self->n_turns; i++)
+    {
+      reached = MIN (reached, self->turns[i].stamp);
+      close_source (self, self->turns[i].source);
+    }
+  g_free (self->sources);
+  g_free (self->turns);
+  g_hash_table_foreach_remove (self->parked, has_ended, NULL);
+  gb_capture_index_forget (index, reached);
   return done;
+}
+
+static void
+free_parked (gpointer data)
+{
+  g_autofree Parked *parked = data;
+
+  g_clear_pointer (&parked->stream, gb_capture_stream_free);
+}
+
+GbCaptureMerge *
+gb_capture_merge_new (GbCaptureIndex *index, const GbCaptureNotes *notes, GbCaptureStacks *stacks,
+                      GbCaptureSide *side)
+{
+  GbCaptureMerge *self = g_new (GbCaptureMerge, 1);
+
+  *self = (GbCaptureMerge){ index, *notes, stacks, side };
+  self->parked = g_hash_table_new_full (NULL, NULL, NULL, free_parked);
+  self->scratch = g_malloc0 (GB_BUFFER_SIZE + GB_RECORD_ROOM);
+  return self;
+}
+
+void
+gb_capture_merge_free (GbCaptureMerge *self)
+{
+  g_hash_table_unref (self->parked);
+  g_free (self->scratch);
+  g_free (self);
 }

@@ -62,7 +62,7 @@ gb_capture_notes_read (const GbCaptureNotes *self, GbCaptureAuthor *author, cons
       return TRUE;
     case GB_OP_EXITING:
       gb_capture_maps_check_commit (process->maps, record->size);
-      gb_capture_processes_leave (self->processes, process);
+      gb_capture_processes_hear_exit (self->processes, process, record->stack == 0);
       return TRUE;
     case GB_OP_REAPED:
       gb_capture_processes_reap (self->processes, record->size);

@@ -1,7 +1,8 @@
 /* gb-capture-processes.c: the processes and threads of a capture.
  *
- * Word that a process is ending comes early, from its own destructor, or late, from its parent or
- * the launcher.  It ends at the first word or at its last record, whichever is later.
+ * Word that a process is ending comes early, from itself, or late, from its parent or the launcher.
+ * It ends at the first word or at its last record, whichever is later.  A recording in progress
+ * cannot tell which record is the last, so its own word counts only if nothing can follow it.
  */
 #include "import/capture/gb-capture-processes.h"
 
@@ -134,6 +135,23 @@ gb_capture_processes_leave (GbCaptureProcesses *self, GbCaptureProcess *process)
 }
 
 void
+gb_capture_processes_hear_exit (GbCaptureProcesses *self, GbCaptureProcess *process,
+                                gboolean is_last_call)
+{
+  process->is_exiting = TRUE;
+  if (self->timeline->index->header.version < 2 || (is_last_call && process->n_begun == 1))
+    gb_capture_processes_leave (self, process);
+}
+
+void
+gb_capture_processes_finish (GbCaptureProcesses *self)
+{
+  for (guint i = 0; i < self->all->len; i++)
+    if (((GbCaptureProcess *) self->all->pdata[i])->is_exiting)
+      gb_capture_processes_leave (self, self->all->pdata[i]);
+}
+
+void
 gb_capture_processes_reap (GbCaptureProcesses *self, guint32 number)
 {
   for (GbCaptureProcess *process = gb_capture_processes_find (self, number); process != NULL;
@@ -171,7 +189,7 @@ gb_capture_processes_expect_stream (GbCaptureProcesses *self, guint32 number, gu
       process->number = number;
       g_hash_table_insert (self->by_number, GUINT_TO_POINTER (number), process);
     }
-  process->n_streams++;
+  process->n_streams += !self->timeline->index->is_followed;
 }
 
 GbCaptureProcess *
@@ -181,13 +199,14 @@ gb_capture_processes_begin_stream (GbCaptureProcesses *self, guint32 number)
 
   if (process->id == 0)
     start (self, process);
+  process->n_begun++;
   return process;
 }
 
 void
 gb_capture_processes_end_stream (GbCaptureProcesses *self, GbCaptureProcess *process)
 {
-  process->n_streams--;
+  process->n_streams -= process->n_streams > 0;
   settle (self, process);
 }
 

@@ -10,10 +10,12 @@ typedef struct GbCaptureProcess
   guint32 id; /* the catalog's; 0 until it starts */
   guint32 executable;
   GbCaptureMaps *maps; /* NULL unless it is running */
+  gboolean is_exiting; /* by its own word */
 
   /* Private. */
   guint32 number; /* the recorder's; 0 if only side records know the process */
   guint32 pid;
+  guint n_begun;
   guint n_streams;  /* that have records left */
   gboolean leaving; /* it ends when they have none */
   GList running;
@@ -32,7 +34,7 @@ GbCaptureProcess *gb_capture_processes_find_by_id (GbCaptureProcesses *self, gui
 /* The GbCaptureProcesses that have started and not ended, eldest first.  Borrowed. */
 const GList *gb_capture_processes_list_running (GbCaptureProcesses *self);
 
-/* Announce every stream before the first record is read.  A process starts with its first stream,
+/* Announce every known stream before records are read.  A process starts with its first stream,
  * unless it was forked before, and cannot end before its last. */
 void gb_capture_processes_expect_stream (GbCaptureProcesses *self, guint32 number, guint32 pid);
 GbCaptureProcess *gb_capture_processes_begin_stream (GbCaptureProcesses *self, guint32 number);
@@ -46,7 +48,14 @@ gboolean gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProce
 void gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,
                                 guint32 number);
 
-/* @process is ending or has ended. */
+/* GB_OP_EXITING.  @is_last_call unless the thread may make more. */
+void gb_capture_processes_hear_exit (GbCaptureProcesses *self, GbCaptureProcess *process,
+                                     gboolean is_last_call);
+
+/* After the last record: ends those that were exiting. */
+void gb_capture_processes_finish (GbCaptureProcesses *self);
+
+/* @process has ended. */
 void gb_capture_processes_leave (GbCaptureProcesses *self, GbCaptureProcess *process);
 
 /* Process @number has ended by now, and so has whatever it became by exec. */

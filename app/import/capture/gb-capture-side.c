@@ -90,7 +90,8 @@ read_process_news (GbCaptureSide *self, guint32 kind, GbCursor *data)
     return !data->failed;
   if (kind == GB_SIDE_EXIT)
     gb_capture_processes_leave (self->processes, process);
-  else if (process->maps != NULL && !self->timeline->paused)
+  else if (process->maps != NULL && !self->timeline->paused
+           && !(process->is_exiting && self->timeline->index->header.version >= 2))
     {
       GbTraits traits = { .kind = gb_writer_string (writer, GB_COUNTER_RESIDENT) };
 

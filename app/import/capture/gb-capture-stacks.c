@@ -132,13 +132,13 @@ gb_capture_stacks_key (GbCaptureStacks *self, guint32 process, guint32 thread, g
 }
 
 void
-gb_capture_stacks_finish (GbCaptureStacks *self)
+gb_capture_stacks_finish (GbCaptureStacks *self, GbWriter *writer)
 {
   if (self->cut_location != 0 && self->version < 2)
-    gb_writer_warn (self->writer, 0,
+    gb_writer_warn (writer, 0,
                     _ ("Stacks deeper than %d frames were cut, and lack their outer part"),
                     FRAMES_IN_VERSION_1);
   else if (self->cut_location != 0)
-    gb_writer_warn (self->writer, 0,
+    gb_writer_warn (writer, 0,
                     _ ("Some stacks are too deep to keep whole, and have frames left out"));
 }

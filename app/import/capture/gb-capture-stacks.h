@@ -22,4 +22,4 @@ guint32 gb_capture_stacks_key (GbCaptureStacks *self, guint32 process, guint32 t
                                guint32 stack, GbOp op);
 
 /* Warns if frames were left out. */
-void gb_capture_stacks_finish (GbCaptureStacks *self);
+void gb_capture_stacks_finish (GbCaptureStacks *self, GbWriter *writer);

@@ -72,6 +72,12 @@ gb_capture_stream_finish (GbCaptureStream *self)
   gb_capture_processes_end_stream (self->notes->processes, self->author.process);
 }
 
+gboolean
+gb_capture_stream_has_ended (const GbCaptureStream *self)
+{
+  return self->author.process->maps == NULL;
+}
+
 guint64
 gb_capture_stream_get_stamp (const GbCaptureStream *self)
 {
@@ -81,7 +87,7 @@ gb_capture_stream_get_stamp (const GbCaptureStream *self)
 gboolean
 gb_capture_stream_begin_buffer (GbCaptureStream *self, const GbBufferHeader *buffer)
 {
-  gboolean follows = buffer->sequence == self->sequence;
+  gboolean follows = buffer->sequence == self->sequence || buffer->sequence + 1 == self->sequence;
 
   if (!follows)
     {
@@ -227,7 +233,7 @@ gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const gu
                         guint64 limit)
 {
   GbCaptureTimeline *timeline = self->notes->timeline;
-  const guint8 *at = *position;
+  const guint8 *at = gb_capture_stream_has_ended (self) ? end : *position;
 
   while (at < end)
     {
@@ -248,6 +254,8 @@ gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const gu
         read_heap_record (self, timeline, &record);
       else if ((next = read_long_record (self, record, next, end)) == NULL)
         break;
+      else if (gb_capture_stream_has_ended (self))
+        next = end;
       at = next;
     }
   *position = at;

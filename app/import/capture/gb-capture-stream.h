@@ -26,6 +26,9 @@ gsize gb_capture_stream_measure (const guint8 *data, gsize length, gsize most);
 guint64 gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const guint8 *end,
                                 guint64 limit);
 
+/* Its process has, so any further records are passed over. */
+gboolean gb_capture_stream_has_ended (const GbCaptureStream *self);
+
 /* That of the last record read. */
 guint64 gb_capture_stream_get_stamp (const GbCaptureStream *self);
 

@@ -8,17 +8,7 @@ gb_capture_timeline_new (const GbCaptureIndex *index, GbWriter *writer)
 
   self->writer = writer;
   self->index = index;
-  gb_capture_timeline_start_line (self, 0);
   return self;
-}
-
-void
-gb_capture_timeline_start_line (GbCaptureTimeline *self, guint64 stamp)
-{
-  self->line_stamp = stamp;
-  self->line_time = gb_capture_index_get_time (self->index, stamp);
-  self->line_rise =
-      gb_capture_index_get_time (self->index, stamp + (1 << GB_CLOCK_LINE_BITS)) - self->line_time;
 }
 
 void

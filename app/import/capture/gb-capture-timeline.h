@@ -9,8 +9,6 @@
 #include "import/capture/gb-capture-index.h"
 #include "store/gb-writer.h"
 
-#define GB_CLOCK_LINE_BITS 20
-
 typedef struct
 {
   GbWriter *writer;
@@ -18,10 +16,8 @@ typedef struct
   gint64 time; /* the writer's: since the start of the trace */
   gboolean paused;
 
-  /* Private.  For a stretch of stamps, time is a line. */
-  guint64 line_stamp;
-  guint64 line_time;
-  guint64 line_rise;
+  /* Private. */
+  GbClockLine line;
   guint n_calls;
   GbHeapCall calls[512];
 } GbCaptureTimeline;
@@ -40,7 +36,6 @@ void gb_capture_timeline_mark (GbCaptureTimeline *self, guint32 process, guint32
 gboolean gb_capture_timeline_set_paused (GbCaptureTimeline *self, gboolean paused);
 
 /* For the functions below. */
-void gb_capture_timeline_start_line (GbCaptureTimeline *self, guint64 stamp);
 void gb_capture_timeline_hand_over (GbCaptureTimeline *self);
 
 static inline gint64
@@ -55,9 +50,11 @@ gb_capture_timeline_advance (GbCaptureTimeline *self, guint64 time)
 static inline guint64
 gb_capture_timeline_get_time (GbCaptureTimeline *self, guint64 stamp)
 {
-  if (G_UNLIKELY ((stamp - self->line_stamp) >> GB_CLOCK_LINE_BITS != 0))
-    gb_capture_timeline_start_line (self, stamp);
-  return self->line_time + ((stamp - self->line_stamp) * self->line_rise >> GB_CLOCK_LINE_BITS);
+  GbClockLine *line = &self->line;
+
+  if (G_UNLIKELY (stamp - line->stamp >= line->until - line->stamp))
+    *line = gb_capture_index_get_line (self->index, stamp);
+  return line->time + (guint64) ((unsigned __int128) (stamp - line->stamp) * line->slope >> 32);
 }
 
 /* Gives @call the time of @stamp. */

@@ -6,7 +6,7 @@
  * The budget layer gives each byte to the first of images, thread stacks and commit that holds it,
  * so that its total counts no byte twice.  There a span's third value is that layer's rank.
  */
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 #define RANK GB_SPAN_METADATA
 

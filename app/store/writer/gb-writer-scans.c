@@ -5,7 +5,7 @@
  */
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 #define FEW_DEPARTED 4096
 

@@ -4,7 +4,7 @@
  * ends, wherever the key names an event.  A block is temporary if it is freed before its heap sees
  * any other allocation or free.
  */
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 #define LEAD 16 /* how many calls ahead memory is fetched */
 

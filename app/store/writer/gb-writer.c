@@ -5,7 +5,7 @@
  */
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * Until the thread is joined it alone touches the database, the directory and the totals.  After a
  * failed write it goes on recycling batches, so that the importer never waits for ever.
  */
-#include "store/gb-encoder-private.h"
+#include "store/writer/gb-encoder-private.h"
 
 #include "base/containers/gb-containers.h"
 #include "base/gb-simd.h"

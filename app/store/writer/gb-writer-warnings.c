@@ -1,6 +1,6 @@
 /* gb-writer-warnings.c: what the user is told about a trace, and what it is known to miss. */
 #include "store/gb-sentences-private.h"
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 #define WARNING_LIMIT 1000
 #define GAP_LIMIT 100000

@@ -3,9 +3,9 @@
 
 #include "base/containers/gb-intern.h"
 #include "base/containers/gb-range-map.h"
-#include "store/gb-ledger-private.h"
-#include "store/gb-lineage-private.h"
-#include "store/gb-live-set-private.h"
+#include "store/writer/gb-ledger-private.h"
+#include "store/writer/gb-lineage-private.h"
+#include "store/writer/gb-live-set-private.h"
 
 /* The live blocks that can pair with each other: one heap, one allocator, one process's commit. */
 typedef struct

@@ -1,5 +1,5 @@
 /* gb-live-set.c: live blocks by address: all that is not done for each event. */
-#include "store/gb-live-set-private.h"
+#include "store/writer/gb-live-set-private.h"
 
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"

@@ -5,7 +5,7 @@
  * set moves as a whole and a heap block keeps its old key until it is written.
  */
 #include "base/containers/gb-sort.h"
-#include "store/gb-writer-private.h"
+#include "store/writer/gb-writer-private.h"
 
 void
 gb_writer_fork (GbWriter *self, guint32 parent, guint32 child)

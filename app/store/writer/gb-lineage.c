@@ -4,10 +4,10 @@
  * two lines part there, or that it freed blocks before it forked.  Forks are numbered, since a fork
  * and a free may fall between the same two ticks.
  */
-#include "store/gb-lineage-private.h"
+#include "store/writer/gb-lineage-private.h"
 
 #include "base/containers/gb-range-map.h"
-#include "store/gb-live-set-private.h"
+#include "store/writer/gb-live-set-private.h"
 
 #define RANK_OF_COUSINS (1u << 31)
 

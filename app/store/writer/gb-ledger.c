@@ -3,7 +3,7 @@
  * The length of the trace is unknown until its end, so the bins of the levels start a nanosecond
  * wide and merge in pairs whenever they run out.
  */
-#include "store/gb-ledger-private.h"
+#include "store/writer/gb-ledger-private.h"
 
 static void
 append_clock (GbLedger *self)

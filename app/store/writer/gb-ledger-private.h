@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "store/gb-encoder-private.h"
+#include "store/writer/gb-encoder-private.h"
 
 typedef struct
 {

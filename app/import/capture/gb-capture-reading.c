@@ -1,0 +1,107 @@
+/* gb-capture-reading.c: the objects that read one capture, and what is wrong with that file. */
+#include "import/capture/gb-capture-reading.h"
+
+GbCaptureReading *
+gb_capture_reading_new (GbCaptureIndex *index, GbWriter *writer)
+{
+  GbCaptureReading *self = g_new0 (GbCaptureReading, 1);
+  GbCaptureNotes *notes = &self->notes;
+
+  self->index = index;
+  self->writer = writer;
+  notes->timeline = gb_capture_timeline_new (index, writer);
+  notes->gaps = gb_capture_gaps_new (writer);
+  notes->processes = gb_capture_processes_new (notes->timeline, notes->gaps);
+  self->stacks = gb_capture_stacks_new (writer, index->header.version);
+  self->side = gb_capture_side_new (notes->timeline, notes->processes, notes->gaps);
+  self->merge = gb_capture_merge_new (index, notes, self->stacks, self->side);
+  return self;
+}
+
+void
+gb_capture_reading_free (GbCaptureReading *self)
+{
+  gb_capture_merge_free (self->merge);
+  g_clear_pointer (&self->side, gb_capture_side_finish);
+  gb_capture_stacks_free (self->stacks);
+  gb_capture_processes_free (self->notes.processes);
+  gb_capture_gaps_free (self->notes.gaps);
+  g_free (self->notes.timeline);
+  g_free (self);
+}
+
+static void
+explain_ending (const GbCaptureIndex *index, GbWriter *writer)
+{
+  const GbCaptureHeader *header = &index->header;
+
+  if (index->is_growing)
+    gb_writer_note_gap (writer, &(GbGap){ 0 },
+                        _ ("The recording is still running, so this is only its part so far"));
+  else if (header->ending == GB_CAPTURE_WRITE_FAILED)
+    gb_writer_note_gap (
+        writer, &(GbGap){ 0 },
+        _ ("The recording ended early, because the capture could not be written: %s"),
+        g_strerror (MIN (header->error_number, 4096)));
+  else if (header->ending != GB_CAPTURE_COMPLETE)
+    gb_writer_note_gap (
+        writer, &(GbGap){ 0 },
+        _ ("The recording was not finished, so the program may have run on after it"));
+  if (header->start_time == 0)
+    gb_writer_note_gap (writer, &(GbGap){ .effect = GB_GAP_TOO_LOW },
+                        _ ("Recording was paused from start to end"));
+}
+
+static void
+explain_losses (const GbCaptureIndex *index, GbWriter *writer)
+{
+  if (index->header.lost_events > 0)
+    gb_writer_note_gap (writer, &(GbGap){ .count = index->header.lost_events },
+                        _ ("Calls could not be logged, so totals may be wrong"));
+  if (index->cut)
+    gb_writer_note_gap (writer, &(GbGap){ 0 },
+                        _ ("The capture is cut short, so totals may be wrong"));
+  if (index->n_damaged > 0)
+    gb_writer_note_gap (writer, &(GbGap){ .count = index->n_damaged },
+                        _ ("Damaged parts of the capture were skipped, so totals may be wrong"));
+  if (index->n_missing > 0)
+    gb_writer_note_gap (
+        writer, &(GbGap){ .count = index->n_missing },
+        _ ("Threads have gaps in their records, and some stacks are missing after them"));
+}
+
+static void
+explain_stack_check (const GbCaptureHeader *header, GbWriter *writer)
+{
+  g_autofree char *checked = g_strdup_printf ("%" G_GUINT64_FORMAT, header->checked_stacks);
+
+  if (header->flags & GB_CAPTURE_CHECK_STACKS)
+    gb_writer_set_property (writer, "checked_stacks", checked);
+  if (header->differing_stacks > 0)
+    gb_writer_warn (writer, header->differing_stacks, _ ("Stacks differ from libunwind's"));
+}
+
+void
+gb_capture_reading_explain (GbCaptureReading *self, GbWriter *writer)
+{
+  explain_ending (self->index, writer);
+  explain_losses (self->index, writer);
+  explain_stack_check (&self->index->header, writer);
+  gb_capture_stacks_finish (self->stacks, writer);
+  gb_capture_gaps_finish (self->notes.gaps, writer);
+}
+
+void
+gb_capture_reading_finish (GbCaptureReading *self)
+{
+  guint64 stop_time = self->index->header.stop_time;
+
+  self->index->n_damaged += gb_capture_side_finish (g_steal_pointer (&self->side));
+  gb_capture_processes_finish (self->notes.processes);
+  if (stop_time != 0 && gb_capture_processes_list_running (self->notes.processes) != NULL)
+    {
+      gb_capture_timeline_move (self->notes.timeline, stop_time);
+      gb_writer_extend (self->writer);
+    }
+  gb_capture_reading_explain (self, self->writer);
+}
