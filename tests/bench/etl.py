@@ -79,21 +79,24 @@ def write_trace(path: Path, megabytes: int) -> int:
     return 3 * STEPS * CPUS * rounds
 
 
-def measure(command: list[str | Path], runs: int) -> Cost:
-    costs = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
-            raise subprocess.CalledProcessError(child.returncode, command)
-        costs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return Cost(*(statistics.median(cost[i] for cost in costs) for i in range(3)))
+def run(command: list[str | Path]) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode != 0:
+        raise subprocess.CalledProcessError(child.returncode, command)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure_import(path: Path, runs: int, program: Path = GOLDBAR) -> Cost:
-    return measure([program, "import", path, "-o", path.with_suffix(".goldbar")], runs)
+def measure(runs: int, *commands: list[str | Path]) -> list[Cost]:
+    """The medians of each command.  They take turns, so that a change of load falls on all alike."""
+    rounds = [[run(command) for command in commands] for _ in range(runs)]
+    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+
+
+def importing(path: Path, program: Path = GOLDBAR) -> list[str | Path]:
+    return [program, "import", path, "-o", path.with_suffix(".goldbar")]
 
 
 def unpack_real_traces(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -124,12 +127,12 @@ def main() -> None:
         for megabytes in (args.megabytes, 10 * args.megabytes):
             path = Path(scratch) / "heap.etl"
             records = write_trace(path, megabytes)
-            cost = measure_import(path, args.runs)
+            programs = [GOLDBAR, args.baseline] if args.baseline else [GOLDBAR]
+            cost, *others = measure(args.runs, *(importing(path, program) for program in programs))
             rates.append(records / cost.wall)
             print(f"{megabytes} MB, {records:,} records: {cost.wall:.2f} s ({cost.cpu:.2f} s of CPU), "
                   f"{rates[-1] / 1e6:.1f} million records a second, {cost.megabytes:.0f} MB of memory")
-            if args.baseline:
-                other = measure_import(path, args.runs, args.baseline)
+            for other in others:
                 print(f"  {cost.cpu / other.cpu:.2f} times the CPU time of the baseline, and "
                       f"{cost.wall / other.wall:.2f} times its wall time")
         print(f"A record costs {rates[0] / rates[1]:.2f} times as much at ten times the size")
@@ -137,10 +140,11 @@ def main() -> None:
         if not (SHARED / "corpus").is_dir():
             print("Real traces are skipped: the reference folder ../shared is absent")
             return
-        print(f"Starting goldbar takes {1000 * measure([GOLDBAR, '--version'], args.runs).cpu:.0f} ms of CPU")
+        [start] = measure(args.runs, [GOLDBAR, "--version"])
+        print(f"Starting goldbar takes {1000 * start.cpu:.0f} ms of CPU")
         for name, path in unpack_real_traces(Path(scratch)):
-            ours = measure_import(path, args.runs)
-            peer = measure([sys.executable, SHARED / "tools" / "etl_oracle.py", path], args.runs)
+            ours, peer = measure(args.runs, importing(path),
+                                 [sys.executable, SHARED / "tools" / "etl_oracle.py", path])
             print(f"{name}, unpacked: {1000 * ours.cpu:.0f} ms of CPU, {peer.cpu / ours.cpu:.1f} times as "
                   f"fast as etl_oracle.py ({peer.wall / ours.wall:.1f} times by the wall clock)")
 

@@ -37,6 +37,7 @@ struct GbEtlMerge
 {
   GbEtlRecording *recording;
   gboolean backwards;
+  gboolean has_image_ids;
   GArray *extents; /* in the order that they are needed */
   guint n_opened;
   Position due;    /* of the first extent not yet opened */
@@ -92,6 +93,12 @@ peek (const GbEtlMerge *self, const Stream *stream)
                                                  : stream->buffer.n_records - stream->n_left];
 }
 
+static inline void
+update_position (const GbEtlMerge *self, Stream *stream)
+{
+  stream->position.time = self->backwards ? ~peek (self, stream)->time : peek (self, stream)->time;
+}
+
 static inline gboolean
 is_due_before (const gpointer *a, const gpointer *b)
 {
@@ -118,6 +125,21 @@ batch_free (gpointer data)
 }
 
 static void
+drop_unwanted (const GbEtlMerge *self, GbEtlBuffer *buffer)
+{
+  const GbEtlRecord *end = buffer->records + buffer->n_records;
+  GbEtlRecord *kept = buffer->records;
+
+  if (self->backwards && !self->has_image_ids)
+    return;
+  for (const GbEtlRecord *record = kept; record < end; record++)
+    if (gb_etl_record_is_event (record) || record->hook == GB_ETL_IMAGE_PDB
+        || (self->backwards && record->hook < GB_ETL_IMAGE_ID))
+      *kept++ = *record;
+  buffer->n_records = kept - buffer->records;
+}
+
+static void
 read_batch (gpointer data, gpointer user_data)
 {
   GbEtlMerge *self = user_data;
@@ -134,6 +156,7 @@ read_batch (gpointer data, gpointer user_data)
       stream = batch->streams->pdata[n];
       if (!gb_etl_recording_read (self->recording, extent, &stream->buffer, &batch->error))
         break;
+      drop_unwanted (self, &stream->buffer);
       size += stream_size (stream);
     }
   g_ptr_array_set_size (batch->streams, (int) n);
@@ -176,6 +199,7 @@ open_next (GbEtlMerge *self, GError **error)
       g_ptr_array_add (self->spent, stream);
       return TRUE;
     }
+  update_position (self, stream);
   g_ptr_array_add (self->heap, stream);
   streams_sift_up (self->heap->pdata, self->heap->len - 1);
   return (self->n_bytes += stream_size (stream)) <= (gsize) OPEN_LIMIT_MB << 20
@@ -209,8 +233,7 @@ gb_etl_merge_next (GbEtlMerge *self, GError **error)
       __builtin_prefetch (record[step].header + record[step].payload);
     }
   if (--stream->n_left > 0)
-    stream->position.time =
-        self->backwards ? ~peek (self, stream)->time : peek (self, stream)->time;
+    update_position (self, stream);
   else
     {
       /* The record stays valid: no batch is requested before the next call. */
@@ -235,6 +258,8 @@ gb_etl_merge_new (GbEtlRecording *recording, gboolean backwards)
 
   self->recording = recording;
   self->backwards = backwards;
+  self->has_image_ids =
+      gb_etl_survey_has (gb_etl_recording_get_survey (recording), GB_ETL_IMAGE_ID);
   self->extents = gb_etl_recording_get_extents (recording);
   self->heap = g_ptr_array_new_with_free_func (stream_free);
   g_array_sort_with_data (self->extents, compare_extents, self);

@@ -1,7 +1,8 @@
-/* gb-etl-merge.h: all the records of a recording in time order, or in just the reverse of it.
+/* gb-etl-merge.h: the records of a recording in time order, or in just the reverse of it.
  *
  * Records of equal time keep their order in the files.  Only the buffers that span the present
- * moment are in memory: about one for each processor.
+ * moment are in memory: about one for each processor.  Of the records that are no events, both
+ * directions give the PDB ids, and only going backwards gives the stacks.
  */
 #pragma once
 

@@ -130,6 +130,15 @@ gb_etl_frames_get_walk (GbEtlFrames *self, guint32 walk)
   return &g_array_index (self->walks.records, Walk, walk).walk;
 }
 
+void
+gb_etl_frames_prefetch (GbEtlFrames *self, guint32 walk)
+{
+  const Walk *entry = &g_array_index (self->walks.records, Walk, walk);
+
+  __builtin_prefetch (entry);
+  __builtin_prefetch (&entry->last_id);
+}
+
 static guint32
 push_frame (GbEtlMachine *machine, GbEtlSpace *space, guint32 stack, guint64 address,
             gboolean exact)

@@ -27,6 +27,9 @@ guint32 gb_etl_frames_add_chain (GbEtlFrames *self, const guint8 *addresses, gsi
 guint32 gb_etl_frames_add_walk (GbEtlFrames *self, const GbEtlWalk *walk);
 const GbEtlWalk *gb_etl_frames_get_walk (GbEtlFrames *self, guint32 walk);
 
+/* Fetches the memory of a walk that will soon be used. */
+void gb_etl_frames_prefetch (GbEtlFrames *self, guint32 walk);
+
 /* The writer's stack for @walk, with the code that @process (which may be NULL) has now. */
 guint32 gb_etl_frames_resolve (GbEtlFrames *self, guint32 walk, GbEtlMachine *machine,
                                GbWinProcess *process);

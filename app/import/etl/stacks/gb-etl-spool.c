@@ -73,6 +73,12 @@ gb_etl_spool_pop (GbEtlSpool *self)
   return self->top[--self->length];
 }
 
+guint32
+gb_etl_spool_peek (GbEtlSpool *self, guint n)
+{
+  return n < self->length ? self->top[self->length - n - 1] : 0;
+}
+
 gboolean
 gb_etl_spool_check (GbEtlSpool *self, GError **error)
 {

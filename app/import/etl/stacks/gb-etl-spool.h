@@ -12,5 +12,8 @@ void gb_etl_spool_free (GbEtlSpool *self);
 void gb_etl_spool_push (GbEtlSpool *self, guint32 value);
 guint32 gb_etl_spool_pop (GbEtlSpool *self);
 
+/* What will be popped after @n others, if that is in memory, and else 0. */
+guint32 gb_etl_spool_peek (GbEtlSpool *self, guint n);
+
 /* FALSE once the temporary file has failed: what is popped is then wrong. */
 gboolean gb_etl_spool_check (GbEtlSpool *self, GError **error);

@@ -17,6 +17,8 @@
 #define READY_LIMIT 1024
 #define TICK_LIMIT 256
 
+#define LEAD 8 /* how many events ahead a walk is fetched */
+
 typedef struct
 {
   gint64 time; /* of its event */
@@ -404,6 +406,7 @@ gb_etl_stacks_finish (GbEtlStacks *self, GbWriter *writer)
 guint32
 gb_etl_stacks_take (GbEtlStacks *self)
 {
+  gb_etl_frames_prefetch (self->frames, gb_etl_spool_peek (self->spool, LEAD));
   return gb_etl_spool_pop (self->spool);
 }
 
