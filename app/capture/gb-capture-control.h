@@ -1,19 +1,32 @@
 /* gb-capture-control.h: how the launcher and the recorded processes work together.
  *
- * All of them map the start of the capture as a GbControl.  Nobody holds a lock that another needs,
- * so any of them may be killed at any instruction.  Readers of a capture use only its header.
+ * All of them map the start of one file as a GbControl.  Nobody holds a lock that another needs, so
+ * any of them may be killed at any instruction.  Readers of a capture use only its header.
  */
 #pragma once
 
 #include "capture/gb-capture.h"
 
 #include <pthread.h>
-#include <time.h>
 
-#define GB_CAPTURE_VARIABLE "GOLDBAR_CAPTURE" /* goldbar.h knows this name too */
-#define GB_CONTROL_LAYOUT 1
+#define GB_CAPTURE_VARIABLE "GOLDBAR_CAPTURE" /* the file's path; goldbar.h knows this name too */
+#define GB_RECORDING_VARIABLE "GOLDBAR_RECORDING" /* a GbInvitation's numbers, in hex, with dots   \
+                                                   */
+#define GB_CONTROL_LAYOUT 2
 #define GB_MAX_EXTENTS 2048
-#define GB_MAX_MEMBERS 1024
+#define GB_EXTENT_MEMBERS 128
+#define GB_PLAN_SLOTS 1024
+#define GB_PLAN_ROOM (160 << 10)
+
+/* How a new program finds the shared file, and knows it from a later one of the same name. */
+typedef struct
+{
+  uint64_t cookie;
+  uint64_t inode;
+  uint64_t launcher; /* a pid, which has the file open as descriptor `fd` whatever its name */
+  uint64_t fd;
+  uint64_t denied; /* what the sandbox that the program inherits forbids */
+} GbInvitation;
 
 /* What the processes log at present. */
 typedef enum
@@ -28,28 +41,62 @@ typedef enum
   GB_WANT_MARKS = 1 << 7,
 } GbWant;
 
-/* An extent starts with a uint32_t for each buffer: 0 if it is free, or else its process's number
- * shifted left by one, with this bit once the process has finished with it. */
 #define GB_BUFFER_FULL 1u
+#define GB_MEMBER_EXPECTED UINT32_MAX /* as `process`: a child that has not joined yet */
 
 /* A running process.  It takes a free entry by setting `process`, and sets `pid` last.  The
  * launcher clears the entry when the process has gone. */
 typedef struct
 {
   uint32_t process;
-  uint32_t pid;
-  uint64_t own_resident; /* bytes of its resident size that are the recorder's */
-  uint32_t asking;       /* a futex: the thread that waits for a snapshot, or 0 */
-  uint32_t exiting;      /* the snapshot is for the process's exit, and has no name */
-  char name[104];
+  uint32_t pid;           /* as the launcher sees it */
+  uint32_t inner_pid;     /* as the process does */
+  uint32_t pid_namespace; /* the inode of its own, or 0 if that is unknown */
+  uint64_t own_resident;  /* bytes of its resident size that are the recorder's */
 } GbMember;
+
+/* This takes the place of an extent's first buffer. */
+typedef struct
+{
+  /* 0 if the buffer is free, or else its process's number shifted left by one, with GB_BUFFER_FULL
+   * once the process has finished with it. */
+  uint32_t states[GB_EXTENT_BUFFERS];
+  uint64_t asking; /* a bit for each buffer that holds a new GbPetition */
+  GbMember members[GB_EXTENT_MEMBERS];
+} GbExtentHead;
+
+typedef enum
+{
+  GB_PETITION_PID,      /* which is mine?  `address` holds my number, and `parent` is a hint */
+  GB_PETITION_PLAN,     /* for the module at `address`, called `text`, with this build id */
+  GB_PETITION_SNAPSHOT, /* called `text` */
+  GB_PETITION_EXIT,     /* I am about to end */
+} GbPetitionKind;
+
+/* A thread asks something of the launcher by filling a free buffer with this, and waiting. */
+typedef struct
+{
+  GbBufferHeader header; /* of length 0, so that a reader sees no records */
+  uint32_t answered;     /* a futex */
+  uint32_t kind;
+  uint32_t parent; /* a pid; the answer to GB_PETITION_PID sets this and the header's */
+  uint32_t id_length;
+  uint64_t address;
+  uint8_t id[64];
+  char text[4096];
+  uint64_t answer[]; /* a GbHookPlan */
+} GbPetition;
+
+#define GB_ANSWER_ROOM (GB_BUFFER_SIZE - sizeof (GbPetition))
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts the cache lines. */
 typedef struct
 {
   GbCaptureHeader header;
   uint32_t layout;
-  uint64_t pid_namespace; /* the launcher's; a process in another cannot be a member */
+  uint32_t pid_namespace; /* the inode of the launcher's */
+  uint64_t cookie;
+  uint32_t typed_pid; /* the first process stores its arguments if it has this pid */
 
   _Alignas(64) uint32_t wanted; /* GbWant; read at each call, so alone in its cache line */
 
@@ -59,13 +106,18 @@ typedef struct
   uint32_t n_processes;
   uint32_t n_streams;
   uint32_t n_extents;
-  uint32_t n_members; /* no later entry was ever used */
+  uint32_t is_polled;    /* some process may not ring the bell, or read a clock */
+  uint64_t recent_stamp; /* for the latter */
 
   /* Robust, and held by the launcher throughout, so the kernel marks it if the launcher dies. */
   pthread_mutex_t launcher;
 
   uint64_t extents[GB_MAX_EXTENTS]; /* offsets */
-  GbMember members[GB_MAX_MEMBERS];
+
+  /* Plans of files that have a build id, until there is no room.  A slot is 0, or 1 more than an
+   * index into `plans`.  The search starts at gb_plan_first_slot(), and goes on to a free slot. */
+  uint32_t plan_slots[GB_PLAN_SLOTS];
+  uint64_t plans[GB_PLAN_ROOM / 8];
 } GbControl;
 
 #define GB_CONTROL_SIZE                                                                            \
@@ -76,13 +128,20 @@ typedef struct
 #define gb_add(place, value) __atomic_add_fetch (place, value, __ATOMIC_SEQ_CST)
 #define gb_swap_if(place, expected, value) __sync_bool_compare_and_swap (place, expected, value)
 
-static inline uint64_t
-gb_monotonic_time (void)
+static inline unsigned
+gb_plan_first_slot (const uint8_t *id, size_t length)
 {
-  struct timespec now;
+  unsigned sum = 0;
 
-  clock_gettime (CLOCK_MONOTONIC, &now);
-  return (uint64_t) now.tv_sec * 1000000000 + now.tv_nsec;
+  for (size_t i = 0; i < length; i++)
+    sum = sum * 31 + id[i];
+  return sum % GB_PLAN_SLOTS;
+}
+
+static inline GbBufferHeader *
+gb_extent_get_buffer (GbExtentHead *extent, unsigned index)
+{
+  return (GbBufferHeader *) ((uint8_t *) extent + (size_t) index * GB_BUFFER_SIZE);
 }
 
 #ifdef __x86_64__
@@ -94,15 +153,15 @@ gb_tsc_stamp (void)
 }
 #endif
 
-/* Ends the recording, unless it has ended.  The time is taken first, so no call before it is lost.
+/* Ends the recording, unless it has ended.  Take the time @now first, so no call before it is lost.
  */
 static inline void
-gb_control_end (GbControl *control, GbCaptureEnding ending, int error_number)
+gb_control_end (GbControl *control, GbCaptureEnding ending, int error_number, uint64_t now)
 {
   if (gb_swap_if (&control->header.ending, GB_CAPTURE_OPEN, ending))
     {
       control->header.error_number = error_number;
-      gb_swap_if (&control->header.stop_time, 0, gb_monotonic_time ());
+      gb_swap_if (&control->header.stop_time, 0, now);
     }
   gb_store (&control->wanted, 0);
 }

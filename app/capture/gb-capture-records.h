@@ -15,7 +15,10 @@
 #define GB_MAX_FRAMES 4096 /* and a GB_FRAME_CUT */
 #define GB_MAX_STACK_IDS (1 << 17)
 #define GB_FRAME_CUT 1 /* anywhere in a stack: frames are left out here */
-#define GB_HEAPTRACK_ALLOCATOR 65536
+#define GB_HEAPTRACK_ALLOCATOR                                                                     \
+  65536 /* goldbar.h has the numbers below, and --allocator those above */
+#define GB_MAX_NAMED_ALLOCATORS 64
+#define GB_ALLOCATOR_PROPERTY "allocator_%u" /* describes each of the latter, from 1 */
 
 typedef enum
 {
@@ -43,19 +46,19 @@ typedef enum
    * A stack too deep for one payload takes several records, each keeping all of the one before.
    */
   GB_OP_STACK,
-  GB_OP_THREAD,         /* the stream passes to thread `size`; `stack` is 0 for a new thread */
-  GB_OP_THREAD_NAME,    /* of thread `size` */
-  GB_OP_PROCESS,        /* a GbProcessRecord, then name, executable and arguments, NUL after each */
-  GB_OP_EXITING,        /* `size` is the kernel's VmData, or 0 */
-  GB_OP_EXEC,           /* pid `size` tries this path; with no path, it failed */
-  GB_OP_MODULE,         /* a GbModuleRecord, the build id, the path */
-  GB_OP_OWN,            /* memory of the recorder's */
-  GB_OP_MAP,            /* a GbMapRecord, the path */
-  GB_OP_CUSTOM_ALLOC,   /* a GbCustomRecord */
-  GB_OP_CUSTOM_FREE,    /* a GbCustomRecord */
+  GB_OP_THREAD,       /* the stream passes to thread `size`; `stack` is 0 for a new thread */
+  GB_OP_THREAD_NAME,  /* of thread `size` */
+  GB_OP_PROCESS,      /* a GbProcessRecord, then name, executable and arguments, NUL after each */
+  GB_OP_EXITING,      /* `size` is the kernel's VmData, or 0 */
+  GB_OP_EXEC,         /* pid `size` tries this path, against GbObstacle `stack`; no path: failed */
+  GB_OP_MODULE,       /* a GbModuleRecord, the build id, the path */
+  GB_OP_OWN,          /* memory of the recorder's */
+  GB_OP_MAP,          /* a GbMapRecord, the path */
+  GB_OP_CUSTOM_ALLOC, /* a GbCustomRecord */
+  GB_OP_CUSTOM_FREE,  /* a GbCustomRecord */
   GB_OP_ALLOCATOR_NAME, /* of allocator `size` */
   GB_OP_MARK,           /* its name */
-  GB_OP_NOTICE,         /* `size` is a GbNotice */
+  GB_OP_NOTICE,         /* `size` is a GbNotice; some have a text */
   /* Since version 2. */
   GB_OP_FORK,   /* process `size` is a copy of this one as it is now, and may log only much later */
   GB_OP_REAPED, /* process `size` has ended by now: this one has waited for it */
@@ -68,8 +71,15 @@ typedef enum
   GB_NOTICE_NO_LIBUNWIND,
   GB_NOTICE_OWN_MALLOC,
   GB_NOTICE_NO_MAPS,
+  /* Since version 2. */
+  GB_NOTICE_UNSEEN_HEAP,   /* a sentence */
+  GB_NOTICE_UNSEEN_CUSTOM, /* a sentence */
+  GB_NOTICE_BOUND_BY_NAME, /* a module's path; `stack` has GbCaptureFlags for what is missed */
+  GB_NOTICE_NOT_PLANNED,   /* the path of a module that the launcher could not read */
 } GbNotice;
 
+/* Since version 2, the record's `size` is the pid that the process itself sees, as in GB_OP_EXEC.
+ */
 typedef struct
 {
   uint32_t parent_pid;

@@ -17,7 +17,8 @@
 #define GB_CHUNK_MAGIC 0xb4c7d19eu
 
 #define GB_BUFFER_SIZE 65536 /* with its header; a multiple of every page size */
-#define GB_EXTENT_BUFFERS 64 /* the first is not a buffer: it holds the states of the others */
+#define GB_EXTENT_BUFFERS                                                                          \
+  64 /* the first is not a buffer: it starts with the states of the others */
 #define GB_EXTENT_SIZE ((size_t) GB_EXTENT_BUFFERS * GB_BUFFER_SIZE)
 #define GB_SIDE_RECORD_LIMIT (16 << 20) /* bytes in one side record */
 #define GB_SIDE_CHUNK_LIMIT (32 << 20)  /* unpacked bytes in one chunk of them */
@@ -34,7 +35,8 @@ typedef enum
   GB_CAPTURE_TSC = 1 << 6,            /* stamps come from the processor's counter */
   GB_CAPTURE_LIBUNWIND = 1 << 7,      /* do not use the cached unwinder */
   GB_CAPTURE_CHECK_STACKS = 1 << 8,   /* use both unwinders, and count their differences */
-  GB_CAPTURE_NO_PATCHES = 1 << 9,     /* leave the code of glibc as it is */
+  GB_CAPTURE_NO_PATCHES = 1 << 9,     /* leave all code as it is, and bind by name */
+  GB_CAPTURE_ARGUMENTS = 1 << 10,     /* of children too */
 } GbCaptureFlags;
 
 typedef enum
@@ -120,6 +122,7 @@ typedef enum
   GB_SIDE_EXIT,          /* a GbSideProcess */
   GB_SIDE_RESIDENT_SIZE, /* a GbSideProcess, with the size in bytes */
   GB_SIDE_GAP,           /* since version 2: a GbSideGap, then a sentence for the user */
+  GB_SIDE_EXEC,          /* since version 2: a GbSideExec, then the typed program */
   /* Each of these starts 256 kinds, whose contents their writers define. */
   GB_SIDE_SNAPSHOT = 0x100,
   GB_SIDE_KERNEL = 0x200,
@@ -137,6 +140,13 @@ typedef struct
   uint32_t process; /* its number, or 0 for all */
   uint32_t missed;  /* some of GB_CAPTURE_HEAP, GB_CAPTURE_COMMIT and GB_CAPTURE_CUSTOM */
 } GbSideGap;
+
+/* As GB_OP_EXEC. */
+typedef struct
+{
+  uint32_t pid;
+  uint32_t obstacle;
+} GbSideExec;
 
 /* Covers the kind, the length and the @size bytes at @fixed: the struct that starts the chunk. */
 static inline uint32_t

@@ -275,6 +275,13 @@ gb_capture_file_set_property (GbCaptureFile *self, const char *name, const char 
   gb_capture_file_add_side (self, GB_SIDE_PROPERTY, gb_capture_now (), pair->str, pair->len);
 }
 
+void
+gb_capture_file_set_header (GbCaptureFile *self, const GbCaptureHeader *header)
+{
+  if (!gb_write_at (self->fd, 0, header, sizeof *header) && self->failure == 0)
+    self->failure = errno;
+}
+
 guint64
 gb_capture_file_get_size (GbCaptureFile *self)
 {

@@ -46,6 +46,9 @@ gboolean gb_capture_file_add_clock (GbCaptureFile *self, const GbClockReading *r
 /* The offset of a new, zeroed extent, for which the disk has room. */
 guint64 gb_capture_file_add_extent (GbCaptureFile *self);
 
+/* For a header that is not mapped.  It is tried even after a write has failed. */
+void gb_capture_file_set_header (GbCaptureFile *self, const GbCaptureHeader *header);
+
 guint64 gb_capture_file_get_size (GbCaptureFile *self);
 
 /* The errno of the first failed write, or 0. */

@@ -1,7 +1,7 @@
 /* gb-companions.c: which companions a recording has: one for resident sets, and perhaps one for
  * the kernel's allocations.
  */
-#include "record/gb-companion.h"
+#include "record/gb-companions.h"
 
 #include "capture/gb-resident-format.h"
 #include "record/kernel/gb-kernel-recorder.h"

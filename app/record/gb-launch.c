@@ -5,16 +5,12 @@
 #include "record/gb-launch.h"
 
 #include "base/gb-program.h"
-#include "capture/gb-capture-control.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #define LIBRARY "libgoldbar-preload.so"
@@ -25,8 +21,7 @@ struct GbLaunch
   char *directory;
   char *program;
   char *library;
-  char *obstacle;
-  gboolean foreign; /* the loader would complain about the library */
+  GbObstacle obstacle;
   GPid held;
   int gate; /* a byte to it releases the child, which answers with errno if exec fails */
 };
@@ -94,50 +89,10 @@ find_library (GError **error)
   return NULL;
 }
 
-static gboolean
-has_interpreter (int fd, const Elf64_Ehdr *header)
+static long
+make_system_call (long number, const long arguments[6])
 {
-  Elf64_Phdr segment;
-
-  for (guint i = 0; i < header->e_phnum; i++)
-    if (pread (fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment) != sizeof segment
-        || segment.p_type == PT_INTERP)
-      return TRUE;
-  return FALSE;
-}
-
-static void
-look_for_obstacle (GbLaunch *self, const char *path)
-{
-  const char *name = self->argv[0];
-  int fd = open (path, O_RDONLY | O_CLOEXEC);
-  Elf64_Ehdr header = { 0 };
-  struct stat status;
-
-  if (stat (path, &status) == 0
-      && (((status.st_mode & S_ISUID) && status.st_uid != getuid ())
-          || ((status.st_mode & S_ISGID) && status.st_gid != getgid ())
-          || (getuid () != 0 && getxattr (path, "security.capability", NULL, 0) > 0)))
-    self->obstacle =
-        g_strdup_printf (_ ("No heap or commit was recorded in %s: it is setuid, setgid or has "
-                            "capabilities, so the dynamic "
-                            "loader keeps the recorder out. Record a plain copy of it"),
-                         name);
-  else if (fd >= 0 && read (fd, &header, sizeof header) == sizeof header
-           && memcmp (header.e_ident, ELFMAG, SELFMAG) == 0)
-    {
-      if ((self->foreign = header.e_ident[EI_CLASS] != ELFCLASS64))
-        self->obstacle = g_strdup_printf (
-            _ ("No heap or commit was recorded in %s: it is a 32-bit program"), name);
-      else if (!has_interpreter (fd, &header))
-        self->obstacle =
-            g_strdup_printf (_ ("No heap or commit was recorded in %s: it is statically linked, "
-                                "and the recorder enters a "
-                                "program through the dynamic loader. Link it dynamically"),
-                             name);
-    }
-  if (fd >= 0)
-    close (fd);
+  return syscall (number, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 static gboolean
@@ -162,7 +117,7 @@ find_program (GbLaunch *self, GError **error)
     return cannot_run (name, errno, error);
   if (g_file_test (path, G_FILE_TEST_IS_DIR))
     return cannot_run (name, EISDIR, error);
-  look_for_obstacle (self, path);
+  self->obstacle = gb_obstacle_find (make_system_call, AT_FDCWD, path);
   return TRUE;
 }
 
@@ -197,7 +152,6 @@ gb_launch_free (GbLaunch *self)
   g_free (self->directory);
   g_free (self->program);
   g_free (self->library);
-  g_free (self->obstacle);
   g_free (self);
 }
 
@@ -207,7 +161,7 @@ gb_launch_get_program (GbLaunch *self)
   return self->program;
 }
 
-const char *
+GbObstacle
 gb_launch_get_obstacle (GbLaunch *self)
 {
   return self->obstacle;
@@ -223,7 +177,7 @@ prepend_to (GStrv environment, const char *name, const char *value)
 }
 
 static GStrv
-dup_environment (GbLaunch *self, const char *capture_path)
+dup_environment (GbLaunch *self, GbSharedFile *shared)
 {
   GStrv environment = g_get_environ ();
 
@@ -233,10 +187,10 @@ dup_environment (GbLaunch *self, const char *capture_path)
 
       environment = g_environ_setenv (environment, "PWD", absolute, TRUE);
     }
-  if (self->foreign)
+  /* Its loader would complain about the library. */
+  if (self->obstacle == GB_OBSTACLE_32_BIT)
     return environment;
-  environment = g_environ_setenv (environment, GB_CAPTURE_VARIABLE, capture_path, TRUE);
-  return prepend_to (environment, "LD_PRELOAD", self->library);
+  return prepend_to (gb_shared_file_invite (shared, environment), "LD_PRELOAD", self->library);
 }
 
 static G_NORETURN void
@@ -264,9 +218,9 @@ run_child (GbLaunch *self, int gate, char **environment, const sigset_t *mask,
 }
 
 GPid
-gb_launch_hold (GbLaunch *self, const char *capture_path, GError **error)
+gb_launch_hold (GbLaunch *self, GbSharedFile *shared, GError **error)
 {
-  g_auto (GStrv) environment = dup_environment (self, capture_path);
+  g_auto (GStrv) environment = dup_environment (self, shared);
   struct sigaction children;
   sigset_t all, mask;
   int ends[2], code;

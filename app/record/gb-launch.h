@@ -2,7 +2,8 @@
  * started: the same descriptors, signal mask, ignored signals and process group. */
 #pragma once
 
-#include "base/gb-error.h"
+#include "capture/gb-obstacle.h"
+#include "record/gb-shared-file.h"
 
 typedef struct GbLaunch GbLaunch;
 
@@ -14,11 +15,11 @@ void gb_launch_free (GbLaunch *self);
 
 const char *gb_launch_get_program (GbLaunch *self);
 
-/* NULL, or a sentence that says why the library cannot enter this program. */
-const char *gb_launch_get_obstacle (GbLaunch *self);
+/* Why the library cannot enter this program. */
+GbObstacle gb_launch_get_obstacle (GbLaunch *self);
 
 /* Forks a child that waits, and returns its pid, or 0. */
-GPid gb_launch_hold (GbLaunch *self, const char *capture_path, GError **error);
+GPid gb_launch_hold (GbLaunch *self, GbSharedFile *shared, GError **error);
 
 /* Lets the child call exec, and waits to learn whether that worked. */
 gboolean gb_launch_release (GbLaunch *self, GError **error);

@@ -1,15 +1,16 @@
 /* gb-recorder.c: the launcher's loop.
  *
- * It sleeps on the capture's bell, which the program rings when it wants buffers or a snapshot, and
+ * It sleeps on the capture's bell, which the program rings when it wants buffers or an answer, and
  * which other threads ring to pass on a request.  Everything else happens on a tick.
  */
 #include "record/gb-recorder.h"
 
 #include "base/gb-shell.h"
-#include "base/io/gb-output.h"
-#include "record/gb-companion.h"
-#include "record/gb-drain.h"
+#include "capture/gb-capture-records.h"
+#include "record/gb-companions.h"
 #include "record/gb-launch.h"
+#include "record/gb-roster.h"
+#include "record/plan/gb-planner.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,13 +21,16 @@
 #define MILLISECOND G_GUINT64_CONSTANT (1000000)
 #define TICK (10 * MILLISECOND)
 #define FLUSH_INTERVAL (250 * MILLISECOND)
+#define GRACE (100 * MILLISECOND) /* for children that end because the program has */
 
 struct GbRecorder
 {
   GbRecordOptions options; /* only its flags and numbers are ours */
-  char *capture_path;
   GbLaunch *launch;
+  GbPlanner *planner;
+  GbSharedFile *shared;
   GbDrain *drain;
+  GbRoster *roster; /* NULL until the program is started */
   GbControl *control;
   GArray *companions; /* GbCompanion, zero-terminated */
   GbCompanionContext context;
@@ -34,6 +38,7 @@ struct GbRecorder
   int exit_status;
   int signal_number;
   guint64 start_time;
+  guint64 deadline; /* once the program has ended */
   guint64 next_tick, next_watch, next_flush;
   guint64 resident;
 
@@ -72,6 +77,7 @@ choose_flags (GbRecorder *self)
       flags |= GB_CAPTURE_SNAPSHOTS | (options->resident ? GB_CAPTURE_EXIT_SNAPSHOTS : 0);
   return flags | (options->heap ? GB_CAPTURE_HEAP : 0) | (options->commit ? GB_CAPTURE_COMMIT : 0)
          | (options->custom ? GB_CAPTURE_CUSTOM : 0)
+         | (options->arguments ? GB_CAPTURE_ARGUMENTS : 0)
          | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
 }
 
@@ -103,13 +109,19 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   self->want_paused = !!options->paused;
   self->exit_status = self->status.exit_status = -1;
   if ((self->launch = gb_launch_new (options->argv, options->directory, error)) == NULL
+      || (self->planner = gb_planner_new (options, error)) == NULL
       || !gb_companions_create (options, self->companions, error)
-      || (self->drain = gb_drain_new (capture_fd, capture_path, choose_flags (self), error))
-             == NULL)
+      || (self->shared = gb_shared_file_new (capture_fd, capture_path, error)) == NULL)
     return NULL;
-  self->capture_path = g_strdup (capture_path);
-  self->control = gb_drain_get_control (self->drain);
-  self->context.file = gb_drain_get_file (self->drain);
+  self->drain = gb_drain_new (self->shared, choose_flags (self));
+  self->control = gb_shared_file_get_control (self->shared);
+  self->context.file = gb_shared_file_get_capture (self->shared);
+  for (guint i = 0; options->allocators != NULL && options->allocators[i] != NULL; i++)
+    {
+      g_autofree char *name = g_strdup_printf (GB_ALLOCATOR_PROPERTY, i + 1);
+
+      gb_capture_file_set_property (self->context.file, name, options->allocators[i]);
+    }
   command = join_command (options->argv);
   gb_capture_file_set_property (self->context.file, "command", command);
   return g_steal_pointer (&self);
@@ -124,11 +136,13 @@ gb_recorder_free (GbRecorder *self)
     if (it->class->free != NULL)
       it->class->free (it->self);
   gb_launch_free (self->launch);
+  gb_planner_free (self->planner);
+  gb_roster_free (self->roster);
   gb_drain_free (self->drain);
+  gb_shared_file_free (self->shared);
   g_array_unref (self->companions);
   g_array_unref (self->context.pids);
   g_mutex_clear (&self->lock);
-  g_free (self->capture_path);
   g_free (self);
 }
 
@@ -138,25 +152,18 @@ gb_recorder_get_program (GbRecorder *self)
   return gb_launch_get_program (self->launch);
 }
 
-static void
-ring (GbRecorder *self)
-{
-  gb_add (&self->control->bell, 1);
-  gb_drain_wake (&self->control->bell);
-}
-
 void
 gb_recorder_set_paused (GbRecorder *self, gboolean paused)
 {
   g_atomic_int_set (&self->want_paused, !!paused);
-  ring (self);
+  gb_drain_ring (self->drain);
 }
 
 void
 gb_recorder_stop (GbRecorder *self)
 {
   g_atomic_int_set (&self->want_stop, TRUE);
-  ring (self);
+  gb_drain_ring (self->drain);
 }
 
 void
@@ -164,7 +171,7 @@ gb_recorder_send_signal (GbRecorder *self, int signal_number)
 {
   if (signal_number > 0 && signal_number < 64)
     __atomic_fetch_or (&self->want_signals, (guint64) 1 << signal_number, __ATOMIC_SEQ_CST);
-  ring (self);
+  gb_drain_ring (self->drain);
 }
 
 void
@@ -202,6 +209,7 @@ publish_status (GbRecorder *self)
     .error_number = self->control->header.error_number,
   };
 
+  gb_shared_file_save_header (self->shared);
   g_mutex_lock (&self->lock);
   self->status = status;
   g_mutex_unlock (&self->lock);
@@ -248,33 +256,44 @@ set_paused (GbRecorder *self, gboolean paused)
 static void
 watch (GbRecorder *self, guint64 now)
 {
-  self->resident = gb_drain_watch (self->drain, !self->context.paused, self->context.pids);
+  self->resident = gb_roster_watch (self->roster, !self->context.paused, self->context.pids);
 
   /* Many processes are looked at less often, so that looking stays cheap. */
   self->next_watch = now + self->context.pids->len * MILLISECOND / 2;
 }
 
 static void
-answer_snapshots (GbRecorder *self)
+take_snapshot (GbRecorder *self, const GbPetition *petition)
 {
-  guint n = gb_load (&self->control->n_members);
+  g_autofree char *name = petition->kind == GB_PETITION_SNAPSHOT
+                              ? g_strndup (petition->text, sizeof petition->text)
+                              : NULL;
 
-  for (guint i = 0; i < MIN (n, GB_MAX_MEMBERS); i++)
+  watch (self, gb_capture_now ());
+  for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
+    if (it->class->snapshot != NULL)
+      it->class->snapshot (it->self, &self->context, petition->header.pid, petition->header.tid,
+                           name);
+  gb_capture_file_flush (self->context.file, NULL);
+}
+
+static void
+answer_petitions (GbRecorder *self)
+{
+  GbPetition *petition;
+
+  /* However many keep coming, the buffers get their turn. */
+  for (guint i = 0; i < GB_EXTENT_BUFFERS && (petition = gb_drain_take_petition (self->drain)); i++)
     {
-      GbMember *member = &self->control->members[i];
-      guint32 tid = gb_load (&member->asking);
-      g_autofree char *name = NULL;
-
-      if (tid == 0)
-        continue;
-      name = member->exiting ? NULL : g_strndup (member->name, sizeof member->name);
-      watch (self, gb_capture_now ());
-      for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
-        if (it->class->snapshot != NULL && member->pid != 0)
-          it->class->snapshot (it->self, &self->context, member->pid, tid, name);
-      gb_capture_file_flush (self->context.file, NULL);
-      gb_store (&member->asking, 0);
-      gb_drain_wake (&member->asking);
+      if (petition->kind == GB_PETITION_PID)
+        gb_roster_answer_pid (self->roster, self->context.pid, petition);
+      else if (petition->kind == GB_PETITION_PLAN)
+        gb_planner_answer (self->planner, self->control, petition);
+      else
+        take_snapshot (self, petition);
+      gb_drain_answer (self->drain, petition);
+      if (i + 1 == GB_EXTENT_BUFFERS)
+        gb_drain_ring (self->drain);
     }
 }
 
@@ -326,6 +345,26 @@ pass_on_signals (GbRecorder *self)
       kill (self->context.pid, number);
 }
 
+static gboolean
+is_over (GbRecorder *self)
+{
+  g_autoptr (GArray) running = NULL;
+  guint64 now = gb_capture_now ();
+
+  if (g_atomic_int_get (&self->want_stop))
+    return TRUE;
+  if (self->has_children)
+    return FALSE;
+  if (self->deadline == 0)
+    {
+      self->deadline = now + GRACE;
+      watch (self, now);
+    }
+  gb_roster_update (self->roster);
+  running = gb_roster_list_running (self->roster);
+  return running->len == 0 || now >= self->deadline;
+}
+
 static void
 serve (GbRecorder *self)
 {
@@ -336,12 +375,12 @@ serve (GbRecorder *self)
 
       reap (self);
       pass_on_signals (self);
-      if (!self->has_children || g_atomic_int_get (&self->want_stop))
+      if (is_over (self))
         return;
       if (g_atomic_int_get (&self->want_paused) != self->context.paused)
         set_paused (self, !self->context.paused);
-      gb_drain_serve (self->drain);
-      answer_snapshots (self);
+      answer_petitions (self);
+      gb_drain_serve (self->drain, gb_roster_update (self->roster));
       if ((now = gb_capture_now ()) >= self->next_tick)
         tick (self, now);
       gb_drain_sleep (self->drain, bell, self->next_tick - now);
@@ -359,21 +398,20 @@ wait_for_program (gpointer pid)
 static void
 explain_gaps (GbRecorder *self)
 {
-  const char *obstacle = gb_launch_get_obstacle (self->launch);
+  g_auto (GStrv) missing = gb_planner_dup_missing (self->planner);
+  g_autoptr (GArray) running = gb_roster_list_running (self->roster);
   GbCaptureFile *file = self->context.file;
-  gboolean empty = self->control->n_processes == 0;
 
-  if (obstacle != NULL && (empty || !self->has_children))
-    gb_capture_file_warn (file, "%s", obstacle);
-  else if (empty && self->exit_status >= 0)
-    gb_capture_file_warn (
-        file,
-        _ ("No heap or commit was recorded in %s: it ended before the recorder could "
-           "start in it, or it is run by a static or setuid interpreter"),
-        gb_launch_get_program (self->launch));
-  if (self->exit_status >= 0 && self->context.pids->len > 0 && !self->options.wait_children)
-    gb_capture_file_warn (file, _ ("The program left children running, and their recording ended "
-                                   "with it. Use --wait-children to follow them to their end"));
+  for (guint i = 0; missing[i] != NULL && self->options.custom; i++)
+    gb_capture_file_note_gap (file, 0, GB_CAPTURE_CUSTOM,
+                              _ ("%s was not recorded: no program or library has a function of "
+                                 "that name. It may be inlined, or its symbols stripped"),
+                              missing[i]);
+  for (guint i = 0; i < running->len && self->exit_status >= 0 && !self->options.wait_children; i++)
+    gb_capture_file_note_gap (file, g_array_index (running, guint32, i),
+                              GB_CAPTURE_HEAP | GB_CAPTURE_COMMIT | GB_CAPTURE_CUSTOM,
+                              _ ("The program left children running, and their recording ended "
+                                 "with it. Use --wait-children to follow them to their end"));
 }
 
 static void
@@ -391,14 +429,24 @@ finish (GbRecorder *self)
       g_snprintf (text, sizeof text, "%d", self->exit_status);
       gb_capture_file_set_property (self->context.file, "exit_status", text);
     }
-  gb_drain_log_clock (self->drain);
-  gb_capture_file_flush (self->context.file, NULL);
-  gb_drain_serve (self->drain);
-  gb_control_end (self->control, GB_CAPTURE_COMPLETE, 0);
-  self->control->header.final_size = gb_capture_file_get_size (self->context.file);
+  gb_drain_finish (self->drain);
   publish_status (self);
   if (self->exit_status < 0 && self->has_children)
     g_thread_unref (g_thread_new ("reaper", wait_for_program, GINT_TO_POINTER (self->context.pid)));
+}
+
+/* If no process then begins under this pid, the importer knows what went unrecorded. */
+static void
+log_exec (GbRecorder *self)
+{
+  GbSideExec exec = { self->context.pid, gb_launch_get_obstacle (self->launch) };
+  g_autoptr (GString) record = g_string_new_len ((const char *) &exec, sizeof exec);
+
+  g_string_append (record, gb_launch_get_program (self->launch));
+  gb_capture_file_add_side (self->context.file, GB_SIDE_EXEC, gb_capture_now (), record->str,
+                            record->len);
+  if (exec.obstacle == GB_OBSTACLE_NONE)
+    self->control->typed_pid = exec.pid;
 }
 
 static gboolean
@@ -406,9 +454,10 @@ start (GbRecorder *self, GError **error)
 {
   if (self->options.wait_children)
     prctl (PR_SET_CHILD_SUBREAPER, 1);
-  self->context.pid = gb_launch_hold (self->launch, self->capture_path, error);
+  self->context.pid = gb_launch_hold (self->launch, self->shared, error);
   if (self->context.pid == 0)
     return FALSE;
+  self->roster = gb_roster_new (self->shared, self->drain);
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
     if (it->class->start != NULL && !it->class->start (it->self, &self->context, error))
       return FALSE;
@@ -417,6 +466,7 @@ start (GbRecorder *self, GError **error)
   self->control->header.start_time = 0;
   gb_drain_log_clock (self->drain);
   set_paused (self, g_atomic_int_get (&self->want_paused));
+  log_exec (self);
   return gb_capture_file_flush (self->context.file, error)
          && gb_launch_release (self->launch, error);
 }

@@ -2,8 +2,12 @@ sources = files(
   'gb-capture-file.c',
   'gb-companions.c',
   'gb-drain.c',
+  'gb-exit-watch.c',
   'gb-launch.c',
+  'gb-outer-pid.c',
   'gb-recorder.c',
+  'gb-roster.c',
+  'gb-shared-file.c',
   'kernel/gb-code-file.c',
   'kernel/gb-kallsyms.c',
   'kernel/gb-kernel-recorder.c',
@@ -12,6 +16,14 @@ sources = files(
   'kernel/gb-task-table.c',
   'kernel/gb-tracefs.c',
   'kernel/gb-user-stack.c',
+  'plan/gb-allocators.c',
+  'plan/gb-detours.c',
+  'plan/gb-glibc-functions.c',
+  'plan/gb-instructions.c',
+  'plan/gb-module-file.c',
+  'plan/gb-named-allocators.c',
+  'plan/gb-plan-file.c',
+  'plan/gb-planner.c',
   'snapshot/gb-anonymous.c',
   'snapshot/gb-page-set.c',
   'snapshot/gb-pagemap.c',
@@ -24,7 +36,14 @@ sources = files(
   'snapshot/gb-tally.c',
 )
 
-needs = [base_dep, capture_dep, symbols_dep, dependency('libtraceevent'), dependency('libdw')]
+needs = [
+  base_dep,
+  capture_dep,
+  symbols_dep,
+  dependency('libtraceevent'),
+  dependency('libdw'),
+  cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
+]
 record_dep = declare_dependency(
   link_with: static_library('gb-record', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

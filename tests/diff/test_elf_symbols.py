@@ -95,7 +95,12 @@ class ElfSymbols(ElfCase):
 
     def test_replaced_file_is_not_used(self):
         self.shell("cc -g -shared -fPIC -Dhidden=impostor game.c -o next.so -Wl,--build-id")
-        self.assertEqual(self.record(), [None, None])
+        self.assertEqual((self.record(), self.info("t.goldbar")["warnings"]), (FULL, []))
+
+    def test_file_that_is_replaced_later_is_not_used(self):
+        self.goldbar("record", "--raw", "-o", "t.goldbar", "--", "./main")
+        self.shell("cc -g -shared -fPIC -Dhidden=impostor game.c -o libgame.so -Wl,--build-id")
+        self.assertEqual(self.names(), [None, None])
         self.assertRegex("\n".join(self.info("t.goldbar")["warnings"]), "libgame.so.*build id differs")
 
     def test_build_id_finds_the_debug_file_of_a_replaced_file(self):

@@ -38,7 +38,7 @@ OUTSIDE = {
 ANALYSIS_ROOMS = ["schema", "trace", "columns", "view", "scan", "pivot", "series", "report"]
 MOST_SOURCES = 20
 # Folders whose modules still use each other in a ring.  One that no longer does must leave this set.
-TANGLED = {"preload", "record", "store", "store/writer", "ui/graph", "ui/pages", "ui/pane", "ui/table", "ui/window"}
+TANGLED = {"store", "store/writer", "ui/graph", "ui/pages", "ui/pane", "ui/table", "ui/window"}
 # These have reports, sample queries or options of their own.
 MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events"}
 

@@ -239,8 +239,9 @@ class Control(RecordCase):
 
     def test_malloc_in_the_executable(self):
         source = self.write("own.c", "#include <stddef.h>\nvoid *__libc_malloc (size_t);\n"
-                            "void *malloc (size_t size) { return __libc_malloc (size); } int main (void) {}")
-        self.assertIn("its malloc is linked into the executable", self.record(build(source)).stderr)
+                            "void *malloc (size_t size) { return __libc_malloc (size); }\n"
+                            "void *volatile kept; int main (void) { kept = malloc (77); }")
+        self.assertEqual((self.record(build(source)).stderr, self.count("[size]:=77")), ("", 1))
 
     def test_moved_to_a_folder_with_a_space(self):
         folder = self.tmp / "my tools"

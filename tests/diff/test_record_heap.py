@@ -41,8 +41,10 @@ class Heap(RecordCase):
     def test_malloc_family(self):
         self.check_family("with pvalloc")
         events = self.info(self.trace)["events"]
-        for name in ("calloc", "memalign", "posix_memalign", "aligned_alloc", "valloc", "pvalloc"):
+        for name in ("calloc", "posix_memalign", "valloc", "pvalloc"):
             self.assertEqual(events[name], 1, name)
+        # Before glibc 2.38 these two are one function.
+        self.assertEqual(events.get("memalign", 0) + events["aligned_alloc"], 2)
 
     def test_without_the_fast_paths(self):
         self.env["GOLDBAR_RECORD_DEBUG"] = "libunwind,no-tsc"
@@ -114,12 +116,12 @@ class Heap(RecordCase):
 
 class Stacks(RecordCase):
     def test_deep_stacks_are_whole_or_say_so(self):
-        self.record(build("heap.c"), "deep", 100, 1000, 240, 300, 100, 101)
-        for levels in (100, 101, 240):
+        self.record(build("heap.c"), "deep", 100, 5000, 1000, 4000, 4200, 100, 101)
+        for levels in (100, 101, 1000, 4000):
             for stack in self.stacks(5000 + levels):
                 self.assertEqual((stack[0], stack.count("descend")), ("_start", levels))
-        for levels in (300, 1000):
-            self.assertEqual(self.stacks(5000 + levels), [["[frames left out]"] + ["descend"] * 256])
+        for levels in (4200, 5000):
+            self.assertEqual(self.stacks(5000 + levels), [["[frames left out]"] + ["descend"] * 4096])
         self.assertWarned("too deep")
 
     def test_unloaded_libraries_keep_their_names(self):

@@ -4,6 +4,8 @@
 #include "base/gb-path.h"
 #include "capture/gb-capture-records.h"
 #include "capture/gb-capture.h"
+#include "capture/gb-obstacle.h"
+#include "import/capture/gb-capture-text.h"
 
 #define COMMIT_LAYERS                                                                              \
   (GB_LAYER_BIT (GB_LAYER_COMMIT) | GB_LAYER_BIT (GB_LAYER_MAPPINGS)                               \
@@ -15,13 +17,25 @@ typedef struct
   guint32 sentence;
 } Told;
 
+/* An exec that no process has followed yet. */
+typedef struct
+{
+  guint32 pid;
+  guint32 path;
+  GbObstacle obstacle;
+  guint order;
+} Attempt;
+
 struct GbCaptureGaps
 {
   GbWriter *writer;
   GbCatalog *catalog;
-  GHashTable *processes;  /* the recorder's number, to the catalog's process */
-  GHashTable *executions; /* a pid, to the path that it is about to run */
-  GArray *told;           /* Told, by the launcher */
+  GHashTable *processes; /* the recorder's number, to the catalog's process */
+  GHashTable *attempts;  /* a pid, to a GArray of them: containers can share a pid */
+  GHashTable
+      *hereditary; /* the catalog's process, to a GArray of the GbGaps that a fork passes on */
+  guint n_attempts;
+  GArray *told; /* Told, by the launcher */
 };
 
 GbCaptureGaps *
@@ -32,7 +46,8 @@ gb_capture_gaps_new (GbWriter *writer)
   self->writer = writer;
   self->catalog = gb_writer_get_catalog (writer);
   self->processes = g_hash_table_new (NULL, NULL);
-  self->executions = g_hash_table_new (NULL, NULL);
+  self->attempts = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
+  self->hereditary = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
   self->told = g_array_new (FALSE, FALSE, sizeof (Told));
   return self;
 }
@@ -41,51 +56,171 @@ void
 gb_capture_gaps_free (GbCaptureGaps *self)
 {
   g_hash_table_unref (self->processes);
-  g_hash_table_unref (self->executions);
+  g_hash_table_unref (self->attempts);
+  g_hash_table_unref (self->hereditary);
   g_array_unref (self->told);
   g_free (self);
 }
 
 void
-gb_capture_gaps_note_start (GbCaptureGaps *self, guint32 number, guint32 pid, guint32 process)
+gb_capture_gaps_note_start (GbCaptureGaps *self, guint32 number, guint32 process)
 {
   g_hash_table_insert (self->processes, GUINT_TO_POINTER (number), GUINT_TO_POINTER (process));
-  g_hash_table_remove (self->executions, GUINT_TO_POINTER (pid));
 }
 
-void
-gb_capture_gaps_note_exec (GbCaptureGaps *self, guint32 pid, guint32 path)
+static GArray *
+ensure_list (GHashTable *table, guint32 key, guint element_size)
 {
-  g_hash_table_insert (self->executions, GUINT_TO_POINTER (pid), GUINT_TO_POINTER (path));
+  GArray *list = g_hash_table_lookup (table, GUINT_TO_POINTER (key));
+
+  if (list == NULL)
+    g_hash_table_insert (table, GUINT_TO_POINTER (key),
+                         list = g_array_new (FALSE, FALSE, element_size));
+  return list;
+}
+
+/* Drops the last attempt of @pid, or the last that can have led to a recorded process. */
+static void
+drop_attempt (GbCaptureGaps *self, guint32 pid, gboolean if_followable)
+{
+  GArray *list = g_hash_table_lookup (self->attempts, GUINT_TO_POINTER (pid));
+
+  for (guint i = list != NULL ? list->len : 0; i-- > 0;)
+    {
+      GbObstacle obstacle = g_array_index (list, Attempt, i).obstacle;
+
+      if (if_followable && obstacle != GB_OBSTACLE_NONE && obstacle != GB_OBSTACLE_PRIVILEGED)
+        continue;
+      if (g_array_remove_index (list, i)->len == 0)
+        g_hash_table_remove (self->attempts, GUINT_TO_POINTER (pid));
+      return;
+    }
 }
 
 void
-gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, guint64 notice,
+gb_capture_gaps_note_exec (GbCaptureGaps *self, guint32 pid, guint32 obstacle, guint32 path)
+{
+  Attempt attempt = { pid, path, obstacle < GB_N_OBSTACLES ? obstacle : GB_OBSTACLE_NONE,
+                      self->n_attempts++ };
+
+  if (path != 0)
+    g_array_append_val (ensure_list (self->attempts, pid, sizeof attempt), attempt);
+  else
+    drop_attempt (self, pid, FALSE);
+}
+
+void
+gb_capture_gaps_note_program (GbCaptureGaps *self, guint32 pid)
+{
+  drop_attempt (self, pid, TRUE);
+}
+
+/* Takes @sentence. */
+static void
+note_hereditary (GbCaptureGaps *self, guint32 process, guint32 layers, char *sentence)
+{
+  GArray *list = ensure_list (self->hereditary, process, sizeof (GbGap));
+  GbGap gap = { layers, process, .text = gb_writer_string (self->writer, sentence) };
+  gboolean is_new = TRUE;
+
+  for (guint i = 0; i < list->len; i++)
+    is_new &= g_array_index (list, GbGap, i).text != gap.text;
+  if (is_new)
+    {
+      g_array_append_val (list, gap);
+      gb_writer_note_gap (self->writer, &gap, "%s", sentence);
+    }
+  g_free (sentence);
+}
+
+void
+gb_capture_gaps_note_fork (GbCaptureGaps *self, guint32 parent, guint32 child)
+{
+  GArray *list = g_hash_table_lookup (self->hereditary, GUINT_TO_POINTER (parent));
+
+  for (guint i = 0; list != NULL && parent != child && i < list->len; i++)
+    note_hereditary (
+        self, child, g_array_index (list, GbGap, i).layers,
+        g_strdup (gb_catalog_string (self->catalog, g_array_index (list, GbGap, i).text)));
+}
+
+static guint32
+get_layers (guint32 missed)
+{
+  return (missed & GB_CAPTURE_HEAP ? GB_LAYER_BIT (GB_LAYER_HEAP) : 0)
+         | (missed & GB_CAPTURE_COMMIT ? COMMIT_LAYERS : 0)
+         | (missed & GB_CAPTURE_CUSTOM ? GB_LAYER_BIT (GB_LAYER_CUSTOM) : 0);
+}
+
+/* NULL if the notice tells of no gap.  @subject is its text, or else the process's name. */
+static char *
+describe_notice (guint64 notice, const char *subject, guint32 *missed)
+{
+  switch (notice)
+    {
+    case GB_NOTICE_NOT_PATCHED:
+      *missed = GB_CAPTURE_COMMIT;
+      return g_strdup (
+          _ ("Commit is incomplete: the calls that glibc makes for malloc, threads and "
+             "libraries could not be intercepted, which needs x86-64 and leave to "
+             "change glibc's code in memory"));
+    case GB_NOTICE_NO_MAPS:
+      *missed = GB_CAPTURE_COMMIT;
+      return g_strdup (_ ("/proc/self/maps could not be read, so commit leaves out what was mapped "
+                          "before recording began"));
+    case GB_NOTICE_OWN_MALLOC:
+      *missed = GB_CAPTURE_HEAP;
+      return g_strdup_printf (
+          _ ("The heap of %s was not recorded: its malloc is linked into the executable. "
+             "Link the allocator dynamically, or report its blocks through goldbar.h"),
+          subject);
+    case GB_NOTICE_UNSEEN_HEAP:
+    case GB_NOTICE_UNSEEN_CUSTOM:
+      *missed = notice == GB_NOTICE_UNSEEN_HEAP ? GB_CAPTURE_HEAP : GB_CAPTURE_CUSTOM;
+      return g_strdup (subject);
+    case GB_NOTICE_NOT_PLANNED:
+      *missed = GB_CAPTURE_HEAP | GB_CAPTURE_CUSTOM;
+      return g_strdup_printf (_ ("%s could not be read, so any allocator in it was not recorded"),
+                              subject);
+    case GB_NOTICE_BOUND_BY_NAME:
+      return *missed == 0 ? NULL
+                          : g_strdup_printf (_ ("Some of the allocator's functions in %s could not "
+                                                "be patched, so calls to them are missing"),
+                                             subject);
+    default:
+      return NULL;
+    }
+}
+
+void
+gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, const GbRecord *record,
                              GbCursor *payload)
 {
-  const char *name =
-      gb_catalog_string (self->catalog, gb_catalog_process (self->catalog, process)->name);
+  guint32 text = gb_capture_take_text (self->writer, payload), missed = record->stack;
+  g_autofree char *subject = g_strdup (
+      gb_catalog_string (self->catalog, text ?: gb_catalog_process (self->catalog, process)->name)
+          ?: "?");
+  char *sentence = describe_notice (record->size, subject, &missed);
 
-  if (notice == GB_NOTICE_NOT_PATCHED)
-    gb_writer_note_gap (
-        self->writer, &(GbGap){ .layers = COMMIT_LAYERS, .process = process },
-        _ ("Commit is incomplete: the calls that glibc makes for malloc, threads and "
-           "libraries could not be intercepted, which needs x86-64 and leave to change "
-           "glibc's code in memory"));
-  else if (notice == GB_NOTICE_NO_LIBUNWIND)
+  if (sentence != NULL)
+    note_hereditary (self, process, get_layers (missed), sentence);
+  else if (record->size == GB_NOTICE_NO_LIBUNWIND)
     gb_writer_warn (self->writer, 0,
                     _ ("libunwind.so.8 could not be loaded, so some stacks may end early"));
-  else if (notice == GB_NOTICE_NO_MAPS)
-    gb_writer_note_gap (
-        self->writer, &(GbGap){ .layers = COMMIT_LAYERS, .process = process },
-        _ ("/proc/self/maps could not be read, so commit leaves out what was mapped "
-           "before recording began"));
-  else if (notice == GB_NOTICE_OWN_MALLOC)
-    gb_writer_note_gap (
-        self->writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HEAP), .process = process },
-        _ ("The heap of %s was not recorded: its malloc is linked into the executable. "
-           "Link the allocator dynamically, or report its blocks through goldbar.h"),
-        name != NULL ? name : "?");
+  else if (record->size == GB_NOTICE_BOUND_BY_NAME)
+    gb_writer_warn (self->writer, 0,
+                    _ ("The code of %s could not be patched, so its allocator was bound by name"),
+                    subject);
+}
+
+gboolean
+gb_capture_gaps_read_exec (GbCaptureGaps *self, GbCursor *data)
+{
+  guint32 pid = gb_cursor_u32 (data), obstacle = gb_cursor_u32 (data);
+
+  if (!data->failed)
+    gb_capture_gaps_note_exec (self, pid, obstacle, gb_capture_take_text (self->writer, data));
+  return !data->failed;
 }
 
 gboolean
@@ -107,11 +242,8 @@ gb_capture_gaps_read_side (GbCaptureGaps *self, GbCursor *data)
 static void
 note_told (GbCaptureGaps *self, GbWriter *writer, const Told *told)
 {
-  guint32 missed = told->side.missed;
   GbGap gap = {
-    .layers = (missed & GB_CAPTURE_HEAP ? GB_LAYER_BIT (GB_LAYER_HEAP) : 0)
-              | (missed & GB_CAPTURE_COMMIT ? COMMIT_LAYERS : 0)
-              | (missed & GB_CAPTURE_CUSTOM ? GB_LAYER_BIT (GB_LAYER_CUSTOM) : 0),
+    .layers = get_layers (told->side.missed),
     .process = GPOINTER_TO_UINT (
         g_hash_table_lookup (self->processes, GUINT_TO_POINTER (told->side.process))),
   };
@@ -119,34 +251,77 @@ note_told (GbCaptureGaps *self, GbWriter *writer, const Told *told)
   gb_writer_note_gap (writer, &gap, "%s", gb_catalog_string (self->catalog, told->sentence));
 }
 
+static const char *
+describe_obstacle (GbObstacle obstacle)
+{
+  static const char *const causes[GB_N_OBSTACLES] = {
+    [GB_OBSTACLE_STATIC] = N_ ("it is statically linked, and the recorder enters a program through "
+                               "the dynamic loader. Link it dynamically"),
+    [GB_OBSTACLE_32_BIT] = N_ ("it is a 32-bit program"),
+    [GB_OBSTACLE_OTHER_LIBC] =
+        N_ ("it uses musl or another C library, and the recorder needs glibc"),
+    [GB_OBSTACLE_PRIVILEGED] =
+        N_ ("it is setuid, setgid or has capabilities, so the dynamic loader "
+            "keeps the recorder out. Record a plain copy of it"),
+    [GB_OBSTACLE_OTHER_USER] = N_ ("it ran as another user, who may not open the capture or the "
+                                   "recorder's library. Start goldbar as that user"),
+    [GB_OBSTACLE_OTHER_ROOT] = N_ ("it ran in a chroot or container from which the capture or the "
+                                   "recorder's library cannot be reached. Start goldbar inside"),
+    [GB_OBSTACLE_SANDBOX] = N_ ("it inherited a seccomp filter that forbids opening the capture"),
+    [GB_OBSTACLE_ENVIRONMENT] =
+        N_ ("its environment lacked the recorder, and was too large to add to"),
+  };
+
+  return obstacle != GB_OBSTACLE_NONE ? _ (causes[obstacle]) : NULL;
+}
+
 /* It becomes a process with no rows, so that a budget's filter can leave it out. */
 static void
-note_unrecorded (GbWriter *writer, guint32 pid, const char *path)
+note_unrecorded (GbCaptureGaps *self, GbWriter *writer, const Attempt *attempt,
+                 gboolean knows_causes)
 {
+  g_autofree char *path = g_strdup (gb_catalog_string (self->catalog, attempt->path));
+  const char *cause = describe_obstacle (attempt->obstacle);
   GbGap gap = {
     .layers = COMMIT_LAYERS | GB_LAYER_BIT (GB_LAYER_HEAP) | GB_LAYER_BIT (GB_LAYER_CUSTOM)
               | GB_LAYER_BIT (GB_LAYER_IMAGES),
-    .process = gb_writer_add_process (writer, pid, gb_base_name (path)),
+    .process = gb_writer_add_process (writer, attempt->pid, gb_base_name (path)),
     .effect = GB_GAP_TOO_LOW,
   };
 
-  gb_writer_note_gap (writer, &gap,
-                      _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
-                         "run as another user, or have started as the recording ended"),
-                      path);
+  if (knows_causes)
+    gb_writer_note_gap (writer, &gap, _ ("%s was run but not recorded: %s"), path,
+                        cause
+                            ?: _ ("it or the recording ended before the recorder could start in "
+                                  "it, or its glibc is older than 2.35"));
+  else
+    gb_writer_note_gap (writer, &gap,
+                        _ ("%s was run but not recorded. It may be static, setuid or 32-bit, have "
+                           "run as another user, or have started as the recording ended"),
+                        path);
+}
+
+static int
+compare_attempts (gconstpointer a, gconstpointer b)
+{
+  const Attempt *x = a, *y = b;
+
+  return (x->order > y->order) - (x->order < y->order);
 }
 
 void
-gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer)
+gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version)
 {
+  g_autoptr (GArray) attempts = g_array_new (FALSE, FALSE, sizeof (Attempt));
   GHashTableIter iter;
-  gpointer pid, path;
+  GArray *list;
 
   for (guint i = 0; i < self->told->len; i++)
     note_told (self, writer, &g_array_index (self->told, Told, i));
-  g_hash_table_iter_init (&iter, self->executions);
-  while (g_hash_table_iter_next (&iter, &pid, &path))
-    if (path != NULL)
-      note_unrecorded (writer, GPOINTER_TO_UINT (pid),
-                       gb_catalog_string (self->catalog, GPOINTER_TO_UINT (path)));
+  g_hash_table_iter_init (&iter, self->attempts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &list))
+    g_array_append_vals (attempts, list->data, list->len);
+  g_array_sort (attempts, compare_attempts);
+  for (guint i = 0; i < attempts->len; i++)
+    note_unrecorded (self, writer, &g_array_index (attempts, Attempt, i), version > 1);
 }

@@ -394,8 +394,13 @@ gb_capture_maps_read_module (GbCaptureMaps *self, const GbCaptureCall *record, g
       add_image (&call, span, &module, bias);
       return TRUE;
     }
-  /* The file that was mapped is surer than a name that may be relative to an earlier folder. */
-  if (memmem (id + id_length, gb_cursor_left (payload), "./", 2) != NULL)
+  /* The file that was mapped is surer than a name that may be relative to an earlier folder, or
+   * that is a descriptor's. */
+  if ((memmem (id + id_length, gb_cursor_left (payload), "./", 2) != NULL
+       || memmem (id + id_length, gb_cursor_left (payload), "/fd/", 4) != NULL)
+      && gb_catalog_module (gb_writer_get_catalog (self->writer), known->value[GB_IMAGE_MODULE])
+                 ->path
+             != 0)
     module.path =
         gb_catalog_module (gb_writer_get_catalog (self->writer), known->value[GB_IMAGE_MODULE])
             ->path;

@@ -13,7 +13,7 @@ read_custom (const GbCaptureNotes *self, const GbCaptureProcess *process, const 
   GbTraits traits = { 0 };
   guint32 key;
 
-  if (payload->failed || number > GB_HEAPTRACK_ALLOCATOR)
+  if (payload->failed || number > GB_HEAPTRACK_ALLOCATOR + GB_MAX_NAMED_ALLOCATORS)
     return FALSE;
   traits.allocator = gb_capture_processes_allocator (self->processes, process, number);
   if (allocates || !self->timeline->paused)
@@ -56,7 +56,8 @@ gb_capture_notes_read (const GbCaptureNotes *self, GbCaptureAuthor *author, cons
       read_thread (self, author, record, payload);
       return TRUE;
     case GB_OP_PROCESS:
-      return gb_capture_processes_describe (self->processes, process, call.thread, payload);
+      return gb_capture_processes_describe (self->processes, process, call.thread, record->size,
+                                            payload);
     case GB_OP_FORK:
       gb_capture_processes_fork (self->processes, process, record->size);
       return TRUE;
@@ -68,10 +69,11 @@ gb_capture_notes_read (const GbCaptureNotes *self, GbCaptureAuthor *author, cons
       gb_capture_processes_reap (self->processes, record->size);
       return TRUE;
     case GB_OP_EXEC:
-      gb_capture_gaps_note_exec (self->gaps, record->size, gb_capture_take_text (writer, payload));
+      gb_capture_gaps_note_exec (self->gaps, record->size, record->stack,
+                                 gb_capture_take_text (writer, payload));
       return TRUE;
     case GB_OP_NOTICE:
-      gb_capture_gaps_note_notice (self->gaps, process->id, record->size, payload);
+      gb_capture_gaps_note_notice (self->gaps, process->id, record, payload);
       return TRUE;
     case GB_OP_MODULE:
       return gb_capture_maps_read_module (process->maps, &call, process->executable, payload);

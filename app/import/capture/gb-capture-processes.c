@@ -175,7 +175,7 @@ start (GbCaptureProcesses *self, GbCaptureProcess *process)
                             : gb_writer_add_process (self->writer, process->pid, NULL));
   process->maps = gb_capture_maps_new (self->timeline, process->id);
   g_queue_push_tail_link (&self->running, &process->running);
-  gb_capture_gaps_note_start (self->gaps, process->number, process->pid, process->id);
+  gb_capture_gaps_note_start (self->gaps, process->number, process->id);
 }
 
 void
@@ -257,7 +257,7 @@ note_unannounced_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,
 
 gboolean
 gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *process, guint32 thread,
-                               GbCursor *payload)
+                               guint32 inner_pid, GbCursor *payload)
 {
   guint32 parent_pid = gb_cursor_u32 (payload);
   guint32 forked_from = gb_cursor_u32 (payload);
@@ -281,6 +281,10 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
   process->executable = gb_capture_intern_text (self->writer, executable, strlen (executable));
   if (forked_from != 0 && process->forked_from == NULL)
     note_unannounced_fork (self, parent, process);
+  if (forked_from == 0)
+    gb_capture_gaps_note_program (self->gaps, inner_pid ?: process->pid);
+  else if (parent != NULL)
+    gb_capture_gaps_note_fork (self->gaps, parent->id, process->id);
   entry->name = gb_writer_string (self->writer, name);
   entry->command = gb_capture_intern_text (self->writer, command, length);
   entry->parent = parent != NULL && parent->id < process->id ? parent->id : 0;
@@ -340,6 +344,18 @@ gb_capture_processes_new_thread (GbCaptureProcesses *self, guint32 process, guin
   return thread;
 }
 
+/* One that --allocator described goes by the name of its first function. */
+static guint32
+name_described (GbCaptureProcesses *self, guint place)
+{
+  g_autofree char *property = g_strdup_printf (GB_ALLOCATOR_PROPERTY, place);
+  const char *description = gb_catalog_get_property (self->catalog, property) ?: "";
+  const char *end = memrchr (description, '(', strcspn (description, "/"));
+  g_autofree char *name = end != NULL ? g_strndup (description, end - description) : NULL;
+
+  return gb_writer_string (self->writer, name != NULL ? g_strstrip (name) : NULL);
+}
+
 guint32
 gb_capture_processes_allocator (GbCaptureProcesses *self, const GbCaptureProcess *process,
                                 guint32 number)
@@ -352,6 +368,8 @@ gb_capture_processes_allocator (GbCaptureProcesses *self, const GbCaptureProcess
     return id;
   if (number == GB_HEAPTRACK_ALLOCATOR)
     *name = gb_writer_string (self->writer, "heaptrack_api");
+  else if (number > GB_HEAPTRACK_ALLOCATOR)
+    *name = name_described (self, number - GB_HEAPTRACK_ALLOCATOR);
   for (int i = 0; i < MOST_ANCESTORS && *name == 0 && (process = process->forked_from) != NULL; i++)
     if (process->allocator_names != NULL)
       *name = GPOINTER_TO_UINT (

@@ -40,9 +40,9 @@ void gb_capture_processes_expect_stream (GbCaptureProcesses *self, guint32 numbe
 GbCaptureProcess *gb_capture_processes_begin_stream (GbCaptureProcesses *self, guint32 number);
 void gb_capture_processes_end_stream (GbCaptureProcesses *self, GbCaptureProcess *process);
 
-/* GB_OP_PROCESS.  FALSE if the record makes no sense. */
+/* GB_OP_PROCESS, with its `size` as @inner_pid.  FALSE if the record makes no sense. */
 gboolean gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *process,
-                                        guint32 thread, GbCursor *payload);
+                                        guint32 thread, guint32 inner_pid, GbCursor *payload);
 
 /* Process @number, if it ever logs, starts now as a copy of @parent. */
 void gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,

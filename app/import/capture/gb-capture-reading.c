@@ -88,7 +88,7 @@ gb_capture_reading_explain (GbCaptureReading *self, GbWriter *writer)
   explain_losses (self->index, writer);
   explain_stack_check (&self->index->header, writer);
   gb_capture_stacks_finish (self->stacks, writer);
-  gb_capture_gaps_finish (self->notes.gaps, writer);
+  gb_capture_gaps_finish (self->notes.gaps, writer, self->index->header.version);
 }
 
 void

@@ -140,6 +140,8 @@ read_record (GbCaptureSide *self, guint64 time, guint32 kind, GbCursor *data)
     return read_side_text (self->writer, kind, data);
   if (kind == GB_SIDE_GAP)
     return gb_capture_gaps_read_side (self->gaps, data);
+  if (kind == GB_SIDE_EXEC)
+    return gb_capture_gaps_read_exec (self->gaps, data);
   if (header->stop_time != 0 && time > header->stop_time)
     return TRUE;
   gb_capture_timeline_move (self->timeline, time);

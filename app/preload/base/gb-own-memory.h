@@ -1,0 +1,20 @@
+/* gb-own-memory.h: zeroed memory for the library's tables, which a child does not inherit. */
+#pragma once
+
+#include "preload/base/gb-base.h"
+
+#pragma GCC visibility push(hidden)
+
+/* NULL on failure.  It is never given back. */
+void *gb_own_memory_take (size_t size);
+
+/* Sets room aside, because mmap() is about to be forbidden. */
+void gb_own_memory_reserve (void);
+
+/* The room that was set aside, which unlike the rest counts in VmData. */
+void *gb_own_memory_get_reserve (size_t *size);
+
+/* For a new child: nothing is taken. */
+void gb_own_memory_reset (void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,406 @@
+/* gb-heap.c: logs each block once, however allocators are layered.
+ *
+ * What an allocator allocates while it serves a call is held back.  The block that contains the
+ * call's result is that result, and is dropped.  Others, such as the allocator's own tables or an
+ * exception, are logged as the call ends.  What it frees meanwhile is logged quietly, since that
+ * may be the other side of a block that was dropped.
+ */
+#include "preload/hooks/gb-heap.h"
+
+#include "preload/base/gb-glibc.h"
+#include "preload/hooks/gb-nesting.h"
+#include "preload/log/gb-process.h"
+
+#include <unwind.h>
+
+#define MOST_HELD 4
+
+#define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
+#define ARGUMENTS a, b, c, d, e
+
+typedef uintptr_t (*Original) (PARAMETERS);
+
+typedef struct
+{
+  uintptr_t address;
+  size_t size;
+  GbOp op; /* 0 if there was no room to hold it, so that it is logged already */
+} Block;
+
+static __thread struct
+{
+  const GbNestingMark *outer;
+  unsigned n_held;
+  uintptr_t releasing; /* the block that the outer call ends */
+  Block held[MOST_HELD + 1];
+} nest;
+
+GB_INLINE void
+log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
+{
+  GbThreadLog *log;
+
+  if (GB_LIKELY (gb_wanted () & GB_WANT_ALLOCATIONS) && (log = gb_thread_log_enter ()) != NULL)
+    {
+      gb_stream_put (&log->stream, op, block, size, gb_thread_log_stack (log, caller, false));
+      gb_thread_log_leave (log);
+    }
+}
+
+static GB_SLOW void
+log_block (const Block *block, const GbCaller *caller)
+{
+  log_allocation (block->op, block->address, block->size, caller);
+}
+
+static GB_SLOW void
+log_free_slowly (GbOp op, uintptr_t block, const GbCaller *caller)
+{
+  GbThreadLog *log;
+
+  if ((gb_wanted () & GB_WANT_FREES) && (log = gb_thread_log_enter ()) != NULL)
+    {
+      gb_stream_put (&log->stream, op, block, 0,
+                     caller != NULL ? gb_thread_log_stack (log, caller, false) : 0);
+      gb_thread_log_leave (log);
+    }
+}
+
+/* glibc takes and frees its own caches by calling its public functions. */
+GB_INLINE bool
+is_allocators_own (const GbHook *hook, uintptr_t ip)
+{
+  return ip - hook->helper < hook->helper_size;
+}
+
+static GB_SLOW void
+hold (Block block, const GbCaller *caller)
+{
+  if (nest.n_held < MOST_HELD)
+    {
+      nest.held[nest.n_held++] = block;
+      return;
+    }
+  log_block (&block, caller);
+  block.op = 0;
+  nest.held[MOST_HELD] = block;
+  nest.n_held = MOST_HELD + 1;
+}
+
+/* True if the block was held back, so that it needs no record. */
+static GB_SLOW bool
+drop_held (uintptr_t address)
+{
+  for (unsigned i = 0; i < nest.n_held; i++)
+    if (nest.held[i].address == address)
+      {
+        bool is_unlogged = nest.held[i].op != 0;
+
+        nest.held[i] = nest.held[--nest.n_held];
+        nest.held[nest.n_held] = (Block){ 0 };
+        return is_unlogged;
+      }
+  return false;
+}
+
+/* Logs the blocks that are held, other than the one behind @result.  False if that is logged. */
+static GB_SLOW bool
+settle (uintptr_t result, const GbCaller *caller)
+{
+  bool is_new = true;
+
+  while (nest.n_held > 0)
+    {
+      Block block = nest.held[--nest.n_held];
+
+      nest.held[nest.n_held] = (Block){ 0 };
+      if (result - block.address <= block.size)
+        is_new &= block.op != 0;
+      else if (block.op != 0)
+        log_block (&block, caller);
+    }
+  return is_new;
+}
+
+GB_HIDDEN _Unwind_Reason_Code gb_heap_personality (int version, _Unwind_Action actions);
+
+/* An exception, such as bad_alloc, is leaving a hook. */
+__attribute__ ((used)) _Unwind_Reason_Code
+gb_heap_personality (int version, _Unwind_Action actions)
+{
+  if (actions & _UA_CLEANUP_PHASE)
+    {
+      GbCaller caller = GB_CALLER ();
+
+      gb_nesting_leave (&nest.outer);
+      nest.releasing = 0;
+      settle (0, &caller);
+    }
+  return _URC_CONTINUE_UNWIND;
+}
+
+/* Runs the function as the outer call, unless it is @nested in one. */
+GB_INLINE uintptr_t
+run (PARAMETERS, const GbHook *hook, bool nested)
+{
+  GbNestingMark mark;
+  uintptr_t result;
+
+  GB_WATCH_EXCEPTIONS (gb_heap_personality);
+  if (!nested)
+    gb_nesting_enter (&nest.outer, &mark);
+  result = ((Original) hook->original) (ARGUMENTS);
+  if (!nested)
+    gb_nesting_leave (&nest.outer);
+  return result;
+}
+
+GB_INLINE void
+note_block (Block block, const GbHook *hook, bool nested, const GbCaller *caller)
+{
+  if (GB_UNLIKELY (nested))
+    {
+      if (block.address != 0 && !is_allocators_own (hook, caller->ip))
+        hold (block, caller);
+    }
+  else if ((GB_LIKELY (nest.n_held == 0) || settle (block.address, caller)) && block.address != 0)
+    log_allocation (block.op, block.address, block.size, caller);
+}
+
+GB_INLINE size_t
+get_size (const uintptr_t arguments[5], const GbSignature *signature)
+{
+  size_t size = arguments[signature->size];
+
+  if (signature->count != GB_NO_ARGUMENT
+      && __builtin_mul_overflow (size, arguments[signature->count], &size))
+    return SIZE_MAX;
+  return size;
+}
+
+static uintptr_t
+allocate_plainly (PARAMETERS, const GbHook *hook)
+{
+  bool nested = gb_nesting_is_inside (nest.outer);
+  uintptr_t block = run (ARGUMENTS, hook, nested);
+  GbCaller caller = GB_CALLER ();
+
+  note_block ((Block){ block, a, hook->signature.number }, hook, nested, &caller);
+  return block;
+}
+
+static uintptr_t
+allocate (PARAMETERS, const GbHook *hook)
+{
+  const GbSignature *signature = &hook->signature;
+  bool nested = gb_nesting_is_inside (nest.outer);
+  uintptr_t result = run (ARGUMENTS, hook, nested);
+  Block block = { result, 0, signature->number };
+  GbCaller caller = GB_CALLER ();
+
+  if (signature->role == GB_ROLE_ALLOCATE_INTO)
+    block.address = (int) result == 0 ? *(uintptr_t *) a : 0;
+  if (signature->role != GB_ROLE_DUPLICATE)
+    block.size = get_size ((uintptr_t[]){ ARGUMENTS }, signature);
+  else if (result != 0)
+    block.size = strlen ((const char *) result) + 1;
+  note_block (block, hook, nested, &caller);
+  return result;
+}
+
+static GB_SLOW uintptr_t
+release_inside (PARAMETERS, const GbHook *hook)
+{
+  if (!drop_held (a) && a != nest.releasing)
+    log_free_slowly (GB_OP_RELEASE, a, NULL);
+  return ((Original) hook->original) (ARGUMENTS);
+}
+
+static uintptr_t
+release (PARAMETERS, const GbHook *hook)
+{
+  GbCaller caller = GB_CALLER ();
+  unsigned wanted;
+  GbThreadLog *log;
+  uintptr_t result;
+
+  if (GB_UNLIKELY (a == 0))
+    return ((Original) hook->original) (ARGUMENTS);
+  if (gb_nesting_is_inside (nest.outer) || GB_UNLIKELY (is_allocators_own (hook, caller.ip)))
+    return release_inside (ARGUMENTS, hook);
+
+  wanted = gb_wanted ();
+  if (GB_UNLIKELY (wanted & GB_WANT_FREE_STACKS))
+    log_free_slowly (hook->signature.number, a, &(GbCaller){ caller.ip, caller.sp, caller.bp });
+  else if (GB_LIKELY (wanted & GB_WANT_FREES) && (log = gb_thread_log_enter ()) != NULL)
+    {
+      gb_stream_put (&log->stream, hook->signature.number, a, 0, 0);
+      gb_thread_log_leave (log);
+    }
+  /* glibc's has no other allocator behind it. */
+  if (hook->helper_size != 0)
+    return ((Original) hook->original) (ARGUMENTS);
+
+  nest.releasing = a;
+  result = run (ARGUMENTS, hook, false);
+  nest.releasing = 0;
+  if (GB_UNLIKELY (nest.n_held > 0))
+    settle (0, &(GbCaller){ caller.ip, caller.sp, caller.bp });
+  return result;
+}
+
+/* One call that ends a block and may start another. */
+typedef struct
+{
+  uintptr_t old;
+  Block block;
+  bool ends_old;
+  uintptr_t result;
+} Move;
+
+GB_INLINE void
+run_move (Move *move, PARAMETERS, const GbHook *hook, bool nested)
+{
+  GbHookRole role = hook->signature.role;
+
+  if (!nested)
+    nest.releasing = move->old;
+  move->block.address = move->result = run (ARGUMENTS, hook, nested);
+  if (!nested)
+    nest.releasing = 0;
+  if (GB_UNLIKELY (role == GB_ROLE_RESIZE))
+    move->block.address = move->result >= move->block.size ? move->old : 0;
+  move->ends_old = move->block.address != 0 || role == GB_ROLE_REALLOCATE_OR_FREE
+                   || (role == GB_ROLE_REALLOCATE && move->block.size == 0);
+}
+
+/* Another thread may be given the old block before the function returns, so its release needs an
+ * earlier stamp, although only the result tells whether there was one.  The log stays busy
+ * meanwhile, which sends the allocator's own calls to another and keeps this one in order. */
+GB_INLINE void
+move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCaller *caller)
+{
+  bool alone = gb_glibc_is_single_threaded ();
+  unsigned wanted = gb_wanted ();
+  bool starts = !nested && (wanted & GB_WANT_ALLOCATIONS);
+  uint32_t stack = 0;
+  uint64_t stamp = 0;
+  GbThreadLog *log;
+
+  if (alone)
+    run_move (move, ARGUMENTS, hook, nested);
+  if ((log = wanted & GB_WANT_FREES ? gb_thread_log_enter () : NULL) != NULL)
+    {
+      stack = starts ? gb_thread_log_stack (log, caller, false) : 0;
+      stamp = gb_stream_stamp (&log->stream);
+    }
+  if (!alone)
+    run_move (move, ARGUMENTS, hook, nested);
+  if (GB_UNLIKELY (!nested && nest.n_held > 0))
+    starts &= settle (move->block.address, caller);
+  if (log == NULL)
+    return;
+  if (move->ends_old && gb_stream_reserve (&log->stream, 2 * GB_RECORD_ROOM))
+    {
+      uintptr_t block = move->block.address;
+
+      gb_stream_write (&log->stream, block != 0 || nested ? GB_OP_RELEASE : GB_OP_REALLOC_TO_ZERO,
+                       stamp, move->old, 0, wanted & GB_WANT_FREE_STACKS ? stack : 0);
+      if (block != 0 && starts)
+        gb_stream_write (&log->stream, GB_OP_REALLOC,
+                         alone || block == move->old ? stamp : gb_stream_stamp (&log->stream),
+                         block, move->block.size, stack);
+      gb_stream_publish (&log->stream);
+    }
+  gb_thread_log_leave (log);
+}
+
+static bool
+is_held (uintptr_t address)
+{
+  for (unsigned i = 0; i < nest.n_held; i++)
+    if (nest.held[i].address == address && nest.held[i].op != 0)
+      return true;
+  return false;
+}
+
+static uintptr_t
+reallocate (PARAMETERS, const GbHook *hook)
+{
+  const uintptr_t arguments[] = { ARGUMENTS };
+  Move move = { arguments[hook->signature.address],
+                { 0, get_size (arguments, &hook->signature), GB_OP_REALLOC } };
+  bool nested = gb_nesting_is_inside (nest.outer);
+  GbCaller caller = GB_CALLER ();
+
+  if (move.old == 0 || (nested && (move.old == nest.releasing || is_held (move.old))))
+    {
+      run_move (&move, ARGUMENTS, hook, nested);
+      if (move.old != 0 && move.ends_old)
+        drop_held (move.old);
+    }
+  else
+    move_logged (&move, ARGUMENTS, hook, nested, &caller);
+  if (move.old == 0 || nested)
+    note_block (move.block, hook, nested, &caller);
+  return move.result;
+}
+
+GbHeapHandler
+gb_heap_choose_stand_in (const GbSignature *signature)
+{
+  switch (signature->role)
+    {
+    case GB_ROLE_ALLOCATE:
+      return signature->size == 0 && signature->count == GB_NO_ARGUMENT ? allocate_plainly
+                                                                        : allocate;
+    case GB_ROLE_ALLOCATE_INTO:
+    case GB_ROLE_DUPLICATE:
+      return allocate;
+    case GB_ROLE_REALLOCATE:
+    case GB_ROLE_REALLOCATE_OR_FREE:
+    case GB_ROLE_EXPAND:
+    case GB_ROLE_RESIZE:
+      return reallocate;
+    case GB_ROLE_FREE:
+      return release;
+    default:
+      return NULL;
+    }
+}
+
+bool
+gb_heap_handle (GbHookedCall *call)
+{
+  const uintptr_t *it = call->arguments;
+  uintptr_t result = call->hook->stand_in (it[0], it[1], it[2], it[3], it[4], call->hook);
+
+  if (call->hook->signature.role != GB_ROLE_FREE)
+    call->result = result;
+  return true;
+}
+
+static bool
+release_visited (const void *heap, const void *area, void *block, size_t size, void *data)
+{
+  if (block == NULL)
+    return true;
+  log_free_slowly (GB_OP_RELEASE, (uintptr_t) block, NULL);
+
+  /* An aligned block starts further in. */
+  for (size_t alignment = 16; alignment < size; alignment *= 2)
+    if ((uintptr_t) block & (alignment / 2))
+      log_free_slowly (GB_OP_RELEASE, ((uintptr_t) block + alignment - 1) & -alignment, NULL);
+  return true;
+}
+
+bool
+gb_heap_handle_destroy (GbHookedCall *call)
+{
+  bool (*visit) (uintptr_t, bool, __typeof__ (release_visited) *, void *) =
+      (void *) call->hook->helper;
+
+  if (call->arguments[0] != 0 && (gb_wanted () & GB_WANT_FREES))
+    visit (call->arguments[0], true, release_visited, NULL);
+  return false;
+}

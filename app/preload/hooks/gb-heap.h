@@ -1,0 +1,15 @@
+/* gb-heap.h: the hooks on allocators' functions. */
+#pragma once
+
+#include "preload/arch/gb-thunks.h"
+
+#pragma GCC visibility push(hidden)
+
+/* NULL if the role is not one of these. */
+GbHeapHandler gb_heap_choose_stand_in (const GbSignature *signature);
+
+/* Passes a call on to the hook's stand-in. */
+bool gb_heap_handle (GbHookedCall *call);
+bool gb_heap_handle_destroy (GbHookedCall *call);
+
+#pragma GCC visibility pop

@@ -1,0 +1,223 @@
+/* gb-loader.c: starts the library, and hooks each module as its plan says, before any of its code
+ * has run.  The library is linked to start before all others, even the C library. */
+#include "preload/base/gb-glibc.h"
+#include "preload/base/gb-startup.h"
+#include "preload/hooks/gb-bind.h"
+#include "preload/hooks/gb-commit.h"
+#include "preload/hooks/gb-custom.h"
+#include "preload/hooks/gb-heap.h"
+#include "preload/hooks/gb-patch.h"
+#include "preload/hooks/gb-system-calls.h"
+#include "preload/hooks/gb-tasks.h"
+#include "preload/log/gb-process.h"
+#include "preload/unwind/gb-libunwind.h"
+
+/* What became of one module's sites. */
+typedef struct
+{
+  bool heap_by_name;
+  bool heap_missed;
+  bool custom_missed;
+  bool glibc_unpatched;
+} Outcome;
+
+static bool is_glibc_patched = true;
+static bool has_sanitizer;
+
+static void hook_new_modules (GbThreadLog *log);
+
+static bool
+handle_loader_news (GbHookedCall *call)
+{
+  bool in_libunwind = gb_in_libunwind;
+  GbThreadLog *log;
+
+  /* The modules that come with libunwind are logged too, as the recorder's. */
+  gb_in_libunwind = false;
+  log = gb_wanted () != 0 ? gb_thread_log_enter () : NULL;
+  gb_in_libunwind = in_libunwind;
+  if (log != NULL)
+    {
+      hook_new_modules (log);
+      gb_thread_log_leave (log);
+    }
+  return false;
+}
+
+static bool
+handle_dlclose (GbHookedCall *call)
+{
+  if (gb_modules_watched)
+    return false;
+  gb_call_original (call, 0);
+  if (gb_wanted () != 0)
+    gb_modules_sweep ();
+  return true;
+}
+
+static bool
+handle_start_main (GbHookedCall *call)
+{
+  GbThreadLog *log = gb_wanted () != 0 ? gb_thread_log_enter () : NULL;
+  bool loaded = log == NULL || gb_libunwind_load ();
+
+  if (log != NULL)
+    gb_thread_log_leave (log);
+  if (!loaded)
+    gb_log_text (GB_OP_NOTICE, GB_NOTICE_NO_LIBUNWIND, 0, NULL);
+  return false;
+}
+
+static GbHookHandler
+choose_handler (GbHookRole role)
+{
+  switch (role)
+    {
+    case GB_ROLE_DESTROY_HEAP:
+      return gb_heap_handle_destroy;
+    case GB_ROLE_CUSTOM_ALLOCATE:
+    case GB_ROLE_CUSTOM_FREE:
+    case GB_ROLE_CUSTOM_REALLOCATE:
+      return gb_custom_handle;
+    case GB_ROLE_SYSTEM_CALL:
+    case GB_ROLE_ANY_SYSTEM_CALL:
+    case GB_ROLE_FEXECVE:
+    case GB_ROLE_LOADER_CALL:
+      return gb_system_calls_handle;
+    case GB_ROLE_FORK:
+      return gb_tasks_handle_fork;
+    case GB_ROLE_NAME_THREAD:
+      return gb_tasks_handle_naming;
+    case GB_ROLE_DLCLOSE:
+      return handle_dlclose;
+    case GB_ROLE_START_MAIN:
+      return handle_start_main;
+    case GB_ROLE_LOADER_NEWS:
+      return handle_loader_news;
+    default:
+      return gb_heap_handle;
+    }
+}
+
+static GbHook
+make_hook (const GbLoadedModule *module, const GbHookSite *site)
+{
+  uintptr_t bias = module->map->l_addr;
+
+  return (GbHook){ .handle = choose_handler (site->signature.role),
+                   .original = bias + site->offset,
+                   .stand_in = gb_heap_choose_stand_in (&site->signature),
+                   .helper = bias + site->helper,
+                   .helper_size = site->helper_size,
+                   .signature = site->signature };
+}
+
+static void
+bind_instead (GbCodeWriter *writer, const GbLoadedModule *module, const GbHookPlan *plan,
+              const GbHook *hook, Outcome *outcome)
+{
+  GbHookRole role = hook->signature.role;
+
+  if (role <= GB_ROLE_DESTROY_HEAP)
+    {
+      /* A program calls its own functions by no name. */
+      outcome->heap_by_name = true;
+      outcome->heap_missed |=
+          !gb_bind (writer, module, plan->n_symbols, hook) || module->map->l_name[0] == '\0';
+    }
+  else if (role <= GB_ROLE_CUSTOM_REALLOCATE)
+    outcome->custom_missed = true;
+  else
+    {
+      outcome->glibc_unpatched = true;
+      if (role < GB_ROLE_LOADER_NEWS)
+        gb_bind (writer, module, plan->n_symbols, hook);
+    }
+}
+
+static void
+log_outcome (GbRecordStream *stream, const GbLoadedModule *module, const Outcome *outcome)
+{
+  const char *name = module->map->l_name[0] != '\0' ? module->map->l_name : gb_startup.name;
+  uint32_t missed = (outcome->heap_missed ? GB_CAPTURE_HEAP : 0)
+                    | (outcome->custom_missed ? GB_CAPTURE_CUSTOM : 0);
+
+  gb_stream_put_own (stream, (void *) module->island, module->island_size);
+  if (outcome->heap_by_name || missed != 0)
+    gb_stream_put_long (stream, GB_OP_NOTICE, stream->stamp, 0, GB_NOTICE_BOUND_BY_NAME, missed,
+                        name, strnlen (name, 4096));
+  if (outcome->glibc_unpatched && is_glibc_patched && (gb_link.flags & GB_CAPTURE_COMMIT))
+    gb_stream_put_long (stream, GB_OP_NOTICE, stream->stamp, 0, GB_NOTICE_NOT_PATCHED, 0, NULL, 0);
+  is_glibc_patched &= !outcome->glibc_unpatched;
+}
+
+static void
+hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *plan)
+{
+  Outcome outcome = { 0 };
+  GbCodeWriter writer;
+
+  has_sanitizer |= plan->is_sanitizer;
+  if (plan->n_sites == 0)
+    return;
+  if (!(gb_link.flags & GB_CAPTURE_NO_PATCHES))
+    gb_patch_prepare (module, plan->n_sites);
+  writer = gb_code_writer_open ();
+  for (size_t i = 0; i < plan->n_sites; i++)
+    {
+      const GbHookSite *site = &plan->sites[i];
+      GbHook hook = make_hook (module, site);
+
+      if (hook.original - module->start >= module->end - module->start)
+        continue;
+      if (site->signature.role == GB_ROLE_CLOCK)
+        gb_glibc_clock = gb_glibc_clock ?: (void *) hook.original;
+      else if (!gb_patch_apply (&writer, module, i, site, &hook))
+        bind_instead (&writer, module, plan, &hook, &outcome);
+      else if (site->signature.role == GB_ROLE_LOADER_NEWS)
+        gb_modules_watched = true;
+    }
+  gb_code_writer_close (&writer);
+  log_outcome (stream, module, &outcome);
+}
+
+static void
+hook_new_modules (GbThreadLog *log)
+{
+  gb_modules_refresh (&log->stream, log->scratch, hook_module);
+  gb_bind_finish ();
+  /* A sanitizer maps its memory with instructions of its own. */
+  gb_mappings_whole = is_glibc_patched && gb_modules_watched && !has_sanitizer;
+}
+
+/* AddressSanitizer refuses to run unless it is the first library, but passes over the kernel's. */
+static void
+yield_to_sanitizer (void)
+{
+  gb_modules_get_own_path ();
+  if (has_sanitizer)
+    gb_glibc_get_own_map ()->l_name = "linux-goldbar-preload.so";
+}
+
+/* Only glibc passes these arguments. */
+__attribute__ ((constructor)) static void
+start_library (int argc, char **argv, char **environment)
+{
+  if (!gb_glibc_is_usable ())
+    return;
+  gb_startup_read (argc, argv, environment);
+  if (gb_startup.is_secure || !gb_link_open ())
+    return;
+  gb_commit_start ();
+  gb_process_start (hook_new_modules);
+  gb_readable_trust (is_glibc_patched);
+  yield_to_sanitizer ();
+}
+
+/* exit() reaches _exit() by no name. */
+__attribute__ ((destructor)) static void
+end_library (void)
+{
+  if (!is_glibc_patched)
+    gb_process_note_exit ();
+}

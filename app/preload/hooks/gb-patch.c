@@ -1,0 +1,149 @@
+/* gb-patch.c: puts a jump at a function's entry.  It leads to a berth in the module's island, which
+ * holds the hook, a stub that passes it to the handler, and the instructions that were replaced. */
+#include "preload/hooks/gb-patch.h"
+
+#include "preload/base/gb-startup.h"
+#include "preload/base/gb-system.h"
+
+#include <sys/mman.h>
+
+#ifdef __x86_64__
+
+#define REACH ((uintptr_t) 0x7f000000)
+#define CODE (PROT_READ | PROT_EXEC)
+
+typedef struct
+{
+  _Alignas(64) uint8_t stub[32];
+  uint8_t code[sizeof ((GbDetour *) NULL)->code];
+  uintptr_t target; /* of the stub's jump */
+  uintptr_t hook_address;
+  GbHook hook;
+} Berth;
+
+static bool
+try_island (GbLoadedModule *module, uintptr_t hint, size_t size)
+{
+  uintptr_t start = gb_syscall (SYS_mmap, hint, size, CODE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  if (gb_failed (start))
+    return false;
+  if (GB_MOST (start + size, module->end) - GB_LEAST (start, module->start) > REACH)
+    {
+      gb_syscall (SYS_munmap, start, size);
+      return false;
+    }
+  module->island = start;
+  module->island_size = size;
+  return true;
+}
+
+void
+gb_patch_prepare (GbLoadedModule *module, size_t n_sites)
+{
+  size_t size = (n_sites * sizeof (Berth) + 4095) & ~(size_t) 4095;
+  uintptr_t start = module->start & -gb_startup.page_size;
+
+  /* Never above the module: a program's break grows there. */
+  if (try_island (module, 0, size))
+    return;
+  for (uintptr_t gap = size; gap < REACH && gap + 65536 <= start; gap += (gap / 2 + 4095) & -4096ul)
+    if (try_island (module, start - gap, size))
+      return;
+}
+
+/* Appends an instruction that ends with the distance to @target, to the stub that is for @berth. */
+static uint8_t *
+put_relative (Berth *self, uintptr_t berth, uint8_t *at, const char *opcode, uintptr_t target)
+{
+  int32_t distance;
+
+  at = mempcpy (at, opcode, strlen (opcode));
+  distance = target - (berth + (at + 4 - self->stub));
+  return mempcpy (at, &distance, 4);
+}
+
+static void
+write_stub (Berth *self, uintptr_t berth, const GbHookSite *site, uintptr_t function)
+{
+  uint8_t *at = self->stub;
+
+  self->hook_address = berth + offsetof (Berth, hook);
+  if (site->signature.role == GB_ROLE_LOADER_CALL)
+    {
+      at = put_relative (self, berth, at, "\x4c\x8d\x1d", self->hook_address); /* lea to r11 */
+      at = put_relative (self, berth, at, "\x48\x8d\x0d", function + site->detour.n_replaced);
+      self->target = (uintptr_t) gb_thunk_for_system_call;
+    }
+  else if (self->hook.stand_in != NULL && site->detour.clobbers_all)
+    {
+      at = put_relative (self, berth, at, "\x4c\x8d\x0d", self->hook_address); /* lea to r9 */
+      self->target = (uintptr_t) self->hook.stand_in;
+    }
+  else
+    {
+      at = put_relative (self, berth, at, "\xff\x35", berth + offsetof (Berth, hook_address));
+      self->target = (uintptr_t) gb_thunk_keeping_registers;
+    }
+  if (self->target - berth + REACH < 2 * REACH)
+    put_relative (self, berth, at, "\xe9", self->target);
+  else
+    put_relative (self, berth, at, "\xff\x25", berth + offsetof (Berth, target));
+}
+
+static bool
+move_code (Berth *self, const GbDetour *detour, intptr_t shift)
+{
+  memcpy (self->code, detour->code, sizeof self->code);
+  for (size_t i = 0; i < detour->n_fixups && i < sizeof detour->fixups; i++)
+    {
+      uint8_t *place = self->code + GB_LEAST (detour->fixups[i], sizeof self->code - 4);
+      int32_t distance;
+
+      memcpy (&distance, place, 4);
+      if (__builtin_add_overflow (distance, shift, &distance))
+        return false;
+      memcpy (place, &distance, 4);
+    }
+  return true;
+}
+
+bool
+gb_patch_apply (GbCodeWriter *writer, const GbLoadedModule *module, size_t index,
+                const GbHookSite *site, const GbHook *hook)
+{
+  uintptr_t function = module->map->l_addr + site->offset;
+  uintptr_t berth = module->island + index * sizeof (Berth);
+  int32_t distance = berth - (function + GB_JUMP_SIZE);
+  const GbDetour *detour = &site->detour;
+  uint8_t jump[GB_JUMP_SIZE] = { 0xe9 };
+  Berth self = { .hook = *hook };
+
+  /* A debugger or another tool may have been here first. */
+  if (module->island == 0 || detour->n_replaced < GB_JUMP_SIZE
+      || detour->n_replaced > sizeof detour->replaced
+      || memcmp ((const void *) function, detour->replaced, detour->n_replaced) != 0)
+    return false;
+  self.hook.original = berth + offsetof (Berth, code);
+  write_stub (&self, berth, site, function);
+  memcpy (jump + 1, &distance, 4);
+  return move_code (&self, detour, function - self.hook.original)
+         && gb_code_writer_write (writer, berth, &self, sizeof self, CODE)
+         && gb_code_writer_write (writer, function, jump, sizeof jump, CODE);
+}
+
+#else
+
+void
+gb_patch_prepare (GbLoadedModule *module, size_t n_sites)
+{
+}
+
+bool
+gb_patch_apply (GbCodeWriter *writer, const GbLoadedModule *module, size_t index,
+                const GbHookSite *site, const GbHook *hook)
+{
+  return false;
+}
+
+#endif

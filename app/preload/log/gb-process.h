@@ -1,0 +1,42 @@
+/* gb-process.h: joins the recording when a process starts or forks, and notes its end. */
+#pragma once
+
+#include "preload/log/gb-thread-log.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The kernel zeroes this in a child, however it was forked, which makes the child begin anew. */
+typedef struct
+{
+  _Alignas(GB_LARGEST_PAGE) const uint32_t *wanted; /* NULL until begun */
+  uint32_t beginning;
+  uint32_t exiting;
+} GbProcessLife;
+
+extern GbProcessLife gb_process_life;
+
+/* Joins as a new program, and has @hook find and hook its modules. */
+void gb_process_start (void (*hook) (GbThreadLog *log));
+
+/* Joins as a child, as process @number, or 0 for the next.  Returns the GbWant bits. */
+unsigned gb_process_begin_child (uint32_t number);
+
+/* Whether the caller is a child of vfork(), which shares all this with its parent. */
+bool gb_process_is_borrowed (void);
+
+void gb_process_note_exit (void);
+
+/* Asks the launcher for something that has no answer but to be done, and waits. */
+void gb_process_ask (GbPetitionKind kind, const char *text);
+
+/* The GbWant bits.  Every hook asks this before it touches a log. */
+GB_INLINE unsigned
+gb_wanted (void)
+{
+  const uint32_t *wanted = gb_load (&gb_process_life.wanted);
+
+  return GB_LIKELY (wanted != NULL) ? __atomic_load_n (wanted, __ATOMIC_RELAXED)
+                                    : gb_process_begin_child (0);
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,24 @@
+/* gb-record-options.h: what to record. */
+#pragma once
+
+#include "symbols/elf/gb-binaries.h"
+
+typedef struct
+{
+  const char *const *argv; /* the program is searched for in PATH */
+  const char *directory;   /* its working directory, or NULL for ours */
+  const char *const
+      *allocators; /* the program's own, as in "take(_,size)/give(_,address)"; or NULL */
+  gboolean heap;
+  gboolean commit;
+  gboolean custom;
+  gboolean free_stacks;
+  gboolean arguments;        /* store those of children too */
+  gboolean paused;           /* wait for gb_recorder_set_paused() */
+  gboolean wait_children;    /* go on until every child of the caller has ended */
+  gboolean kernel;           /* kernel allocations of the program and its children */
+  gboolean system;           /* those of the whole machine; implies kernel */
+  gboolean resident;         /* a resident set as each process exits */
+  guint64 resident_interval; /* and every so many nanoseconds, unless 0 */
+  GbBinaries *binaries;      /* gets the programs and libraries as they are loaded */
+} GbRecordOptions;

@@ -1,0 +1,23 @@
+/* gb-roster.h: the recorded processes that are running, as the launcher sees them come and go. */
+#pragma once
+
+#include "record/gb-drain.h"
+
+typedef struct GbRoster GbRoster;
+
+GbRoster *gb_roster_new (GbSharedFile *shared, GbDrain *drain);
+void gb_roster_free (GbRoster *self);
+
+/* Notes those that have come, and logs the end of those that have gone.  TRUE if the table of
+ * members is nearly full. */
+gboolean gb_roster_update (GbRoster *self);
+
+/* Looks at each process and, if @sample, logs its resident size.  Fills @pids with their GPids, and
+ * returns their resident bytes. */
+guint64 gb_roster_watch (GbRoster *self, gboolean sample, GArray *pids);
+
+/* The numbers of those that are running, as guint32; 0 stands for one that has not joined yet. */
+GArray *gb_roster_list_running (GbRoster *self);
+
+/* Answers a GB_PETITION_PID, by a search among the descendants of @program and of the members. */
+void gb_roster_answer_pid (GbRoster *self, GPid program, GbPetition *petition);

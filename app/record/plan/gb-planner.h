@@ -1,0 +1,17 @@
+/* gb-planner.h: answers the recorded processes' petitions for plans. */
+#pragma once
+
+#include "capture/gb-capture-control.h"
+#include "record/gb-record-options.h"
+
+typedef struct GbPlanner GbPlanner;
+
+/* Fails if one of the options' allocators is not well described. */
+GbPlanner *gb_planner_new (const GbRecordOptions *options, GError **error);
+void gb_planner_free (GbPlanner *self);
+
+/* Writes the answer to @petition, and keeps a copy in @control for later processes. */
+void gb_planner_answer (GbPlanner *self, GbControl *control, GbPetition *petition);
+
+/* The functions of the options' allocators that no module has had. */
+GStrv gb_planner_dup_missing (GbPlanner *self);

@@ -1,0 +1,50 @@
+/* gb-target.h: a function that is to be hooked. */
+#pragma once
+
+#include "capture/gb-hook-plan.h"
+#include "record/plan/gb-plan-file.h"
+
+typedef struct
+{
+  GbFunctionSymbol symbol;
+  GbSignature signature;
+  guint rank; /* of several names for one address, the lowest says what the function is */
+  guint64 helper;
+  guint64 helper_size;
+} GbHookTarget;
+
+/* What the search of one file has found. */
+typedef struct
+{
+  GbPlanFile *file;
+  const char *name; /* the file's, for sentences */
+  GArray *targets;  /* GbHookTarget */
+  GString *remarks; /* as in a GbHookPlan */
+} GbTargetSearch;
+
+/* Takes @sentence. */
+static inline void
+gb_target_search_remark (GbTargetSearch *self, guint8 notice, char *sentence)
+{
+  g_string_append_c (self->remarks, notice);
+  g_string_append_len (self->remarks, sentence, strlen (sentence) + 1);
+  g_free (sentence);
+}
+
+/* Whether @suffix, which starts at a dot in a symbol, marks a copy of a function that takes other
+ * arguments or does only part of its work. */
+static inline gboolean
+gb_suffix_marks_clone (const char *suffix)
+{
+  return strstr (suffix, ".constprop") != NULL || strstr (suffix, ".isra") != NULL
+         || strstr (suffix, ".specialized") != NULL || strstr (suffix, ".argprom") != NULL
+         || strstr (suffix, ".argelim") != NULL;
+}
+
+/* Whether it marks the function itself, under a name that linking gave it. */
+static inline gboolean
+gb_suffix_marks_same (const char *suffix)
+{
+  return !gb_suffix_marks_clone (suffix) && strstr (suffix, ".cold") == NULL
+         && strstr (suffix, ".part") == NULL;
+}
