@@ -236,6 +236,9 @@ class Daemons(RecordCase):
     def test_the_parent_calls_exec(self):
         self.check("exec")
 
+    def test_daemon_3(self):
+        self.check("daemon")
+
     def test_a_double_fork(self):
         self.check("twice")
 

@@ -21,9 +21,9 @@ class KeepingCase(RecordCase):
 
 class Folders(KeepingCase):
     def record_then(self, script, *options, **more):
-        """Leaks ten blocks of 4,321 bytes, then runs the script."""
-        return self.goldbar("record", "-q", *options, "--", "sh", "-c", f'"$0" child 4321; {script}', build("heap.c"),
-                            **more)
+        """Leaks ten blocks of 4,321 bytes, runs the script, and leaks ten of 4,322."""
+        return self.goldbar("record", "-q", *options, "--", "sh", "-c", f'"$0" child 4321; {script}; "$0" child 4322',
+                            build("heap.c"), **more)
 
     def test_the_trace_is_where_it_was_asked_for(self):
         for script in ("rm work/*", "rm -r work", "mv work old", "mv work/* work/other",
@@ -35,6 +35,7 @@ class Folders(KeepingCase):
                     self.assertEqual(self.files(), ["work/t"])
                     self.assertEqual((self.tmp / "work/t").read_bytes()[:6], kind)
                     self.assertHolds("work/t", 4321)
+                    self.assertHolds("work/t", 4322)
                     subprocess.run(["rm", "-rf", "work", "old"], cwd=self.tmp, check=True)
 
     def test_the_working_directory_is_renamed(self):
