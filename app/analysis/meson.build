@@ -48,6 +48,7 @@ sources = files(
   'series/gb-series.c',
   'trace/gb-align.c',
   'trace/gb-blame.c',
+  'trace/gb-estimates.c',
   'trace/gb-frames.c',
   'trace/gb-holds.c',
   'trace/gb-labels.c',

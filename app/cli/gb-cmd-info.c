@@ -6,6 +6,7 @@
 #include "document/symbolize/gb-symbolize.h"
 
 #include "analysis/report/gb-gaps.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 #include "export/gb-json.h"
@@ -14,8 +15,8 @@
 typedef struct
 {
   char *name;
-  char *text; /* or NULL, for a number */
-  gint64 number;
+  char *text;    /* or NULL, for a number */
+  gint64 number; /* negative if it is not known */
 } Item;
 
 typedef enum
@@ -30,6 +31,7 @@ enum
 {
   PROCESSES,
   TABLES,
+  SAMPLED,
   EVENTS,
   MARKS,
   PROPERTIES,
@@ -45,6 +47,7 @@ static const struct
 } sections[N_SECTIONS] = {
   [PROCESSES] = { "processes", N_ ("Processes"), LAYOUT_NAMES },
   [TABLES] = { "tables", N_ ("Tables (rows)"), LAYOUT_COUNTS },
+  [SAMPLED] = { "sampled", N_ ("Estimated tables (bytes for each sample)"), LAYOUT_COUNTS },
   [EVENTS] = { "events", N_ ("Events"), LAYOUT_COUNTS },
   [MARKS] = { "marks", N_ ("Marks"), LAYOUT_MOMENTS },
   [PROPERTIES] = { "properties", N_ ("Properties"), LAYOUT_TEXTS },
@@ -130,11 +133,22 @@ add_counts (Info *self, guint section, const GbTable *table, const char *group, 
 }
 
 static gboolean
+add_table (Info *self, const GbTable *table, GError **error)
+{
+  const GbSampling *sampling = gb_trace_find_sampling (self->trace, table);
+
+  if (sampling != NULL)
+    add_item (self, SAMPLED, table->id, NULL,
+              sampling->interval ? (gint64) sampling->interval : -1);
+  return add_counts (self, TABLES, table, NULL, error);
+}
+
+static gboolean
 gather (Info *self, GError **error)
 {
   add_catalog (self);
   for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
-    if (gb_trace_has_table (self->trace, *table) && !add_counts (self, TABLES, *table, NULL, error))
+    if (gb_trace_has_table (self->trace, *table) && !add_table (self, *table, error))
       return FALSE;
   return add_counts (self, EVENTS, gb_table_find ("events", NULL), "event", error);
 }
@@ -197,6 +211,8 @@ make_json_object (Layout layout, const GArray *items)
 
       if (layout == LAYOUT_TEXTS)
         json_object_set_string_member (object, item->name, item->text);
+      else if (item->number < 0)
+        json_object_set_null_member (object, item->name);
       else
         json_object_set_int_member (object, item->name, item->number);
     }
@@ -272,7 +288,7 @@ append_text_item (Info *self, GString *out, Layout layout, const Item *item)
       layout == LAYOUT_MOMENTS ? format_time (self, item->number) : gb_format_count (item->number);
 
   if (layout == LAYOUT_COUNTS || layout == LAYOUT_MOMENTS)
-    g_string_append_printf (out, "  %13s", number);
+    g_string_append_printf (out, "  %13s", item->number >= 0 ? number : "?");
   gb_escape_terminal (g_string_append (out, "  "), item->name);
   if (layout == LAYOUT_TEXTS)
     gb_escape_terminal (g_string_append (out, ": "), item->text);

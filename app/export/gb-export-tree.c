@@ -7,6 +7,7 @@
 
 #include "analysis/pivot/gb-pivot.h"
 #include "analysis/trace/gb-blame.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 #include "export/gb-row-writer.h"
 
@@ -394,8 +395,18 @@ dup_indented_label (Line *line)
                       line->label, more, NULL);
 }
 
+static void
+add_cell (GbRowWriter *writer, const GbField *field, const char *text, gboolean is_sampled)
+{
+  g_autofree char *marked = is_sampled && *text != '\0' && gb_field_is_scaled (field)
+                                ? g_strconcat (GB_ESTIMATE_MARK, text, NULL)
+                                : NULL;
+
+  gb_row_writer_add_text (writer, marked ?: text, is_number (gb_field_get_type (field)));
+}
+
 static gboolean
-write_lines (Tree *self, FILE *stream, GError **error)
+write_lines (Tree *self, FILE *stream, gboolean is_sampled, GError **error)
 {
   g_autoptr (GbRowWriter) writer = start_writer (stream, self->view);
 
@@ -405,8 +416,7 @@ write_lines (Tree *self, FILE *stream, GError **error)
       g_autofree char *label = dup_indented_label (line);
 
       for (guint cell = 0; cell < self->n_fields; cell++)
-        gb_row_writer_add_text (writer, line->cells[cell],
-                                is_number (gb_field_get_type (&self->fields[cell])));
+        add_cell (writer, &self->fields[cell], line->cells[cell], is_sampled);
       gb_row_writer_add_text (writer, label, FALSE);
       if (!gb_row_writer_end_row (writer, error))
         return FALSE;
@@ -424,11 +434,15 @@ write_lines (Tree *self, FILE *stream, GError **error)
       fprintf (stream, _ ("Branches under %s%% of %s are folded; --min-share 0 shows them.\n"),
                g_ascii_formatd (percent, sizeof percent, "%g", self->share * 100), title);
     }
+  if (is_sampled)
+    fprintf (stream, _ ("%s%s marks an estimate from a sample.\n"), self->has_folded ? "" : "\n",
+             GB_ESTIMATE_MARK);
   return gb_stream_check (stream, error);
 }
 
 static gboolean
-write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, GError **error)
+write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, gboolean is_sampled,
+            GError **error)
 {
   g_autoptr (GbRowWriter) writer = start_writer (stream, view);
   GError *failure = NULL;
@@ -442,7 +456,7 @@ write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, 
               gb_view_format (view, trace, gb_result_get_fields (result, NULL)[i].column,
                               &values[i], gb_view_get_unit (view, view->columns[i]));
 
-          gb_row_writer_add_text (writer, text, is_number (values[i].type));
+          add_cell (writer, &gb_result_get_fields (result, NULL)[i], text, is_sampled);
         }
       gb_row_writer_end_row (writer, &failure);
     }
@@ -461,18 +475,22 @@ gb_export_tree (FILE *stream, GbTrace *trace, const GbView *view, const GbBaseli
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (line_free);
   g_autoptr (GbPivot) pivot = NULL;
   Tree self = { .view = view, .fields = fields, .n_fields = n_fields, .lines = lines };
+  gboolean is_sampled = gb_trace_find_sampling (trace, view->table) != NULL
+                        || (baseline && gb_trace_find_sampling (baseline->trace, view->table));
 
   if (view->group[0] == NULL)
     {
       g_autoptr (GbResult) result = (baseline ? gb_result_new_total : gb_result_new) (
           trace, view, baseline, cancellable, error);
 
-      return result != NULL && write_list (stream, trace, view, result, error);
+      /* A single block has its true size. */
+      is_sampled &= baseline != NULL || view->table->shape != GB_SHAPE_BLOCKS;
+      return result != NULL && write_list (stream, trace, view, result, is_sampled, error);
     }
   for (guint i = 0; i < n_fields; i++)
     if (!gb_field_parse (&fields[i], view->table, view->columns[i], error))
       return FALSE;
   self.pivot = pivot = gb_pivot_new (trace, view, baseline, cancellable, error);
   return pivot != NULL && grow_tree (&self, min_share, cancellable, error)
-         && write_lines (&self, stream, error);
+         && write_lines (&self, stream, is_sampled, error);
 }

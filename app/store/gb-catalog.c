@@ -16,7 +16,7 @@ static const struct
   ARRAY (modules, GbModule), ARRAY (symbols, GbSymbol), ARRAY (locations, GbLocation),
   ARRAY (stacks, GbStackNode), ARRAY (traits, GbTraits), ARRAY (keys, GbKey),
   ARRAY (marks, GbMark), ARRAY (warnings, GbWarning), ARRAY (gaps, GbGap),
-  ARRAY (properties, GbProperty), ARRAY (holds, GbHold),
+  ARRAY (properties, GbProperty), ARRAY (holds, GbHold), ARRAY (samplings, GbSampling),
 };
 /* clang-format on */
 
@@ -80,6 +80,23 @@ gb_catalog_get_whole_from (const GbCatalog *self, guint32 layers)
     if (gb_catalog_gap (self, i)->layers & layers)
       latest = MAX (latest, gb_catalog_gap (self, i)->whole_from);
   return latest;
+}
+
+const GbSampling *
+gb_catalog_find_sampling (const GbCatalog *self, guint32 layers)
+{
+  const GbSampling *coarsest = NULL;
+
+  for (guint i = 1; i < self->samplings->len; i++)
+    {
+      const GbSampling *sampling = &g_array_index (self->samplings, GbSampling, i);
+
+      /* An unknown interval wraps round, and so counts as the coarsest. */
+      if (sampling->layers & layers
+          && (coarsest == NULL || sampling->interval - 1 > coarsest->interval - 1))
+        coarsest = sampling;
+    }
+  return coarsest;
 }
 
 void

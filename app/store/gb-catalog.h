@@ -193,6 +193,14 @@ typedef struct
   guint64 count;      /* shown after the text, unless 0 */
 } GbGap;
 
+/* The figures of some layers are estimates, scaled up from a random sample of the blocks. */
+typedef struct
+{
+  guint64 interval; /* the mean bytes allocated between samples, or 0 if that is not known */
+  guint32 layers;   /* GB_LAYER_BITs */
+  guint32 text;     /* the warning that says so */
+} GbSampling;
+
 typedef struct
 {
   guint32 name;
@@ -222,6 +230,7 @@ typedef struct
   GArray *marks;      /* GbMark, in time order */
   GArray *warnings;   /* GbWarning */
   GArray *gaps;       /* GbGap */
+  GArray *samplings;  /* GbSampling */
   GArray *properties; /* GbProperty */
 } GbCatalog;
 
@@ -250,6 +259,9 @@ GStrv gb_catalog_list_warnings (const GbCatalog *self);
 
 /* The time before which events of any of @layers are known to be incomplete, or 0. */
 gint64 gb_catalog_get_whole_from (const GbCatalog *self, guint32 layers);
+
+/* The coarsest sampling of any of @layers, or NULL if they are exact. */
+const GbSampling *gb_catalog_find_sampling (const GbCatalog *self, guint32 layers);
 
 /* Gives @location its names, replacing any it had.  Only for a catalog that is being written. */
 void gb_catalog_name_location (GbCatalog *self, guint32 location, const GbSymbol *symbols, guint n);

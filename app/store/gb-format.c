@@ -104,6 +104,10 @@ static const GbStoredTable tables[] = {
       FIELD (2, GbHold, parent, IN (holds)),
       FIELD (2, GbHold, root, STRING),
       FIELD (2, GbHold, stack, IN (stacks))) },
+  { 2, "samplings", IN (samplings), FIELDS (
+      FIELD (2, GbSampling, layers, NUMBER),
+      FIELD (2, GbSampling, interval, NUMBER),
+      FIELD (2, GbSampling, text, STRING)) },
   { 0 },
 };
 /* clang-format on */

@@ -208,6 +208,9 @@ has_sound_catalog (const GbCatalog *catalog)
       if (gap->text == 0 || gap->effect >= GB_N_GAP_EFFECTS || gap->whole_from >= GB_TIME_LIMIT)
         return FALSE;
     }
+  for (guint i = 1; i < catalog->samplings->len; i++)
+    if (g_array_index (catalog->samplings, GbSampling, i).interval >= GB_SIZE_LIMIT)
+      return FALSE;
   return has_sound_holds (catalog);
 }
 

@@ -44,6 +44,10 @@ void gb_writer_note_gap (GbWriter *self, const GbGap *gap, const char *format, .
  */
 void gb_writer_add_gap (GbWriter *self, const GbGap *gap, const char *text);
 
+/* Warns, and stores that the figures of @layers (GB_LAYER_BITs) are estimates from one block for
+ * each @interval bytes allocated, on average.  0 stands for an interval that is not known. */
+void gb_writer_note_sampling (GbWriter *self, guint32 layers, guint64 interval);
+
 /* Warns with a sentence that a recorder stored, and notes the gap if it is known to tell of one. */
 void gb_writer_relay_warning (GbWriter *self, const char *text);
 

@@ -22,10 +22,20 @@ static const guint8 n_columns[] = { GB_N_PARTS, 4, 2, 2, 2, 4 };
 
 #define AT(member) offsetof (GbContents, member)
 static const gsize arrays[] = {
-  AT (extent),          AT (chunks),           AT (catalog.processes),  AT (catalog.threads),
-  AT (catalog.modules), AT (catalog.symbols),  AT (catalog.allocators), AT (catalog.locations),
-  AT (catalog.traits),  AT (catalog.warnings), AT (catalog.properties), AT (catalog.marks),
+  AT (extent),
+  AT (chunks),
+  AT (catalog.processes),
+  AT (catalog.threads),
+  AT (catalog.modules),
+  AT (catalog.symbols),
+  AT (catalog.allocators),
+  AT (catalog.locations),
+  AT (catalog.traits),
+  AT (catalog.warnings),
+  AT (catalog.properties),
+  AT (catalog.marks),
   AT (catalog.gaps),
+  AT (catalog.samplings),
 };
 
 /* What is decoded must come back the same through the encoder. */

@@ -90,3 +90,10 @@ gb_field_adds_up (const GbField *self)
   return info->source == GB_FROM_MEASURE && info->role != GB_COLUMN_PEAK
          && self->aggregate <= GB_AGGREGATE_SUM;
 }
+
+gboolean
+gb_field_is_scaled (const GbField *self)
+{
+  return gb_column_info (self->column)->source == GB_FROM_MEASURE
+         && self->aggregate <= GB_AGGREGATE_SUM;
+}

@@ -30,5 +30,8 @@ char *gb_field_dup_id (const GbField *self);
 char *gb_field_dup_title (const GbField *self, const GbTable *table);
 GbType gb_field_get_type (const GbField *self);
 
+/* TRUE if a group's value is scaled up where the rows are a sample. */
+gboolean gb_field_is_scaled (const GbField *self);
+
 /* TRUE if a group's value is the sum of its rows'. */
 gboolean gb_field_adds_up (const GbField *self);

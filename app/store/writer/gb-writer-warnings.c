@@ -1,4 +1,5 @@
 /* gb-writer-warnings.c: what the user is told about a trace, and what it is known to miss. */
+#include "base/gb-units.h"
 #include "store/gb-sentences-private.h"
 #include "store/writer/gb-writer-private.h"
 
@@ -76,4 +77,26 @@ gb_writer_relay_warning (GbWriter *self, const char *text)
   gb_writer_warn (self, 0, "%s", text);
   if (gb_sentence_find_gap (text, &gap))
     gb_writer_add_gap (self, &gap, text);
+}
+
+void
+gb_writer_note_sampling (GbWriter *self, guint32 layers, guint64 interval)
+{
+  GArray *samplings = self->catalog->samplings;
+  GbSampling sampling = { interval < GB_SIZE_LIMIT ? interval : 0, layers };
+  g_autofree char *size = gb_format_size (sampling.interval, NULL);
+  g_autofree char *text =
+      sampling.interval == 0
+          ? g_strdup (
+              _ ("Sizes and counts are estimates: only a sample of the blocks was recorded"))
+          : g_strdup_printf (_ ("Sizes and counts are estimates: one block was sampled for each %s "
+                                "allocated, on average"),
+                             size);
+
+  sampling.text = gb_writer_string (self, text);
+  if (memcmp (&sampling, &g_array_index (samplings, GbSampling, samplings->len - 1),
+              sizeof sampling)
+      != 0)
+    g_array_append_val (samplings, sampling);
+  gb_writer_warn (self, 0, "%s", text);
 }

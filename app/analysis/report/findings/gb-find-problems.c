@@ -50,6 +50,20 @@ find_gaps (GbInquest *inquest)
     }
 }
 
+static void
+find_sampling (GbInquest *inquest)
+{
+  const GbSampling *sampling =
+      gb_catalog_find_sampling (gb_trace_get_catalog (inquest->trace), GB_ALL_LAYERS);
+  GbFinding *finding;
+
+  if (sampling == NULL)
+    return;
+  finding = gb_inquest_add (inquest, "estimates", _ ("Estimates"), NULL);
+  finding->headline =
+      g_strdup (gb_catalog_string (gb_trace_get_catalog (inquest->trace), sampling->text) ?: "");
+}
+
 void
 gb_find_problems (GbInquest *inquest)
 {
@@ -58,4 +72,5 @@ gb_find_problems (GbInquest *inquest)
   if (table != NULL)
     find_mistakes (inquest, table);
   find_gaps (inquest);
+  find_sampling (inquest);
 }

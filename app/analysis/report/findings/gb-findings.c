@@ -2,6 +2,28 @@
 #include "analysis/report/findings/gb-findings.h"
 
 #include "analysis/report/findings/gb-topics-private.h"
+#include "analysis/trace/gb-estimates.h"
+
+static void
+mark_as_estimate (GbFinding *finding, const GbSampling *sampling)
+{
+  gint64 error = finding->bytes != GB_UNKNOWN && !finding->compares
+                     ? gb_sampling_bound_error (sampling, finding->bytes)
+                     : -1;
+  g_autofree char *headline = finding->headline;
+
+  finding->headline =
+      error >= 0 ? g_strdup_printf (_ ("%s (estimated, with a standard error of at most %s)"),
+                                    headline, gb_size_text (error))
+                 : g_strdup_printf (_ ("%s (estimated)"), headline);
+  for (guint i = 0; i < finding->culprits->len; i++)
+    {
+      GbCulprit *culprit = finding->culprits->pdata[i];
+      g_autofree char *amount = culprit->amount;
+
+      culprit->amount = g_strconcat (*amount != '\0' ? GB_ESTIMATE_MARK : "", amount, NULL);
+    }
+}
 
 GPtrArray *
 gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable *cancellable,
@@ -19,6 +41,15 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
 
   if (!g_cancellable_set_error_if_cancelled (cancellable, &inquest.error))
     finders[topic](&inquest);
+  for (guint i = 0; inquest.error == NULL && i < findings->len; i++)
+    {
+      GbFinding *finding = findings->pdata[i];
+      const GbSampling *sampling =
+          finding->view ? gb_trace_find_sampling (trace, finding->view->table) : NULL;
+
+      if (sampling != NULL)
+        mark_as_estimate (finding, sampling);
+    }
   if (inquest.error == NULL)
     return g_steal_pointer (&findings);
   g_propagate_error (error, inquest.error);
