@@ -36,6 +36,11 @@ class Commit(RecordCase):
             excesses = list(self.excesses())
             self.assertEqual(excesses, [excesses[0]] * max(300, len(excesses)))
 
+    def test_rare_and_partly_failed_calls(self):
+        self.record(build("commit.c"), "rarities")
+        excesses = list(self.excesses())
+        self.assertEqual(excesses, [excesses[0]] * 7)
+
     def test_other_allocators(self):
         for name in ("jemalloc", "tcmalloc_minimal"):
             with self.subTest(name):

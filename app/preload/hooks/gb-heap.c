@@ -383,14 +383,12 @@ gb_heap_handle (GbHookedCall *call)
 static bool
 release_visited (const void *heap, const void *area, void *block, size_t size, void *data)
 {
-  if (block == NULL)
-    return true;
-  log_free_slowly (GB_OP_RELEASE, (uintptr_t) block, NULL);
+  uintptr_t start = (uintptr_t) block, last = 0;
 
   /* An aligned block starts further in. */
-  for (size_t alignment = 16; alignment < size; alignment *= 2)
-    if ((uintptr_t) block & (alignment / 2))
-      log_free_slowly (GB_OP_RELEASE, ((uintptr_t) block + alignment - 1) & -alignment, NULL);
+  for (size_t alignment = 1; block != NULL && alignment <= size; alignment *= 2)
+    if (((start + alignment - 1) & -alignment) != last)
+      log_free_slowly (GB_OP_RELEASE, last = (start + alignment - 1) & -alignment, NULL);
   return true;
 }
 

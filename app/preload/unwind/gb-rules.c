@@ -61,12 +61,12 @@ follows_call (uintptr_t ip, bool in_module)
 {
   const uint8_t *code = (const uint8_t *) ip;
 
-  if (!gb_readable (ip - 7, 7))
+  if (!gb_readable (ip - 2, 2))
     return in_module;
-  for (int length = 2; length <= 7; length++)
-    if (is_indirect_call (code - length, length))
+  for (int length = 2; length <= 7 && gb_readable (ip - length, 1); length++)
+    if (is_indirect_call (code - length, length) || (length == 5 && code[-5] == 0xe8))
       return true;
-  return code[-5] == 0xe8;
+  return false;
 }
 
 /* A function that realigns its stack keeps the frame address at an offset from bp. */

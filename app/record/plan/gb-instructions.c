@@ -51,7 +51,8 @@ gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test
           return TRUE;
         if (it.target != 0)
           g_array_append_val (starts, it.target);
-        if (it.is_last)
+        /* A function can end with a call that never returns. */
+        if (it.is_last || gb_plan_file_starts_function (file, it.next))
           break;
       }
   return FALSE;

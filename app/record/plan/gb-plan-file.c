@@ -13,6 +13,7 @@ struct GbPlanFile
   gsize dynamic_names; /* a section's number */
   gboolean has_symtab;
   gboolean relocates_code;
+  GHashTable *starts;  /* of the functions; NULL until asked for */
   GHashTable *imports; /* a slot, to a name; NULL until asked for */
 };
 
@@ -114,6 +115,7 @@ gb_plan_file_new (int fd)
 void
 gb_plan_file_free (GbPlanFile *self)
 {
+  g_clear_pointer (&self->starts, g_hash_table_unref);
   g_clear_pointer (&self->imports, g_hash_table_unref);
   g_array_unref (self->functions);
   g_array_unref (self->code);
@@ -142,6 +144,20 @@ gb_plan_file_find_function (GbPlanFile *self, const char *name)
     if (functions[i].name[0] == name[0] && strcmp (functions[i].name, name) == 0)
       return &functions[i];
   return NULL;
+}
+
+gboolean
+gb_plan_file_starts_function (GbPlanFile *self, guint64 address)
+{
+  if (self->starts == NULL)
+    {
+      self->starts = g_hash_table_new (NULL, NULL);
+      for (guint i = 0; i < self->functions->len; i++)
+        g_hash_table_add (
+            self->starts,
+            GSIZE_TO_POINTER (g_array_index (self->functions, GbFunctionSymbol, i).address));
+    }
+  return g_hash_table_contains (self->starts, GSIZE_TO_POINTER (address));
 }
 
 GbCodeRange

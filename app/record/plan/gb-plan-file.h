@@ -32,6 +32,8 @@ const GArray *gb_plan_file_get_code (GbPlanFile *self);
 /* NULL if the file defines no function of that name.  This looks at every symbol. */
 const GbFunctionSymbol *gb_plan_file_find_function (GbPlanFile *self, const char *name);
 
+gboolean gb_plan_file_starts_function (GbPlanFile *self, guint64 address);
+
 /* The code from @address to the end of its segment.  It is empty if that is no code. */
 GbCodeRange gb_plan_file_get_code_at (GbPlanFile *self, guint64 address);
 
