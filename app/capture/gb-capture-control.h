@@ -10,8 +10,9 @@
 #include <pthread.h>
 
 #define GB_CAPTURE_VARIABLE "GOLDBAR_CAPTURE" /* the file's path; goldbar.h knows this name too */
-#define GB_RECORDING_VARIABLE "GOLDBAR_RECORDING" /* a GbInvitation's numbers, in hex, with dots   \
-                                                   */
+#define GB_RECORDING_VARIABLE                                                                      \
+  "GOLDBAR_RECORDING" /* a GbInvitation's numbers, in hex, with dots                               \
+                       */
 #define GB_CONTROL_LAYOUT 2
 #define GB_MAX_EXTENTS 2048
 #define GB_EXTENT_MEMBERS 128
@@ -73,6 +74,14 @@ typedef enum
   GB_PETITION_EXIT,     /* I am about to end */
 } GbPetitionKind;
 
+/* Where a thread stands, and what it holds there. */
+typedef struct
+{
+  uint64_t stack_pointer; /* nothing below it is in use */
+  uint64_t thread_pointer;
+  uint64_t values[48];
+} GbRegisters;
+
 /* A thread asks something of the launcher by filling a free buffer with this, and waiting. */
 typedef struct
 {
@@ -83,6 +92,7 @@ typedef struct
   uint32_t id_length;
   uint64_t address;
   uint8_t id[64];
+  GbRegisters registers; /* for a snapshot or an exit */
   char text[4096];
   uint64_t answer[]; /* a GbHookPlan */
 } GbPetition;

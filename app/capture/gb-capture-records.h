@@ -117,11 +117,13 @@ typedef enum
   GB_MAP_STACK = 1 << 5,
   GB_MAP_GROWS = 1 << 6, /* downwards, like the main stack, which VmData leaves out */
   GB_MAP_IMAGE = 1 << 7, /* the dynamic loader maps a library */
+  GB_MAP_ALLOCATOR =
+      1 << 8, /* since version 2: the call is an allocator's, made while it serves one */
 } GbMapFlags;
 
 typedef struct
 {
-  uint64_t source; /* mremap: the old address */
+  uint64_t source; /* mremap: the old address.  mmap, since version 2: the calling code */
   uint32_t call;
   uint32_t flags;
 } GbMapRecord;

@@ -37,6 +37,7 @@ typedef enum
   GB_CAPTURE_CHECK_STACKS = 1 << 8,   /* use both unwinders, and count their differences */
   GB_CAPTURE_NO_PATCHES = 1 << 9,     /* leave all code as it is, and bind by name */
   GB_CAPTURE_ARGUMENTS = 1 << 10,     /* of children too */
+  GB_CAPTURE_SCAN = 1 << 15,          /* each process is to be scanned as it ends */
 } GbCaptureFlags;
 
 typedef enum
@@ -126,6 +127,7 @@ typedef enum
   /* Each of these starts 256 kinds, whose contents their writers define. */
   GB_SIDE_SNAPSHOT = 0x100,
   GB_SIDE_KERNEL = 0x200,
+  GB_SIDE_SCAN = 0x300,
 } GbSideKind;
 
 typedef struct

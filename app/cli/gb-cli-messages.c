@@ -75,6 +75,8 @@ paint_progress (gpointer data)
         if (stage != NULL)
           fprintf (stderr, "\r%s: %d%%\033[K", stage,
                    (int) (100 * gb_progress_get_fraction (watched)));
+        else
+          wipe_progress ();
         is_drawn |= stage != NULL;
         deadline = g_get_monotonic_time () + INTERVAL;
       }

@@ -1,6 +1,8 @@
 sources = files(
+  'capture/gb-capture-areas.c',
   'capture/gb-capture-frames.c',
   'capture/gb-capture-gaps.c',
+  'capture/gb-capture-holders.c',
   'capture/gb-capture-importer.c',
   'capture/gb-capture-index.c',
   'capture/gb-capture-maps.c',
@@ -8,6 +10,7 @@ sources = files(
   'capture/gb-capture-notes.c',
   'capture/gb-capture-processes.c',
   'capture/gb-capture-reading.c',
+  'capture/gb-capture-scans.c',
   'capture/gb-capture-side.c',
   'capture/gb-capture-stacks.c',
   'capture/gb-capture-stream.c',

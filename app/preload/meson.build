@@ -19,6 +19,7 @@ preload_sources = files(
   'hooks/gb-code-writer.c',
   'hooks/gb-commit.c',
   'hooks/gb-custom.c',
+  'hooks/gb-endings.c',
   'hooks/gb-exec.c',
   'hooks/gb-filter.c',
   'hooks/gb-heap.c',

@@ -1,6 +1,8 @@
 /* gb-record-options.h: what to record. */
 #pragma once
 
+#include "base/gb-progress.h"
+#include "record/scan/gb-scan-subject.h"
 #include "symbols/elf/gb-binaries.h"
 
 typedef struct
@@ -20,5 +22,10 @@ typedef struct
   gboolean system;           /* those of the whole machine; implies kernel */
   gboolean resident;         /* a resident set as each process exits */
   guint64 resident_interval; /* and every so many nanoseconds, unless 0 */
+  gboolean no_scan;          /* do not look for lost blocks as each process exits */
+  gboolean holders;          /* also find who holds the rest: then, and at goldbar_snapshot() */
+  guint64 holders_interval;  /* and every so many nanoseconds, unless 0 */
+  GbScanSource scan_source;  /* without one there are no scans */
+  GbProgress *scan_progress; /* has a stage while a long scan holds up an exit; or NULL */
   GbBinaries *binaries;      /* gets the programs and libraries as they are loaded */
 } GbRecordOptions;

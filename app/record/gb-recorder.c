@@ -11,6 +11,7 @@
 #include "record/gb-launch.h"
 #include "record/gb-roster.h"
 #include "record/plan/gb-planner.h"
+#include "record/scan/gb-scan-queue.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -30,7 +31,8 @@ struct GbRecorder
   GbPlanner *planner;
   GbSharedFile *shared;
   GbDrain *drain;
-  GbRoster *roster; /* NULL until the program is started */
+  GbRoster *roster;   /* NULL until the program is started */
+  GbScanQueue *scans; /* NULL if there are no scans */
   GbControl *control;
   GArray *companions; /* GbCompanion, zero-terminated */
   GbCompanionContext context;
@@ -38,13 +40,15 @@ struct GbRecorder
   int exit_status;
   int signal_number;
   guint64 start_time;
-  guint64 deadline; /* once the program has ended */
+  guint64 deadline;       /* once the program has ended */
+  guint64 last_scan_time; /* when one was last seen at work */
   guint64 next_tick, next_watch, next_flush;
   guint64 resident;
 
   /* Requests from any thread. */
   int want_paused;
   int want_stop;
+  int want_skip;
   guint64 want_signals;
 
   GMutex lock;
@@ -55,6 +59,12 @@ static const GbCompanion *
 list_companions (GbRecorder *self)
 {
   return (const GbCompanion *) self->companions->data;
+}
+
+static gboolean
+has_scans (const GbRecordOptions *options)
+{
+  return options->heap && !options->no_scan && options->scan_source.describe != NULL;
 }
 
 /* GOLDBAR_RECORD_DEBUG turns off what is fast but particular, to tell whether it is at fault. */
@@ -76,7 +86,7 @@ choose_flags (GbRecorder *self)
     if (it->class->snapshot != NULL)
       flags |= GB_CAPTURE_SNAPSHOTS | (options->resident ? GB_CAPTURE_EXIT_SNAPSHOTS : 0);
   return flags | (options->heap ? GB_CAPTURE_HEAP : 0) | (options->commit ? GB_CAPTURE_COMMIT : 0)
-         | (options->custom ? GB_CAPTURE_CUSTOM : 0)
+         | (options->custom ? GB_CAPTURE_CUSTOM : 0) | (has_scans (options) ? GB_CAPTURE_SCAN : 0)
          | (options->arguments ? GB_CAPTURE_ARGUMENTS : 0)
          | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
 }
@@ -116,6 +126,8 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   self->drain = gb_drain_new (self->shared, choose_flags (self));
   self->control = gb_shared_file_get_control (self->shared);
   self->context.file = gb_shared_file_get_capture (self->shared);
+  if (has_scans (options))
+    self->scans = gb_scan_queue_new (&self->options, self->drain, self->context.file);
   for (guint i = 0; options->allocators != NULL && options->allocators[i] != NULL; i++)
     {
       g_autofree char *name = g_strdup_printf (GB_ALLOCATOR_PROPERTY, i + 1);
@@ -135,6 +147,7 @@ gb_recorder_free (GbRecorder *self)
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
     if (it->class->free != NULL)
       it->class->free (it->self);
+  g_clear_pointer (&self->scans, gb_scan_queue_free);
   gb_launch_free (self->launch);
   gb_planner_free (self->planner);
   gb_roster_free (self->roster);
@@ -169,6 +182,7 @@ gb_recorder_stop (GbRecorder *self)
 void
 gb_recorder_send_signal (GbRecorder *self, int signal_number)
 {
+  g_atomic_int_set (&self->want_skip, TRUE);
   if (signal_number > 0 && signal_number < 64)
     __atomic_fetch_or (&self->want_signals, (guint64) 1 << signal_number, __ATOMIC_SEQ_CST);
   gb_drain_ring (self->drain);
@@ -179,6 +193,7 @@ gb_recorder_share_signal (GbRecorder *self, int signal_number)
 {
   GPid pid = g_atomic_int_get (&self->context.pid);
 
+  g_atomic_int_set (&self->want_skip, TRUE);
   if (pid == 0 || getpgid (pid) != getpgrp ())
     gb_recorder_send_signal (self, signal_number);
 }
@@ -219,7 +234,8 @@ static guint32
 choose_wanted (GbRecorder *self)
 {
   const GbRecordOptions *options = &self->options;
-  guint32 wanted = GB_WANT_PROCESSES | (options->commit ? GB_WANT_COMMIT : 0);
+  guint32 wanted =
+      GB_WANT_PROCESSES | (options->commit || has_scans (options) ? GB_WANT_COMMIT : 0);
 
   if (self->control->header.start_time != 0)
     wanted |= (options->heap ? GB_WANT_FREES : 0) | (options->custom ? GB_WANT_CUSTOM_FREES : 0);
@@ -277,6 +293,43 @@ take_snapshot (GbRecorder *self, const GbPetition *petition)
   gb_capture_file_flush (self->context.file, NULL);
 }
 
+static gboolean
+is_closing (GbRecorder *self)
+{
+  return g_atomic_int_get (&self->want_stop)
+         || (self->deadline != 0 && gb_capture_now () >= self->deadline);
+}
+
+/* FALSE if a scan is to answer it. */
+static gboolean
+serve_snapshot (GbRecorder *self, GbPetition *petition)
+{
+  gboolean is_exit = petition->kind == GB_PETITION_EXIT;
+
+  if (!is_exit || self->options.resident)
+    take_snapshot (self, petition);
+  if (self->scans == NULL || !(is_exit || self->options.holders) || is_closing (self))
+    return TRUE;
+  gb_scan_queue_add_petition (self->scans, petition);
+  return FALSE;
+}
+
+static void
+serve_scans (GbRecorder *self)
+{
+  if (self->scans == NULL)
+    return;
+  if (g_atomic_int_compare_and_exchange (&self->want_skip, TRUE, FALSE))
+    gb_scan_queue_skip (self->scans, FALSE);
+  if (g_atomic_int_get (&self->want_stop))
+    gb_scan_queue_skip (self->scans, TRUE);
+  if (gb_scan_queue_is_busy (self->scans))
+    self->last_scan_time = gb_capture_now ();
+  if (!self->context.paused && gb_load (&self->control->wanted) != 0 && !is_closing (self))
+    gb_scan_queue_keep_time (self->scans, self->roster);
+  gb_scan_queue_serve (self->scans);
+}
+
 static void
 answer_petitions (GbRecorder *self)
 {
@@ -289,9 +342,10 @@ answer_petitions (GbRecorder *self)
         gb_roster_answer_pid (self->roster, self->context.pid, petition);
       else if (petition->kind == GB_PETITION_PLAN)
         gb_planner_answer (self->planner, self->control, petition);
-      else
-        take_snapshot (self, petition);
-      gb_drain_answer (self->drain, petition);
+      else if (!serve_snapshot (self, petition))
+        petition = NULL;
+      if (petition != NULL)
+        gb_drain_answer (self->drain, petition);
       if (i + 1 == GB_EXTENT_BUFFERS)
         gb_drain_ring (self->drain);
     }
@@ -324,7 +378,7 @@ reap (GbRecorder *self)
 
   while ((pid = waitpid (self->options.wait_children ? -1 : self->context.pid, &status, WNOHANG))
          > 0)
-    if (pid == self->context.pid)
+    if (pid == self->context.pid && !WIFSTOPPED (status)) /* as it is for a scan */
       {
         self->signal_number = WIFSIGNALED (status) ? WTERMSIG (status) : 0;
         self->exit_status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
@@ -350,9 +404,10 @@ is_over (GbRecorder *self)
 {
   g_autoptr (GArray) running = NULL;
   guint64 now = gb_capture_now ();
+  gboolean is_scanning = self->scans != NULL && gb_scan_queue_is_busy (self->scans);
 
   if (g_atomic_int_get (&self->want_stop))
-    return TRUE;
+    return !is_scanning;
   if (self->has_children)
     return FALSE;
   if (self->deadline == 0)
@@ -362,7 +417,8 @@ is_over (GbRecorder *self)
     }
   gb_roster_update (self->roster);
   running = gb_roster_list_running (self->roster);
-  return running->len == 0 || now >= self->deadline;
+  return !is_scanning
+         && (running->len == 0 || now >= MAX (self->deadline, self->last_scan_time + GRACE));
 }
 
 static void
@@ -380,6 +436,7 @@ serve (GbRecorder *self)
       if (g_atomic_int_get (&self->want_paused) != self->context.paused)
         set_paused (self, !self->context.paused);
       answer_petitions (self);
+      serve_scans (self);
       gb_drain_serve (self->drain, gb_roster_update (self->roster));
       if ((now = gb_capture_now ()) >= self->next_tick)
         tick (self, now);

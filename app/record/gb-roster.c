@@ -231,6 +231,14 @@ gb_roster_list_running (GbRoster *self)
 }
 
 void
+gb_roster_foreach (GbRoster *self, GbMemberFunc func, gpointer user_data)
+{
+  for (Seat *seat = get_seat (self, 0); seat < get_seat (self, self->seats->len); seat++)
+    if (seat->process != 0 && seat->process != GB_MEMBER_EXPECTED)
+      func (seat->process, seat->pid, user_data);
+}
+
+void
 gb_roster_answer_pid (GbRoster *self, GPid program, GbPetition *petition)
 {
   g_autoptr (GArray) roots = g_array_new (FALSE, FALSE, sizeof (GPid));

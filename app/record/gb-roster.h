@@ -19,5 +19,9 @@ guint64 gb_roster_watch (GbRoster *self, gboolean sample, GArray *pids);
 /* The numbers of those that are running, as guint32; 0 stands for one that has not joined yet. */
 GArray *gb_roster_list_running (GbRoster *self);
 
+/* Calls @func for each that is running and has joined. */
+typedef void (*GbMemberFunc) (guint32 number, GPid pid, gpointer user_data);
+void gb_roster_foreach (GbRoster *self, GbMemberFunc func, gpointer user_data);
+
 /* Answers a GB_PETITION_PID, by a search among the descendants of @program and of the members. */
 void gb_roster_answer_pid (GbRoster *self, GPid program, GbPetition *petition);

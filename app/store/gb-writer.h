@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/containers/gb-sort.h"
 #include "base/gb-error.h"
 #include "store/gb-catalog.h"
 
@@ -190,12 +191,22 @@ GArray *gb_writer_list_inherited (GbWriter *self, guint32 process);
 /* How many heap blocks with no heap handle are its own. */
 gsize gb_writer_count_heap (GbWriter *self, guint32 process);
 
+/* The address and size of each of those and of the inherited ones, in no order.  This is quick. */
+GbPair *gb_writer_list_heap (GbWriter *self, guint32 process, gsize *n_blocks);
+
+/* No process has had more blocks than this. */
+guint64 gb_writer_count_ticks (GbWriter *self);
+
+/* Whether gb_writer_expect_unseen_blocks() was called for it, or for a process that it is a copy
+ * of. */
+gboolean gb_writer_has_unseen_blocks (GbWriter *self, guint32 process);
+
 /* @process has been scanned, and the heap blocks that it has now get their reach if they end with
  * it.  @verdicts has a GbPair of address and string for each that is not reachable, by address. */
 void gb_writer_set_verdicts (GbWriter *self, guint32 process, GArray *verdicts);
 
-/* For GbTraits.hold.  The same index for the same @hold. */
-guint32 gb_writer_hold (GbWriter *self, const GbHold *hold);
+/* For GbTraits.hold.  The same index for the same @hold; 0 if it is new, unless @adds. */
+guint32 gb_writer_hold (GbWriter *self, const GbHold *hold, gboolean adds);
 
 /* For an importer that pairs heap blocks itself.  Opening sets the start of @block, or returns
  * FALSE if its size is refused.  Every opened block must be closed, those that are never freed

@@ -19,6 +19,7 @@ typedef struct
   char *directory;
   char *events;
   char *resident;
+  char *holders;
   GStrv allocators;
   gboolean raw;
   gboolean quiet;
@@ -31,6 +32,7 @@ clear_request (Request *self)
   g_free (self->directory);
   g_free (self->events);
   g_free (self->resident);
+  g_free (self->holders);
   g_strfreev (self->allocators);
 }
 
@@ -54,17 +56,18 @@ parse_events (Request *self, GError **error)
   return TRUE;
 }
 
+/* @text is the value of the option @name: NULL if it was not given, and empty if it has none. */
 static gboolean
-parse_resident (Request *self, GError **error)
+parse_interval (const char *name, const char *text, gboolean *is_given, guint64 *interval,
+                GError **error)
 {
-  gint64 interval = 0;
+  gint64 length = 0;
 
-  self->options.resident = self->resident != NULL;
-  if (self->resident != NULL && self->resident[0] != '\0'
-      && (!gb_parse_time (self->resident, GB_SECOND, &interval) || interval <= 0))
-    return gb_fail (error, GB_ERROR_USAGE, _ ("--resident takes a number of seconds, not \"%s\""),
-                    self->resident);
-  self->options.resident_interval = interval;
+  *is_given = text != NULL;
+  if (text != NULL && text[0] != '\0' && (!gb_parse_time (text, GB_SECOND, &length) || length <= 0))
+    return gb_fail (error, GB_ERROR_USAGE, _ ("%s takes a number of seconds, not \"%s\""), name,
+                    text);
+  *interval = length;
   return TRUE;
 }
 
@@ -81,6 +84,8 @@ parse_words (GbCli *cli, const GOptionEntry *entries, Request *self, GError **er
   for (guint i = 0; i < n; i++)
     if (g_str_equal (words[i], "--resident"))
       words[i] = "--resident=";
+    else if (g_str_equal (words[i], "--holders"))
+      words[i] = "--holders=";
   cli->argv = words;
   parsed = gb_cli_parse (cli, entries, 1, G_MAXUINT, error);
   cli->argv = typed;
@@ -112,6 +117,11 @@ parse (GbCli *cli, Request *self, GError **error)
     { "resident", 0, 0, G_OPTION_ARG_STRING, &self->resident,
       N_ ("Take a resident set as each process exits and, with a value, at that interval"),
       N_ ("[SECONDS]") },
+    { "no-scan", 0, 0, G_OPTION_ARG_NONE, &options->no_scan,
+      N_ ("Do not look for lost blocks as each process exits") },
+    { "holders", 0, 0, G_OPTION_ARG_STRING, &self->holders,
+      N_ ("Find what holds each block as each process exits and, with a value, at that interval"),
+      N_ ("[SECONDS]") },
     { "kernel", 0, 0, G_OPTION_ARG_NONE, &options->kernel,
       N_ ("Record what the kernel allocates for the program") },
     { "system", 0, 0, G_OPTION_ARG_NONE, &options->system, N_ ("The same, for the whole machine") },
@@ -122,8 +132,15 @@ parse (GbCli *cli, Request *self, GError **error)
   };
 
   if (!parse_words (cli, entries, self, error) || !parse_events (self, error)
-      || !parse_resident (self, error))
+      || !parse_interval ("--resident", self->resident, &options->resident,
+                          &options->resident_interval, error)
+      || !parse_interval ("--holders", self->holders, &options->holders, &options->holders_interval,
+                          error))
     return FALSE;
+  if (options->holders && (options->no_scan || !options->heap))
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("--holders needs the heap to be recorded and scanned"));
+  options->scan_progress = &cli->progress;
   if (g_strcmp0 (self->output, "-") == 0)
     return gb_fail (error, GB_ERROR_USAGE, _ ("Standard output is the program's: name a file"));
   if (self->raw && self->output != NULL && gb_output_is_direct (self->output))
@@ -236,7 +253,9 @@ record (const Request *self, GbRecording *recording, GError **error)
     gb_cli_note (
         _ ("Recording is paused. `kill -USR2 %d` starts it, and `kill -USR1 %d` pauses it"),
         getpid (), getpid ());
+  gb_cli_begin_progress (self->options.scan_progress);
   started = gb_recording_run (recording, error);
+  gb_cli_end_progress ();
   interrupt = gb_record_interrupt_prepare (gb_recording_get_capture (recording),
                                            gb_recording_get_output (recording));
   gb_record_signals_end (gb_record_interrupt_handle);

@@ -8,6 +8,7 @@
 
 #include "base/gb-units.h"
 #include "capture/gb-capture-records.h"
+#include "import/capture/gb-capture-areas.h"
 #include "import/capture/gb-capture-text.h"
 
 #define PROTECTION (GB_MAP_READ | GB_MAP_WRITE | GB_MAP_EXECUTE)
@@ -20,14 +21,6 @@ enum
   FLAGS,
   PATH,
   STACK,
-};
-
-/* The values of a span of `images`. */
-enum
-{
-  GB_IMAGE_MODULE,
-  GB_IMAGE_BIAS,
-  GB_IMAGE_WAITING, /* mapped during a pause: 1, plus the stack << 1 */
 };
 
 typedef struct
@@ -57,6 +50,7 @@ gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process)
   self->mappings = gb_range_map_new ();
   self->images = gb_range_map_new ();
   self->own = gb_range_map_new ();
+  self->areas = gb_range_map_new ();
   renew_epoch (self);
   return self;
 }
@@ -67,6 +61,7 @@ gb_capture_maps_free (GbCaptureMaps *self)
   gb_range_map_free (self->mappings);
   gb_range_map_free (self->images);
   gb_range_map_free (self->own);
+  gb_range_map_free (self->areas);
   g_free (self);
 }
 
@@ -338,9 +333,11 @@ gb_capture_maps_read_map (GbCaptureMaps *self, const GbCaptureCall *record, GbCa
   if (what.call >= GB_N_MAP_CALLS)
     return FALSE;
   call.event = names[what.call];
-  span.value[FLAGS] = what.flags & ~WAITING;
+  span.value[FLAGS] = what.flags & ~(WAITING | GB_MAP_ALLOCATOR);
   span.value[PATH] =
       gb_capture_intern_text (self->writer, fixed + sizeof what, gb_cursor_left (payload));
+  if (self->timeline->index->header.flags & GB_CAPTURE_SCAN)
+    gb_capture_areas_apply (self->areas, &what, &span);
   apply (&call, remap, &what, &span);
 
   if (what.call == GB_MAP_MUNMAP || what.call == GB_MAP_BRK_SHRINK)

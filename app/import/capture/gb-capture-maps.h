@@ -5,6 +5,14 @@
 #include "base/gb-cursor.h"
 #include "import/capture/gb-capture-timeline.h"
 
+/* The values of a span of `images`. */
+enum
+{
+  GB_IMAGE_MODULE,
+  GB_IMAGE_BIAS,
+  GB_IMAGE_WAITING, /* mapped during a pause: 1, plus the stack << 1 */
+};
+
 /* Others only read it. */
 typedef struct
 {
@@ -14,7 +22,8 @@ typedef struct
   guint32 epoch;   /* no other has it, and it is renewed whenever the images change */
   GbRangeMap *mappings;
   GbRangeMap *images;
-  GbRangeMap *own; /* the recorder's memory */
+  GbRangeMap *own;   /* the recorder's memory */
+  GbRangeMap *areas; /* for scans: see gb-capture-areas.h */
 } GbCaptureMaps;
 
 /* What any record says, with the catalog's thread and stack. */

@@ -69,6 +69,7 @@ gb_capture_notes_read (const GbCaptureNotes *self, GbCaptureAuthor *author, cons
       gb_capture_processes_reap (self->processes, record->size);
       return TRUE;
     case GB_OP_EXEC:
+      gb_capture_process_hear_exec (process, record->size, gb_cursor_left (payload) == 0);
       gb_capture_gaps_note_exec (self->gaps, record->size, record->stack,
                                  gb_capture_take_text (writer, payload));
       return TRUE;

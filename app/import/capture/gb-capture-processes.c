@@ -7,6 +7,7 @@
 #include "import/capture/gb-capture-processes.h"
 
 #include "capture/gb-capture-records.h"
+#include "import/capture/gb-capture-areas.h"
 #include "import/capture/gb-capture-text.h"
 
 #define MOST_ANCESTORS 256
@@ -117,11 +118,58 @@ make_key (GbCaptureProcesses *self, const GbCaptureProcess *process, guint32 thr
                         gb_writer_traits (self->writer, &traits));
 }
 
+static gboolean
+awaits_scan (GbCaptureProcesses *self, const GbCaptureProcess *process)
+{
+  return (self->timeline->index->header.flags & GB_CAPTURE_SCAN) && !process->has_scan_gap
+         && gb_catalog_process (self->catalog, process->id)->scan == GB_SCAN_NONE;
+}
+
+static void
+note_scan_gap (GbWriter *writer, const GbCaptureProcess *process, const char *text)
+{
+  gb_writer_add_gap (
+      writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HOLDERS), .process = process->id }, text);
+}
+
+static void
+account_for_no_scan (GbCaptureProcesses *self, const GbCaptureProcess *process)
+{
+  GbProcess *entry = gb_catalog_process (self->catalog, process->id);
+
+  if (gb_writer_count_heap (self->writer, process->id) == 0)
+    entry->scan = GB_SCAN_DONE;
+  else if (process->is_execing)
+    entry->scan = GB_SCAN_REPLACED;
+  else
+    note_scan_gap (self->writer, process,
+                   _ ("It was not scanned for lost blocks, because it crashed, was killed, or "
+                      "ended in a pause"));
+}
+
+void
+gb_capture_processes_explain (GbCaptureProcesses *self, GbWriter *writer)
+{
+  for (const GList *link = self->running.head; link != NULL; link = link->next)
+    if (awaits_scan (self, link->data))
+      note_scan_gap (writer, link->data,
+                     _ ("It was not scanned for lost blocks, because it was still running"));
+}
+
+void
+gb_capture_process_hear_exec (GbCaptureProcess *process, guint32 pid, gboolean has_failed)
+{
+  if (pid == (process->inner_pid ?: process->pid))
+    process->is_execing = !has_failed;
+}
+
 static void
 settle (GbCaptureProcesses *self, GbCaptureProcess *process)
 {
   if (!process->leaving || process->n_streams > 0 || process->maps == NULL)
     return;
+  if (awaits_scan (self, process))
+    account_for_no_scan (self, process);
   gb_writer_exit (self->writer, make_key (self, process, 0, "exit"));
   g_clear_pointer (&process->maps, gb_capture_maps_free);
   g_queue_unlink (&self->running, &process->running);
@@ -210,6 +258,14 @@ gb_capture_processes_end_stream (GbCaptureProcesses *self, GbCaptureProcess *pro
   settle (self, process);
 }
 
+static void
+inherit (GbCaptureProcesses *self, const GbCaptureProcess *parent, GbCaptureProcess *child)
+{
+  gb_writer_fork (self->writer, parent->id, child->id);
+  if (parent->maps != NULL && child->maps != NULL && parent != child)
+    gb_capture_areas_copy (child->maps->areas, parent->maps->areas);
+}
+
 void
 gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent, guint32 number)
 {
@@ -221,7 +277,7 @@ gb_capture_processes_fork (GbCaptureProcesses *self, const GbCaptureProcess *par
   child->forked_from = parent;
   child->executable = parent->executable;
   start (self, child);
-  gb_writer_fork (self->writer, parent->id, child->id);
+  inherit (self, parent, child);
   entry = gb_catalog_process (self->catalog, child->id);
   entry->name = gb_catalog_process (self->catalog, parent->id)->name;
   entry->parent = parent->id < child->id ? parent->id : 0;
@@ -250,7 +306,7 @@ note_unannounced_fork (GbCaptureProcesses *self, const GbCaptureProcess *parent,
 
   child->forked_from = parent;
   if (inherits)
-    gb_writer_fork (self->writer, parent->id, child->id);
+    inherit (self, parent, child);
   else
     gb_writer_expect_unseen_blocks (self->writer, child->id);
 }
@@ -278,6 +334,7 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
     command[i] = command[i] != '\0' ? command[i] : ' ';
   name = dup_process_name (run_as, executable);
 
+  process->inner_pid = inner_pid;
   process->executable = gb_capture_intern_text (self->writer, executable, strlen (executable));
   if (forked_from != 0 && process->forked_from == NULL)
     note_unannounced_fork (self, parent, process);

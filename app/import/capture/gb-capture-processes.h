@@ -9,12 +9,15 @@ typedef struct GbCaptureProcess
 {
   guint32 id; /* the catalog's; 0 until it starts */
   guint32 executable;
-  GbCaptureMaps *maps; /* NULL unless it is running */
-  gboolean is_exiting; /* by its own word */
+  GbCaptureMaps *maps;   /* NULL unless it is running */
+  gboolean is_exiting;   /* by its own word */
+  gboolean has_scan_gap; /* it has been told why its last scan failed */
 
   /* Private. */
   guint32 number; /* the recorder's; 0 if only side records know the process */
   guint32 pid;
+  guint32 inner_pid;   /* as it sees itself */
+  gboolean is_execing; /* it has called exec, which has not failed */
   guint n_begun;
   guint n_streams;  /* that have records left */
   gboolean leaving; /* it ends when they have none */
@@ -69,3 +72,9 @@ guint32 gb_capture_processes_allocator (GbCaptureProcesses *self, const GbCaptur
                                         guint32 number);
 void gb_capture_processes_name_allocator (GbCaptureProcesses *self, GbCaptureProcess *process,
                                           guint32 number, guint32 name);
+
+/* GB_OP_EXEC.  A child of vfork() logs in its parent's name, but with its own @pid. */
+void gb_capture_process_hear_exec (GbCaptureProcess *process, guint32 pid, gboolean has_failed);
+
+/* Notes in @writer that the lost blocks of the processes that still run are not known. */
+void gb_capture_processes_explain (GbCaptureProcesses *self, GbWriter *writer);

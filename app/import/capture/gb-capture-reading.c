@@ -87,6 +87,7 @@ gb_capture_reading_explain (GbCaptureReading *self, GbWriter *writer)
   explain_ending (self->index, writer);
   explain_losses (self->index, writer);
   explain_stack_check (&self->index->header, writer);
+  gb_capture_processes_explain (self->notes.processes, writer);
   gb_capture_stacks_finish (self->stacks, writer);
   gb_capture_gaps_finish (self->notes.gaps, writer, self->index->header.version);
 }

@@ -2,6 +2,7 @@
 #include "import/capture/gb-capture-side.h"
 
 #include "capture/gb-resident-format.h"
+#include "import/capture/gb-capture-scans.h"
 #include "import/kernel/gb-kernel-reader.h"
 #include "import/resident/gb-resident-reader.h"
 
@@ -38,6 +39,7 @@ struct GbCaptureSide
   GbCaptureProcesses *processes;
   GbCaptureGaps *gaps;
   GbWriter *writer;
+  GbCaptureScans *scans;
   guint64 n_damaged;
   gpointer begun[G_N_ELEMENTS (readers)];
 };
@@ -48,7 +50,8 @@ gb_capture_side_new (GbCaptureTimeline *timeline, GbCaptureProcesses *processes,
 {
   GbCaptureSide *self = g_new (GbCaptureSide, 1);
 
-  *self = (GbCaptureSide){ timeline, processes, gaps, timeline->writer };
+  *self = (GbCaptureSide){ timeline, processes, gaps, timeline->writer,
+                           gb_capture_scans_new (timeline, processes) };
   return self;
 }
 
@@ -60,6 +63,7 @@ gb_capture_side_finish (GbCaptureSide *self)
   for (guint i = 0; i < G_N_ELEMENTS (readers); i++)
     if (self->begun[i] != NULL)
       readers[i]->end (self->begun[i]);
+  gb_capture_scans_free (self->scans);
   g_free (self);
   return n_damaged;
 }
@@ -147,6 +151,8 @@ read_record (GbCaptureSide *self, guint64 time, guint32 kind, GbCursor *data)
   gb_capture_timeline_move (self->timeline, time);
   if (kind == GB_SIDE_EXIT || kind == GB_SIDE_RESIDENT_SIZE)
     return read_process_news (self, kind, data);
+  if (kind - GB_SIDE_SCAN < 256)
+    return gb_capture_scans_read (self->scans, kind, data);
   if (kind == GB_SIDE_PAUSE || kind == GB_SIDE_RESUME)
     set_paused (self, kind == GB_SIDE_PAUSE);
   else if (time == 0 || (!self->timeline->paused && time >= header->start_time))

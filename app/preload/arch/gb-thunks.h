@@ -18,6 +18,8 @@ typedef struct
   const GbHook *hook;
   const uintptr_t *stacked; /* the further arguments */
   GbCaller caller;
+  uintptr_t has_kept;
+  uintptr_t kept[5]; /* the other registers that a function must keep, for reading only */
 } GbHookedCall;
 
 /* Returns true if it has made the call, or false to have the function entered as if unhooked. */
@@ -53,6 +55,9 @@ void gb_thunk_keeping_registers (void);
 /* Jump here in place of a system call, with a GbHook's address in r11 and where to go on in rcx.
  * The handler must make the call. */
 void gb_thunk_for_system_call (void);
+
+/* Where a signal handler returns to. */
+void gb_thunk_after_signal (void);
 #endif
 
 #pragma GCC visibility pop

@@ -3,8 +3,8 @@
 #include "preload/arch/gb-thunks.h"
 
 _Static_assert(offsetof (GbHookedCall, result) == 48 && offsetof (GbHookedCall, hook) == 80
-                   && offsetof (GbHookedCall, caller) == 96 && sizeof (GbHookedCall) <= 128
-                   && offsetof (GbHook, original) == 8,
+                   && offsetof (GbHookedCall, caller) == 96 && offsetof (GbHookedCall, kept) == 128
+                   && sizeof (GbHookedCall) <= 176 && offsetof (GbHook, original) == 8,
                "as in the code below");
 
 #define BEGIN(name)                                                                                \
@@ -18,13 +18,15 @@ __asm__(BEGIN (gb_thunk_keeping_registers) //
         ".cfi_def_cfa_offset 24; .cfi_offset rbp, -24\n"
         "  mov %rsp, %rbp\n"
         ".cfi_def_cfa_register rbp\n"
-        "  sub $128, %rsp; and $-16, %rsp\n"
+        "  sub $176, %rsp; and $-16, %rsp\n"
         "  mov %rdi, (%rsp); mov %rsi, 8(%rsp); mov %rdx, 16(%rsp); mov %rcx, 24(%rsp)\n"
         "  mov %r8, 32(%rsp); mov %r9, 40(%rsp); mov %rax, 48(%rsp); mov %rdx, 56(%rsp)\n"
         "  mov %r10, 64(%rsp); mov %r11, 72(%rsp)\n"
         "  lea 24(%rbp), %rax; mov %rax, 88(%rsp); mov %rax, 104(%rsp)\n"
         "  mov 16(%rbp), %rax; mov %rax, 96(%rsp)\n"
         "  mov (%rbp), %rax; mov %rax, 112(%rsp)\n"
+        "  movq $1, 120(%rsp); mov %rbx, 128(%rsp); mov %r12, 136(%rsp); mov %r13, 144(%rsp)\n"
+        "  mov %r14, 152(%rsp); mov %r15, 160(%rsp)\n"
         "  mov 8(%rbp), %rax; mov %rax, 80(%rsp)\n"
         "  mov 8(%rax), %rcx; mov %rcx, 8(%rbp)\n"
         "  mov %rsp, %rdi\n"
@@ -53,10 +55,10 @@ __asm__(BEGIN (gb_thunk_for_system_call) //
         ".cfi_def_cfa_offset 144; .cfi_offset rbp, -144\n"
         "  mov %rsp, %rbp\n"
         ".cfi_def_cfa_register rbp\n"
-        "  sub $128, %rsp; and $-16, %rsp\n"
+        "  sub $176, %rsp; and $-16, %rsp\n"
         "  mov %rdi, (%rsp); mov %rsi, 8(%rsp); mov %rdx, 16(%rsp); mov %r10, 24(%rsp)\n"
         "  mov %r8, 32(%rsp); mov %r9, 40(%rsp); mov %r11, 80(%rsp); mov %rcx, 96(%rsp)\n"
-        "  lea 144(%rbp), %rax; mov %rax, 104(%rsp)\n"
+        "  lea 144(%rbp), %rax; mov %rax, 104(%rsp); movq $0, 120(%rsp)\n"
         "  mov (%rbp), %rax; mov %rax, 112(%rsp)\n"
         "  mov %rsp, %rdi\n"
         "  call *(%r11)\n"
@@ -94,3 +96,9 @@ __asm__(BEGIN (gb_call_original) //
         ".cfi_def_cfa_offset 8; .cfi_restore rbx\n"
         "  ret\n" //
         END (gb_call_original));
+
+__asm__(BEGIN (gb_thunk_after_signal) //
+        ".cfi_undefined rip\n"
+        "  mov $15, %rax\n"
+        "  syscall\n" //
+        END (gb_thunk_after_signal));

@@ -15,6 +15,8 @@ extern uint64_t gb_denied;
 /* Every call that the library makes, and then -1. */
 extern const int gb_system_calls[];
 
+/* @calls is a set like gb_denied. */
+bool gb_system_is_among (uint64_t calls, long number);
 bool gb_system_allows (long number);
 
 /* Failure is a negative errno, and -ENOSYS if the call is denied. */

@@ -4,6 +4,7 @@
 #include "preload/base/gb-maps-file.h"
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
+#include "preload/hooks/gb-heap.h"
 #include "preload/log/gb-process.h"
 
 #include <limits.h>
@@ -19,6 +20,8 @@ typedef struct
   long number;
   const uintptr_t *arguments;
   bool by_loader;
+  bool by_allocator;
+  uintptr_t caller;
   uintptr_t at; /* for one that failed: how far its range has been looked at */
   uintptr_t end;
 } Change;
@@ -47,6 +50,7 @@ get_protection (long protection)
 static void
 log_gain (const Change *self, GbMapRecord record, uintptr_t address, size_t size, size_t length)
 {
+  record.flags |= self->by_allocator ? GB_MAP_ALLOCATOR : 0;
   gb_mappings_put (&self->log, gb_stream_stamp (self->log.stream), record, address, size, length);
 }
 
@@ -60,7 +64,7 @@ static void
 log_mmap (const Change *self, uintptr_t result)
 {
   int flags = self->arguments[3], type = flags & MAP_TYPE;
-  GbMapRecord record = { 0, GB_MAP_MMAP, get_protection (self->arguments[2]) };
+  GbMapRecord record = { self->caller, GB_MAP_MMAP, get_protection (self->arguments[2]) };
   size_t length = 0;
   char link[48];
 
@@ -196,7 +200,9 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
 {
   Change self = { .number = number,
                   .arguments = arguments,
-                  .by_loader = call->hook->signature.role == GB_ROLE_LOADER_CALL };
+                  .by_loader = call->hook->signature.role == GB_ROLE_LOADER_CALL,
+                  .caller = call->caller.ip };
+
   /* The loader's calls are always wanted, for the images. */
   bool is_wanted = gb_wanted () & (self.by_loader ? GB_WANT_PROCESSES : GB_WANT_COMMIT);
   GbThreadLog *log = is_wanted ? gb_thread_log_enter () : NULL;
@@ -210,6 +216,7 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
     }
   self.log =
       (GbMapLog){ &log->stream, log->scratch, gb_thread_log_stack (log, &call->caller, true) };
+  self.by_allocator = !self.by_loader && gb_heap_is_serving ();
   self.before = gb_stream_stamp (&log->stream);
   if (run (call, &self))
     log_success (&self, call->result);

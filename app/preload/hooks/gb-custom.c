@@ -58,7 +58,7 @@ goldbar_hook_v1 (int call, uint16_t allocator, uintptr_t address, size_t size, u
     {
       gb_log_text (GB_OP_MARK, 0, 0, name);
       if (call == CALL_SNAPSHOT && (gb_link.flags & GB_CAPTURE_SNAPSHOTS))
-        gb_process_ask (GB_PETITION_SNAPSHOT, name);
+        gb_process_ask (GB_PETITION_SNAPSHOT, name, NULL);
     }
 }
 

@@ -370,6 +370,12 @@ gb_heap_choose_stand_in (const GbSignature *signature)
 }
 
 bool
+gb_heap_is_serving (void)
+{
+  return gb_nesting_is_inside (nest.outer);
+}
+
+bool
 gb_heap_handle (GbHookedCall *call)
 {
   const uintptr_t *it = call->arguments;

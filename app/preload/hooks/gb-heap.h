@@ -8,6 +8,9 @@
 /* NULL if the role is not one of these. */
 GbHeapHandler gb_heap_choose_stand_in (const GbSignature *signature);
 
+/* Whether this thread is in a call to an allocator. */
+bool gb_heap_is_serving (void);
+
 /* Passes a call on to the hook's stand-in. */
 bool gb_heap_handle (GbHookedCall *call);
 bool gb_heap_handle_destroy (GbHookedCall *call);

@@ -5,6 +5,7 @@
 #include "preload/hooks/gb-bind.h"
 #include "preload/hooks/gb-commit.h"
 #include "preload/hooks/gb-custom.h"
+#include "preload/hooks/gb-endings.h"
 #include "preload/hooks/gb-heap.h"
 #include "preload/hooks/gb-patch.h"
 #include "preload/hooks/gb-system-calls.h"
@@ -86,6 +87,8 @@ choose_handler (GbHookRole role)
       return gb_system_calls_handle;
     case GB_ROLE_FORK:
       return gb_tasks_handle_fork;
+    case GB_ROLE_EXIT:
+      return gb_endings_handle_exit;
     case GB_ROLE_NAME_THREAD:
       return gb_tasks_handle_naming;
     case GB_ROLE_DLCLOSE:
@@ -211,6 +214,8 @@ start_library (int argc, char **argv, char **environment)
   gb_commit_start ();
   gb_process_start (hook_new_modules);
   gb_readable_trust (is_glibc_patched);
+  if (is_glibc_patched)
+    gb_endings_start ();
   yield_to_sanitizer ();
 }
 
@@ -219,5 +224,5 @@ __attribute__ ((destructor)) static void
 end_library (void)
 {
   if (!is_glibc_patched)
-    gb_process_note_exit ();
+    gb_process_note_exit (NULL);
 }

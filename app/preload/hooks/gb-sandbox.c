@@ -4,17 +4,9 @@
 
 #include "preload/base/gb-own-memory.h"
 #include "preload/base/gb-system.h"
+#include "preload/hooks/gb-endings.h"
 #include "preload/hooks/gb-filter.h"
 #include "preload/log/gb-process.h"
-
-static bool
-includes (uint64_t denied, long number)
-{
-  for (unsigned i = 0; gb_system_calls[i] >= 0; i++)
-    if (gb_system_calls[i] == number)
-      return denied >> i & 1;
-  return false;
-}
 
 static void
 prepare (uint64_t denied)
@@ -25,9 +17,9 @@ prepare (uint64_t denied)
 
   if (log == NULL)
     return;
-  if (includes (denied, SYS_mmap))
+  if (gb_system_is_among (denied, SYS_mmap))
     gb_own_memory_reserve ();
-  if (includes (denied, SYS_mremap) || includes (denied, SYS_munmap))
+  if (gb_system_is_among (denied, SYS_mremap) || gb_system_is_among (denied, SYS_munmap))
     gb_link_map_ahead ();
   start = gb_own_memory_get_reserve (&size);
   gb_stream_put_own (&log->stream, start, size);
@@ -35,7 +27,7 @@ prepare (uint64_t denied)
   gb_stream_put_own (&log->stream, start, size);
   gb_thread_log_leave (log);
 
-  if ((denied & GB_DENY_COUNTER) || includes (denied, SYS_futex))
+  if ((denied & GB_DENY_COUNTER) || gb_system_is_among (denied, SYS_futex))
     gb_store (&gb_link.control->is_polled, 1);
   if (denied & GB_DENY_COUNTER)
     gb_streams_leave_counter ();
@@ -47,6 +39,7 @@ gb_sandbox_handle_ban (GbHookedCall *call, uint64_t denied)
 {
   uint64_t added = denied & ~gb_load (&gb_denied);
 
+  gb_endings_prepare (added);
   if (added != 0 && gb_wanted () != 0)
     prepare (added);
   __atomic_fetch_or (&gb_denied, added, __ATOMIC_SEQ_CST);

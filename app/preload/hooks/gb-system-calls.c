@@ -3,6 +3,7 @@
 
 #include "preload/base/gb-system.h"
 #include "preload/hooks/gb-commit.h"
+#include "preload/hooks/gb-endings.h"
 #include "preload/hooks/gb-exec.h"
 #include "preload/hooks/gb-sandbox.h"
 #include "preload/hooks/gb-tasks.h"
@@ -67,8 +68,9 @@ handle (GbHookedCall *call, long number, uintptr_t *arguments)
     case SYS_seccomp:
       return handle_seccomp (call, arguments);
     case SYS_exit_group:
-      gb_process_note_exit ();
-      return false;
+      return gb_endings_handle_exit_group (call);
+    case SYS_rt_sigaction:
+      return gb_endings_handle_sigaction (call, arguments[0]);
     default:
       return false;
     }

@@ -23,6 +23,7 @@ gb_tasks_handle_fork (GbHookedCall *call)
       /* Emulators and sandboxes leave MADV_WIPEONFORK undone. */
       gb_process_life.wanted = NULL;
       gb_process_life.beginning = gb_process_life.exiting = 0;
+      gb_process_life.ending = gb_process_life.changing_action = 0;
       gb_process_begin_child (number);
     }
   return true;

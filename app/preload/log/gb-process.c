@@ -135,22 +135,36 @@ gb_process_is_borrowed (void)
   return pid > 0 && gb_link.inner_pid != 0 && pid != gb_link.inner_pid;
 }
 
-void
-gb_process_ask (GbPetitionKind kind, const char *text)
+static GB_SLOW void
+ask (GbPetitionKind kind, const char *text, const GbRegisters *registers)
 {
   GbHeldBuffer held = { 0 };
   long tid = gb_syscall (SYS_gettid, 0);
+  GbPetition *petition;
 
-  if (gb_link.member != NULL && gb_petition_open (&held, kind, text) != NULL)
+  if (gb_link.member != NULL && (petition = gb_petition_open (&held, kind, text)) != NULL)
     {
+      petition->registers.stack_pointer = (uintptr_t) __builtin_frame_address (0);
+      if (registers != NULL)
+        petition->registers = *registers;
+      petition->registers.thread_pointer = (uintptr_t) __builtin_thread_pointer ();
       held.header->tid = tid > 0 ? tid : 0;
       gb_petition_send (&held);
     }
   gb_petition_close (&held);
 }
 
+/* This saves every register that its callers count on, so the stack from here has them all. */
+GB_SLOW void
+gb_process_ask (GbPetitionKind kind, const char *text, const GbRegisters *registers)
+{
+  __builtin_unwind_init ();
+  ask (kind, text, registers);
+  gb_signal_fence ();
+}
+
 void
-gb_process_note_exit (void)
+gb_process_note_exit (const GbRegisters *registers)
 {
   unsigned wanted = gb_process_life.wanted != NULL ? gb_wanted () : 0;
   uint64_t commit = 0;
@@ -158,11 +172,11 @@ gb_process_note_exit (void)
 
   if (wanted == 0 || gb_process_is_borrowed () || !gb_swap_if (&gb_process_life.exiting, 0, 1))
     return;
-  if ((gb_link.flags & GB_CAPTURE_EXIT_SNAPSHOTS) && (wanted & GB_WANT_MARKS))
-    gb_process_ask (GB_PETITION_EXIT, "");
+  if ((gb_link.flags & (GB_CAPTURE_EXIT_SNAPSHOTS | GB_CAPTURE_SCAN)) && (wanted & GB_WANT_MARKS))
+    gb_process_ask (GB_PETITION_EXIT, "", registers);
   if ((log = gb_thread_log_enter ()) == NULL)
     return;
-  if (wanted & GB_WANT_COMMIT)
+  if (gb_link.flags & GB_CAPTURE_COMMIT)
     commit =
         gb_mappings_finish (&(GbMapLog){ &log->stream, log->scratch }, gb_thread_log_borrow (log));
   gb_stream_put_long (&log->stream, GB_OP_EXITING, gb_stream_stamp (&log->stream), 0, commit, 0,

@@ -11,6 +11,8 @@ typedef struct
   _Alignas(GB_LARGEST_PAGE) const uint32_t *wanted; /* NULL until begun */
   uint32_t beginning;
   uint32_t exiting;
+  uint32_t ending; /* these two are locks of gb-endings.c */
+  uint32_t changing_action;
 } GbProcessLife;
 
 extern GbProcessLife gb_process_life;
@@ -24,10 +26,12 @@ unsigned gb_process_begin_child (uint32_t number);
 /* Whether the caller is a child of vfork(), which shares all this with its parent. */
 bool gb_process_is_borrowed (void);
 
-void gb_process_note_exit (void);
+/* For both, @registers is what a scan should take for the thread's, or NULL for the present ones.
+ */
+void gb_process_note_exit (const GbRegisters *registers);
 
 /* Asks the launcher for something that has no answer but to be done, and waits. */
-void gb_process_ask (GbPetitionKind kind, const char *text);
+void gb_process_ask (GbPetitionKind kind, const char *text, const GbRegisters *registers);
 
 /* The GbWant bits.  Every hook asks this before it touches a log. */
 GB_INLINE unsigned

@@ -25,6 +25,8 @@ static const struct
   { WRAPPER (waitid) },
   { WRAPPER (prctl) },
   { "_exit", GB_ROLE_SYSTEM_CALL, SYS_exit_group },
+  { "sigaction", GB_ROLE_SYSTEM_CALL, SYS_rt_sigaction },
+  { "exit", GB_ROLE_EXIT },
   { "syscall", GB_ROLE_ANY_SYSTEM_CALL },
   { "fexecve", GB_ROLE_FEXECVE },
   { "_Fork", GB_ROLE_FORK },

@@ -14,11 +14,10 @@ typedef struct
 } ScanRequest;
 
 #define SCAN _IOWR ('f', 16, ScanRequest)
-#define SCAN_PRESENT (1 << 3)
+#define SCAN_USED (1 << 3 | 1 << 4) /* present or swapped */
 
-/* Moves @address to the next present page, or to @end.  FALSE if the kernel cannot. */
-static gboolean
-skip_hole (int fd, guint64 *address, guint64 end)
+gboolean
+gb_pagemap_skip_hole (int fd, guint64 *address, guint64 end)
 {
   guint64 region[3] = { 0 }; /* start, end, categories */
   ScanRequest request = { .size = sizeof request,
@@ -27,8 +26,8 @@ skip_hole (int fd, guint64 *address, guint64 end)
                           .vec = (guintptr) region,
                           .vec_len = 1,
                           .max_pages = 1,
-                          .category_mask = SCAN_PRESENT,
-                          .return_mask = SCAN_PRESENT };
+                          .category_anyof_mask = SCAN_USED,
+                          .return_mask = SCAN_USED };
   int found = ioctl (fd, SCAN, &request);
 
   if (found >= 0)
@@ -49,7 +48,7 @@ gb_pagemap_walk (int fd, const GbMapping *mapping, guint64 page_size, GbPageFunc
     {
       gsize n;
 
-      can_skip = can_skip && skip_hole (fd, &address, mapping->end);
+      can_skip = can_skip && gb_pagemap_skip_hole (fd, &address, mapping->end);
       if (is_sparse && !can_skip && found >= mapping->resident)
         break;
       if ((n = MIN (can_skip ? BLOCK / 8 : BLOCK, (mapping->end - address) / page_size)) == 0)

@@ -18,3 +18,7 @@ typedef void (*GbPageFunc) (guint64 address, guint64 entry, gpointer user_data);
  * FALSE if the process went away or @cancellable was cancelled. */
 gboolean gb_pagemap_walk (int fd, const GbMapping *mapping, guint64 page_size, GbPageFunc func,
                           gpointer user_data, GCancellable *cancellable);
+
+/* Moves @address to the next page that is present or swapped, or to @end.  FALSE if the kernel
+ * cannot. */
+gboolean gb_pagemap_skip_hole (int fd, guint64 *address, guint64 end);

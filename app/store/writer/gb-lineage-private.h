@@ -22,6 +22,7 @@ void gb_lineage_fork (GbLineage *self, guint32 parent, guint32 child, GbTick tic
 
 /* @process has blocks from before it was watched. */
 void gb_lineage_expect_unseen (GbLineage *self, guint32 process);
+gboolean gb_lineage_has_unseen (GbLineage *self, guint32 process);
 
 /* @process freed bytes that are not its own, or with a @size of 0 the block at @address.  TRUE if
  * it may have had them, from a fork or unseen. */

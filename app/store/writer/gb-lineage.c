@@ -115,12 +115,21 @@ gb_lineage_fork (GbLineage *self, guint32 parent, guint32 child, GbTick tick)
   kin->born = kin->branch_tick = tick;
   kin->number = kin->branch_number = ++self->n_forks;
   set_parent (kin, find_kin (self, parent) ?: add_kin (self, parent));
+  kin->has_unseen = kin->parent->has_unseen;
 }
 
 void
 gb_lineage_expect_unseen (GbLineage *self, guint32 process)
 {
   (find_kin (self, process) ?: add_kin (self, process))->has_unseen = TRUE;
+}
+
+gboolean
+gb_lineage_has_unseen (GbLineage *self, guint32 process)
+{
+  const Kin *kin = find_kin (self, process);
+
+  return kin != NULL && kin->has_unseen;
 }
 
 static gboolean

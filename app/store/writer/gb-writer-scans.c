@@ -155,8 +155,8 @@ push_block (const GbBlock *block, gpointer list)
   gb_array_push_bytes (list, block);
 }
 
-GArray *
-gb_writer_list_inherited (GbWriter *self, guint32 process)
+static GArray *
+list_inherited (GbWriter *self, guint32 process)
 {
   g_autoptr (GPtrArray) heirs = gb_lineage_list_heirs (self->lineage, process, TRUE);
   guint n = heirs != NULL ? heirs->len : 0;
@@ -169,8 +169,48 @@ gb_writer_list_inherited (GbWriter *self, guint32 process)
   for (guint i = 0; i < n; i++)
     list_inherited_from (self, relatives[i], process, list);
   gb_live_set_foreach (&get_heap (self, process)->copies, TRUE, push_block, list);
+  return list;
+}
+
+GArray *
+gb_writer_list_inherited (GbWriter *self, guint32 process)
+{
+  GArray *list = list_inherited (self, process);
+
   g_array_sort (list, gb_block_compare_addresses);
   return list;
+}
+
+GbPair *
+gb_writer_list_heap (GbWriter *self, guint32 process, gsize *n_blocks)
+{
+  g_autoptr (GArray) inherited = list_inherited (self, process);
+  const GbLiveSet *own = &get_heap (self, process)->blocks;
+  GbPair *list = gb_new_large (GbPair, inherited->len + own->n_used + 1);
+  gsize n = 0;
+
+  for (; n < inherited->len; n++)
+    list[n] = (GbPair){ g_array_index (inherited, GbBlock, n).address,
+                        g_array_index (inherited, GbBlock, n).size };
+  for (gsize i = 0; i < own->n_slots; i++)
+    {
+      list[n] = (GbPair){ own->slots[i].address, gb_live_slot_unpack (&own->slots[i]).size };
+      n += own->slots[i].address != 0;
+    }
+  *n_blocks = n;
+  return list;
+}
+
+guint64
+gb_writer_count_ticks (GbWriter *self)
+{
+  return self->ledger.next_tick;
+}
+
+gboolean
+gb_writer_has_unseen_blocks (GbWriter *self, guint32 process)
+{
+  return gb_lineage_has_unseen (self->lineage, process);
 }
 
 gsize
@@ -221,7 +261,7 @@ gb_writer_judge_key (GbWriter *self, const GbSpace *space, const GbBlock *block)
 }
 
 guint32
-gb_writer_hold (GbWriter *self, const GbHold *hold)
+gb_writer_hold (GbWriter *self, const GbHold *hold, gboolean adds)
 {
-  return gb_intern_add (self->holds, hold);
+  return adds ? gb_intern_add (self->holds, hold) : gb_intern_find (self->holds, hold);
 }

@@ -112,6 +112,32 @@ gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **er
   return find_build (request, &build, &search, error) && resolve (&build, &search, lookup, error);
 }
 
+static void
+clear_symbol (gpointer symbol)
+{
+  g_free (((GbElfSymbol *) symbol)->name);
+}
+
+static void
+add_symbol (guint64 address, guint64 size, const char *name, gpointer list)
+{
+  g_array_append_vals (list, &(GbElfSymbol){ address, size, g_strdup (name) }, 1);
+}
+
+GArray *
+gb_elf_list_symbols (const GbElfRequest *request)
+{
+  GArray *list = g_array_new (FALSE, FALSE, sizeof (GbElfSymbol));
+  g_auto (GbBuild) build = { request->path, request->identity };
+  GbBuildSearch search = { 0 };
+
+  g_array_set_clear_func (list, clear_symbol);
+  if (find_build (request, &build, &search, NULL))
+    gb_symtab_list ((build.parts[GB_BUILD_DEBUG] ?: build.parts[GB_BUILD_PROGRAM])->elf, add_symbol,
+                    list);
+  return list;
+}
+
 gboolean
 gb_elf_can_tell_more (const GbElfRequest *request, GbElfDetail known, GCancellable *cancellable)
 {

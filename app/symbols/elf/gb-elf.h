@@ -20,6 +20,17 @@ typedef struct
  * the DWARF of its build.  FALSE if there is no usable file at all, or if cancelled. */
 gboolean gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error);
 
+typedef struct
+{
+  guint64 address; /* as the module was linked */
+  guint64 size;
+  char *name; /* mangled */
+} GbElfSymbol;
+
+/* The GbElfSymbols of the variables and functions that have a size, by address, with one name for
+ * each.  Empty if there is no usable file. */
+GArray *gb_elf_list_symbols (const GbElfRequest *request);
+
 /* The most that the frames of a module say. */
 typedef enum
 {

@@ -172,3 +172,57 @@ gb_symtab_get_name (GbSymtab *self, guint index)
     }
   return self->last_id;
 }
+
+static void
+collect_sized (Elf *elf, Elf_Scn *section, GArray *list)
+{
+  GElf_Shdr table;
+  GElf_Sym symbol;
+  Elf_Data *data;
+
+  if (gelf_getshdr (section, &table) == NULL
+      || (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
+      || (data = elf_getdata (section, NULL)) == NULL)
+    return;
+  for (int i = 1; gelf_getsym (data, i, &symbol) != NULL; i++)
+    {
+      int type = GELF_ST_TYPE (symbol.st_info);
+      Candidate candidate = { elf_strptr (elf, table.sh_link, symbol.st_name), symbol.st_value,
+                              symbol.st_value + symbol.st_size,
+                              GELF_ST_BIND (symbol.st_info) == STB_LOCAL };
+
+      if ((type == STT_OBJECT || type == STT_FUNC) && symbol.st_shndx != SHN_UNDEF
+          && symbol.st_size > 0 && candidate.name != NULL && candidate.name[0] != '\0')
+        g_array_append_val (list, candidate);
+    }
+}
+
+static int
+compare_candidates (gconstpointer left, gconstpointer right)
+{
+  const Candidate *a = left, *b = right;
+
+  if (a->start != b->start)
+    return a->start < b->start ? -1 : 1;
+  return is_better (b, a) - is_better (a, b);
+}
+
+void
+gb_symtab_list (Elf *elf, GbSymbolFunc func, gpointer user_data)
+{
+  g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (Candidate));
+  guint64 reached = 0;
+
+  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section)) != NULL;)
+    collect_sized (elf, section, list);
+  g_array_sort (list, compare_candidates);
+  for (guint i = 0; i < list->len; i++)
+    {
+      const Candidate *symbol = &g_array_index (list, Candidate, i);
+
+      if (symbol->start < reached)
+        continue;
+      func (symbol->start, symbol->end - symbol->start, symbol->name, user_data);
+      reached = symbol->end;
+    }
+}
