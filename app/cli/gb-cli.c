@@ -168,6 +168,20 @@ gb_cli_open_view (GbCli *self, const char *path, const char *table, GbTrace **tr
   return TRUE;
 }
 
+GbTrace *
+gb_cli_open_baseline (GbCli *self, const char *path, const char *range, GbBaseline *baseline,
+                      GError **error)
+{
+  g_autoptr (GbTrace) trace = gb_cli_open_trace (self, path, error);
+  const char *text = range ?: self->options.range;
+
+  *baseline = (GbBaseline){ trace, GB_RANGE_WHOLE };
+  if (trace == NULL || text == NULL || gb_range_parse (&baseline->range, trace, text, error))
+    return g_steal_pointer (&trace);
+  g_prefix_error (error, "%s: ", path);
+  return NULL;
+}
+
 void
 gb_cli_warn_of_baseline (const GbBaseline *baseline, GbTrace *trace, const GbTable *table)
 {

@@ -75,6 +75,11 @@ GbTrace *gb_cli_open_trace (GbCli *self, const char *path, GError **error);
 gboolean gb_cli_open_view (GbCli *self, const char *path, const char *table, GbTrace **trace,
                            GbView **view, GError **error);
 
+/* Opens a trace as @baseline, and returns the reference that this borrows.  Its range is @range, or
+ * else --range, read anew because a mark can lie at another time in each trace. */
+GbTrace *gb_cli_open_baseline (GbCli *self, const char *path, const char *range,
+                               GbBaseline *baseline, GError **error);
+
 /* The command's one output; NULL or "-" is standard output.  It belongs to @self, and is committed
  * if run() succeeds.  Open traces first: @path is refused if it is one of the files read so far. */
 GbOutput *gb_cli_open_output (GbCli *self, const char *path, GError **error);

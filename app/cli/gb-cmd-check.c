@@ -1,8 +1,10 @@
 /* gb-cmd-check.c: fails when a total is over its budget, and says which stacks to blame. */
 #include "cli/gb-cli.h"
 
+#include "analysis/report/findings/gb-findings.h"
 #include "analysis/report/gb-budget.h"
 #include "analysis/report/gb-gaps.h"
+#include "analysis/trace/gb-blame.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 
@@ -14,6 +16,7 @@ typedef struct
   FILE *stream;
   GbTrace *trace;
   const GbView *view;
+  const GbBaseline *baseline; /* or NULL */
   gboolean accepts_gaps;
   GPtrArray *broken; /* GbBudgets */
   GHashTable *gaps;  /* the set of those that stand in the way */
@@ -51,36 +54,64 @@ format_amount (const Check *self, GbType type, gint64 number)
 }
 
 static void
-append_stack (GString *out, const GbValue *stack, gboolean is_reversed)
+append_stack (const Check *self, GString *out, const GbValue *stack)
 {
-  for (guint i = 0; i < MIN (stack->n_frames, N_FRAMES); i++)
+  g_auto (GStrv) folded = self->view->full_names || self->view->by_module
+                              ? NULL
+                              : gb_trace_fold_stack (self->trace, stack->frames, stack->n_frames);
+  const char *const *lines = folded != NULL ? (const char *const *) folded : stack->frames;
+  guint n_lines = folded != NULL ? g_strv_length (folded) : stack->n_frames;
+
+  for (guint i = 0; i < MIN (n_lines, N_FRAMES); i++)
     {
       g_string_append (out, "\n      ");
-      gb_escape_terminal (out, stack->frames[is_reversed ? i : stack->n_frames - 1 - i]);
+      gb_escape_terminal (out, lines[self->view->flip == GB_FLIP_CALLERS ? i : n_lines - 1 - i]);
     }
-  if (stack->n_frames > N_FRAMES)
+  if (n_lines > N_FRAMES)
     g_string_append_printf (g_string_append (out, "\n      "), _ ("(%u more frames)"),
-                            stack->n_frames - N_FRAMES);
+                            n_lines - N_FRAMES);
 }
 
 static void
-print_culprit (const Check *self, const GbValue *values, guint n_groups)
+print_culprit (const Check *self, const GbField *fields, const GbValue *values, guint n_groups)
 {
-  gint64 scale = gb_trace_get_time_scale (self->trace);
-  g_autofree char *amount = gb_value_format (&values[n_groups], scale, NULL);
+  g_autofree char *amount =
+      gb_value_format (&values[n_groups], gb_trace_get_time_scale (self->trace), NULL);
   g_autoptr (GString) out = g_string_new (amount);
 
   for (guint i = 0; i < n_groups; i++)
     if (!values[i].absent && (values[i].type != GB_TYPE_STACK || values[i].n_frames == 0))
       {
-        g_autofree char *text = gb_value_format (&values[i], scale, NULL);
+        g_autofree char *text =
+            gb_view_format (self->view, self->trace, fields[i].column, &values[i], NULL);
 
         gb_escape_terminal (g_string_append (out, "  "), text);
       }
   for (guint i = 0; i < n_groups; i++)
     if (values[i].type == GB_TYPE_STACK)
-      append_stack (out, &values[i], self->view->flip == GB_FLIP_CALLERS);
+      append_stack (self, out, &values[i]);
   fprintf (self->stream, "\n  %s\n", out->str);
+}
+
+static gboolean
+print_rises (const Check *self, const GbView *view, GError **error)
+{
+  g_autoptr (GbFinding) rise = gb_findings_explain_rise (self->trace, view, self->baseline, error);
+
+  if (rise != NULL && rise->culprits->len > 0)
+    fprintf (self->stream, _ ("\nWhat grew most, by %s:\n"), view->columns[0]);
+  for (guint i = 0; rise != NULL && i < MIN (rise->culprits->len, view->limit); i++)
+    {
+      const GbCulprit *culprit = rise->culprits->pdata[i];
+      gboolean is_full = view->full_names && culprit->blame != NULL;
+      g_autofree char *site = g_strjoin ("  ", is_full ? culprit->blame : culprit->name,
+                                         is_full ? culprit->blame_line : culprit->place, NULL);
+      g_autoptr (GString) safe = g_string_new (NULL);
+
+      gb_escape_terminal (safe, site);
+      fprintf (self->stream, "%12s  %s\n", culprit->amount, safe->str);
+    }
+  return rise != NULL;
 }
 
 static gboolean
@@ -92,13 +123,17 @@ print_blame (const Check *self, const GbBudget *budget, GError **error)
   GError *failure = NULL;
   const GbValue *values;
 
+  /* Each trace has its own largest snapshot, and times have no sum to rise. */
+  if (self->baseline != NULL && view->table->shape != GB_SHAPE_SNAPSHOTS
+      && gb_field_get_type (&budget->field) != GB_TYPE_TIME)
+    return print_rises (self, view, error);
   if ((result = gb_result_new (self->trace, view, NULL, NULL, error)) == NULL)
     return FALSE;
 
   fprintf (self->stream, _ ("\nThe largest by %s, innermost frame first:\n"), view->columns[0]);
   while ((values = gb_result_next (result, &failure)) != NULL)
     if (!values[n_groups].absent && values[n_groups].number > 0)
-      print_culprit (self, values, n_groups);
+      print_culprit (self, gb_result_get_fields (result, NULL), values, n_groups);
   if (failure != NULL)
     g_propagate_error (error, failure);
   return failure == NULL;
@@ -132,12 +167,48 @@ fail_for_scan (const Check *self, const GbVerdict *verdict, GError **error)
       cause ?: _ ("goldbar record scans each process as it exits, unless it is given --no-scan"));
 }
 
+/* Makes a relative @budget a fixed one, and sets @total to the baseline's. */
+static gboolean
+measure_baseline (const Check *self, GbBudget *budget, gint64 *total, GError **error)
+{
+  g_autoptr (GbVerdict) verdict = NULL;
+  g_autofree char *cause = NULL;
+  GbView view = *self->view;
+
+  if (self->baseline == NULL)
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("A budget that starts with + or ends with %% needs --baseline"));
+
+  /* Nothing is within this budget, so even a gap that leaves an upper bound is listed. */
+  view.range = self->baseline->range;
+  verdict = gb_budget_judge (&(GbBudget){ budget->field, G_MININT64 }, self->baseline->trace, &view,
+                             error);
+  if (verdict == NULL)
+    return FALSE;
+  if (verdict->lacks_table)
+    return gb_fail (error, GB_ERROR_FAILED, _ ("The baseline has no %s data"), view.table->id);
+  if (verdict->lacks_scan)
+    return gb_fail (error, GB_ERROR_FAILED, _ ("The baseline has no scan for lost blocks"));
+  if (verdict->gaps->len > 0 && !self->accepts_gaps)
+    {
+      cause = gb_gap_describe (verdict->gaps->pdata[0], self->baseline->trace);
+      return gb_fail (
+          error, GB_ERROR_FAILED,
+          _ ("The baseline misses part of what the budget covers; --partial accepts that. %s"),
+          cause);
+    }
+  gb_budget_settle (budget, *total = verdict->total);
+  return TRUE;
+}
+
 static gboolean
 check_budget (const Check *self, GbBudget *budget, GError **error)
 {
-  g_autoptr (GbVerdict) verdict = gb_budget_judge (budget, self->trace, self->view, error);
+  g_autoptr (GbVerdict) verdict = NULL;
+  gint64 before = 0;
 
-  if (verdict == NULL)
+  if ((budget->is_relative && !measure_baseline (self, budget, &before, error))
+      || !(verdict = gb_budget_judge (budget, self->trace, self->view, error)))
     return FALSE;
   if (verdict->lacks_table)
     return gb_fail (error, GB_ERROR_FAILED,
@@ -146,6 +217,12 @@ check_budget (const Check *self, GbBudget *budget, GError **error)
   if (verdict->lacks_scan)
     return fail_for_scan (self, verdict, error);
   print_verdict (self, budget, verdict);
+  if (budget->is_relative)
+    {
+      g_autofree char *amount = format_amount (self, gb_field_get_type (&budget->field), before);
+
+      fprintf (self->stream, _ ("      the baseline has %s\n"), amount);
+    }
   if (verdict->n_replaced > 0)
     fprintf (self->stream,
              ngettext ("      %u process called exec, and so was not scanned\n",
@@ -182,8 +259,8 @@ print_gaps (const Check *self)
 }
 
 static gboolean
-check_all (GbCli *cli, GbTrace *trace, const GbView *view, GStrv texts, gboolean accepts_gaps,
-           GError **error)
+check_all (GbCli *cli, GbTrace *trace, const GbView *view, const GbBaseline *baseline, GStrv texts,
+           gboolean accepts_gaps, GError **error)
 {
   g_autoptr (GArray) budgets =
       parse_budgets (texts, view->table, gb_trace_get_time_scale (trace), error);
@@ -191,7 +268,7 @@ check_all (GbCli *cli, GbTrace *trace, const GbView *view, GStrv texts, gboolean
   g_autoptr (GPtrArray) broken = g_ptr_array_new ();
   g_autoptr (GHashTable) gaps = g_hash_table_new (NULL, NULL);
   Check check = {
-    output ? gb_output_get_stream (output) : NULL, trace, view, accepts_gaps, broken, gaps
+    output ? gb_output_get_stream (output) : NULL, trace, view, baseline, accepts_gaps, broken, gaps
   };
 
   if (output == NULL)
@@ -217,27 +294,38 @@ static gboolean
 run (GbCli *cli, GError **error)
 {
   g_auto (GStrv) texts = NULL;
+  g_autofree char *baseline_path = NULL;
   gboolean partial = FALSE;
   const GOptionEntry entries[] = {
     { "max", 0, 0, G_OPTION_ARG_STRING_ARRAY, &texts,
       N_ ("The most that the column's total may be; give it once for each column"),
       N_ ("COLUMN=SIZE") },
+    { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
+      N_ ("The trace that a budget such as peak=+5% or peak=+1MB is relative to"), N_ ("OLD") },
     { "partial", 0, 0, G_OPTION_ARG_NONE, &partial,
       N_ ("Check what was seen, although the trace is known to miss something") },
     { NULL },
   };
-  g_autoptr (GbTrace) trace = NULL;
+  g_autoptr (GbTrace) trace = NULL, base = NULL;
   g_autoptr (GbView) view = NULL;
+  GbBaseline baseline;
 
   if (!gb_cli_parse (cli, entries, 2, 2, error)
       || !gb_cli_open_view (cli, cli->args[0], cli->args[1], &trace, &view, error))
+    return FALSE;
+  if (baseline_path != NULL && (cli->options.alive_at != NULL || cli->options.live_at != NULL))
+    return gb_fail (
+        error, GB_ERROR_USAGE,
+        _ ("--alive-at and --live-at name a moment of one trace, so they take no baseline"));
+  if (baseline_path != NULL
+      && !(base = gb_cli_open_baseline (cli, baseline_path, NULL, &baseline, error)))
     return FALSE;
   if (texts == NULL && view->budget > 0)
     {
       texts = g_new0 (char *, 2);
       texts[0] = g_strdup_printf ("peak=%" G_GINT64_FORMAT, view->budget);
     }
-  return check_all (cli, trace, view, texts, partial, error);
+  return check_all (cli, trace, view, base != NULL ? &baseline : NULL, texts, partial, error);
 }
 
 const GbCommand gb_command_check = {
@@ -251,8 +339,9 @@ const GbCommand gb_command_check = {
           "\n"
           "Exits with status 1 if the trace is known to miss part of what the budget\n"
           "covers, or has no data for the table."),
-  .examples = "goldbar check game.goldbar heap --max peak=512MB --max leaked=0\n"
+  .examples = "goldbar check game.goldbar heap --max peak=512MB --max lost=0\n"
               "goldbar check game.goldbar heap --range menu:level1 --max impacting_size=1MB\n"
+              "goldbar check new.goldbar heap --baseline old.goldbar --max peak=+5%\n"
               "goldbar check game.etl commit --preset 'Title and Legacy Memory'",
   .flags = GB_COMMAND_VIEW,
   .run = run,

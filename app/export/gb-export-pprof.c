@@ -1,11 +1,12 @@
 /* gb-export-pprof.c: the gzipped protocol buffer that pprof reads (profile.proto).
  *
  * The fields of a message may come in any order, so everything is streamed: a string, and the
- * function and location of a frame, are written when they are first needed.  A frame's function and
- * location take the index of its name as their id.
+ * function and location of a frame, are written when they are first needed.
  */
 #include "export/gb-export.h"
 
+#include "base/containers/gb-containers.h"
+#include "base/containers/gb-intern.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 #include "export/gb-row-writer.h"
@@ -26,6 +27,7 @@ enum
   SAMPLE_VALUES = 2,
   SAMPLE_LABEL = 3,
   LOCATION_LINE = 4,
+  FUNCTION_FILE = 4,
 };
 
 typedef struct
@@ -34,8 +36,20 @@ typedef struct
   z_stream zip;
   GString *pending;    /* fields of the profile, not yet compressed */
   GHashTable *strings; /* to their index */
-  GHashTable *frames;  /* the indexes that have a location */
+  GbIntern *functions; /* of Pairs: a name and a file */
+  GbIntern *locations; /* a function and a line */
+  guint32 n_functions; /* written so far */
+  guint32 n_locations;
+  GbTrace *trace;
+  int site; /* the group column that has the exact stack, or -1 */
+  gboolean is_site_asked;
 } Profile;
+
+typedef struct
+{
+  guint32 first;
+  guint32 second;
+} Pair;
 
 static void
 put_varint (GString *out, guint64 value)
@@ -62,7 +76,7 @@ put_bytes (GString *out, guint field, GString *bytes)
   g_string_truncate (bytes, 0);
 }
 
-/* A ValueType, Label or Function: each is two numbers, in the fields 1 and 2. */
+/* A ValueType, Label or Line: each is two numbers, in the fields 1 and 2. */
 static void
 put_pair (GString *out, guint field, guint64 first, guint64 second)
 {
@@ -89,21 +103,49 @@ intern (Profile *self, const char *text)
   return index;
 }
 
+/* @file may be NULL. */
 static guint
-locate (Profile *self, const char *frame)
+locate (Profile *self, const char *frame, const char *file, guint line)
 {
-  guint id = intern (self, *frame != '\0' ? frame : "?");
+  Pair source = { intern (self, *frame != '\0' ? frame : "?"), intern (self, file ?: "") };
+  guint32 function = gb_intern_add (self->functions, &source);
+  guint32 location = gb_intern_add (self->locations, &(Pair){ function, line });
+  g_autoptr (GString) message = NULL;
 
-  if (g_hash_table_add (self->frames, GUINT_TO_POINTER (id)))
+  if (location <= self->n_locations)
+    return location;
+  message = g_string_new (NULL);
+  if (function > self->n_functions)
     {
-      g_autoptr (GString) location = g_string_new (NULL);
-
-      put_pair (self->pending, PROFILE_FUNCTION, id, id);
-      put_number (location, 1, id);
-      put_pair (location, LOCATION_LINE, id, 0);
-      put_bytes (self->pending, PROFILE_LOCATION, location);
+      put_number (message, 1, self->n_functions = function);
+      put_number (message, 2, source.first);
+      put_number (message, FUNCTION_FILE, source.second);
+      put_bytes (self->pending, PROFILE_FUNCTION, message);
     }
-  return id;
+  put_number (message, 1, self->n_locations = location);
+  put_pair (message, LOCATION_LINE, function, line);
+  put_bytes (self->pending, PROFILE_LOCATION, message);
+  return location;
+}
+
+/* A flip shows part of the exact stack: its outer frames backwards, or its inner ones. */
+static void
+put_stack (Profile *self, GString *out, GbFlip flip, const GbValue *stack, const GbValue *site)
+{
+  g_autoptr (GArray) exact = site != NULL ? gb_trace_list_frames (self->trace, site->number) : NULL;
+
+  for (guint i = stack->n_frames; i > 0; i--)
+    {
+      GbFrameInfo frame = { 0 };
+
+      if (exact != NULL)
+        frame = g_array_index (exact, GbFrameInfo,
+                               flip == GB_FLIP_CALLERS ? stack->n_frames - i
+                                                       : exact->len - stack->n_frames + i - 1);
+      put_varint (out, locate (self, stack->frames[i - 1], frame.file, frame.line));
+    }
+  if (stack->n_frames == 0)
+    put_varint (out, locate (self, "n/a", NULL, 0));
 }
 
 static void
@@ -150,17 +192,15 @@ put_sample (Profile *self, const GbView *view, const GbValue *values, gint64 tim
 {
   g_autoptr (GString) sample = g_string_new (NULL);
   g_autoptr (GString) part = g_string_new (NULL);
+  const GbValue *site = self->site >= 0 ? &values[self->site] : NULL;
 
   for (guint i = 0; view->group[i] != NULL; i++, values++)
     if (g_str_equal (view->group[i], gb_view_get_stack_column (view)))
       {
-        for (guint frame = values->n_frames; frame > 0; frame--)
-          put_varint (part, locate (self, values->frames[frame - 1]));
-        if (values->n_frames == 0)
-          put_varint (part, locate (self, "n/a"));
+        put_stack (self, part, view->flip, values, site);
         put_bytes (sample, SAMPLE_LOCATIONS, part);
       }
-    else if (!values->absent)
+    else if (!values->absent && (values != site || self->is_site_asked))
       {
         guint key = intern (self, view->group[i]);
 
@@ -174,6 +214,19 @@ put_sample (Profile *self, const GbView *view, const GbValue *values, gint64 tim
   put_bytes (self->pending, PROFILE_SAMPLE, sample);
 }
 
+/* Lines belong to exact stacks, so the view is grouped by those too.  A limit counts the groups
+ * that were asked for, so with one there are no lines. */
+static void
+ask_for_sites (Profile *self, GbView *view)
+{
+  self->is_site_asked = g_strv_contains ((const char **) view->group, "site");
+  if (view->by_module || !g_str_equal (gb_view_get_stack_column (view), "stack")
+      || (view->limit > 0 && !self->is_site_asked))
+    return;
+  gb_view_place_column (view, "site", TRUE, G_MAXUINT);
+  self->site = (int) g_strv_length (view->group) - 1;
+}
+
 gboolean
 gb_export_pprof (FILE *stream, GbTrace *trace, const GbView *view, GCancellable *cancellable,
                  GError **error)
@@ -182,12 +235,24 @@ gb_export_pprof (FILE *stream, GbTrace *trace, const GbView *view, GCancellable 
   g_autoptr (GbResult) result = NULL;
   g_autoptr (GString) pending = g_string_new (NULL);
   g_autoptr (GHashTable) strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GHashTable) frames = g_hash_table_new (NULL, NULL);
-  Profile self = { .stream = stream, .pending = pending, .strings = strings, .frames = frames };
+  g_autoptr (GArray) function_list = gb_array_new_numbered (sizeof (Pair));
+  g_autoptr (GArray) location_list = gb_array_new_numbered (sizeof (Pair));
+  g_autoptr (GbIntern) functions = gb_intern_new (function_list, sizeof (Pair));
+  g_autoptr (GbIntern) locations = gb_intern_new (location_list, sizeof (Pair));
+  Profile self = { .stream = stream,
+                   .pending = pending,
+                   .strings = strings,
+                   .functions = functions,
+                   .locations = locations,
+                   .trace = trace,
+                   .site = -1 };
   GError *failure = NULL;
   const GbValue *values;
 
-  if (weighed == NULL || !(result = gb_result_new (trace, weighed, NULL, cancellable, error)))
+  if (weighed == NULL)
+    return FALSE;
+  ask_for_sites (&self, weighed);
+  if (!(result = gb_result_new (trace, weighed, NULL, cancellable, error)))
     return FALSE;
 
   /* Adding 16 to the window's bits asks for gzip's wrapper. */

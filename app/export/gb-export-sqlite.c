@@ -8,14 +8,14 @@
 #include <sqlite3.h>
 
 /* The file is a temporary one until it is whole, so it needs no journal. */
-#define PREAMBLE "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA user_version=1; BEGIN;"
+#define PREAMBLE "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA user_version=2; BEGIN;"
 
 static const char *
 get_sql_type (GbType type)
 {
-  return type == GB_TYPE_COUNT || type == GB_TYPE_BYTES ? "INTEGER"
-         : type == GB_TYPE_TIME                         ? "REAL"
-                                                        : "TEXT";
+  return type == GB_TYPE_COUNT || type == GB_TYPE_BYTES || type == GB_TYPE_ADDRESS ? "INTEGER"
+         : type == GB_TYPE_TIME                                                    ? "REAL"
+                                                                                   : "TEXT";
 }
 
 /* Creates the table and returns the statement that inserts a row, or NULL. */
@@ -51,7 +51,8 @@ insert_row (sqlite3_stmt *insert, const GbValue *values, gint64 time_scale, GStr
   for (int i = 1; i <= sqlite3_bind_parameter_count (insert); i++, values++)
     if (values->absent)
       sqlite3_bind_null (insert, i);
-    else if (values->type == GB_TYPE_COUNT || values->type == GB_TYPE_BYTES)
+    else if (values->type == GB_TYPE_COUNT || values->type == GB_TYPE_BYTES
+             || values->type == GB_TYPE_ADDRESS)
       sqlite3_bind_int64 (insert, i, values->number);
     else if (values->type == GB_TYPE_TIME)
       sqlite3_bind_double (insert, i, (double) values->number / (double) time_scale);

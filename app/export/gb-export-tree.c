@@ -25,6 +25,7 @@ struct Line
   Line *parent;
   char *label;
   GStrv cells;
+  GbValue sides[2]; /* in a comparison, the weight before and after */
   gboolean is_frame;
   gboolean is_library; /* a frame that may be folded into a run */
   gboolean under_mine; /* it is, or is below, a frame of the user's */
@@ -46,6 +47,7 @@ typedef struct
   GbPivot *pivot;
   GbField *fields;
   guint n_fields;
+  gboolean compares;
   int weight;   /* an index into the fields, or -1 */
   double whole; /* what shares are of */
   double share;
@@ -67,6 +69,18 @@ line_free (gpointer data)
   g_free (line);
 }
 
+static gint64
+get_number (const GbCell *cell)
+{
+  return g_ascii_strtoll (cell->plain, NULL, 10);
+}
+
+static char *
+dup_signed (const char *text, gboolean is_rise)
+{
+  return g_strconcat (is_rise ? "+" : "", text, NULL);
+}
+
 static Line *
 add_line (Tree *self, Line *parent, const char *label, const GbCell *cells)
 {
@@ -76,17 +90,19 @@ add_line (Tree *self, Line *parent, const char *label, const GbCell *cells)
   line->label = g_strdup (*label != '\0' ? label : _ ("n/a"));
   line->cells = g_new0 (char *, self->n_fields + 1);
   for (guint i = 0; cells != NULL && i < self->n_fields; i++)
-    line->cells[i] = g_strdup (cells[i].text);
+    line->cells[i] =
+        dup_signed (cells[i].text, self->compares && gb_field_is_amount (&self->fields[i])
+                                       && get_number (&cells[i]) > 0);
+  line->sides[0] = line->sides[1] = (GbValue){ .absent = TRUE };
+  if (cells != NULL && self->compares && self->weight >= 0 && *cells[self->weight].text != '\0')
+    {
+      line->sides[0] = cells[self->weight].before;
+      line->sides[1] = cells[self->weight].after;
+    }
   if (parent != NULL)
     parent->n_children++;
   g_ptr_array_add (self->lines, line);
   return line;
-}
-
-static gint64
-get_number (const GbCell *cell)
-{
-  return g_ascii_strtoll (cell->plain, NULL, 10);
 }
 
 static void
@@ -155,11 +171,12 @@ close_line (Tree *self, Line *line)
   for (guint i = 0; i < self->n_fields; i++)
     {
       GbValue sum = { .type = gb_field_get_type (&self->fields[i]), .number = line->folded[i] };
-
-      rest->cells[i] =
+      g_autofree char *text =
           gb_field_adds_up (&self->fields[i]) && (self->has_total || line->parent != NULL)
               ? gb_value_format (&sum, 1, gb_view_get_unit (self->view, self->view->columns[i]))
               : g_strdup ("");
+
+      rest->cells[i] = dup_signed (text, self->compares && *text != '\0' && sum.number > 0);
     }
 }
 
@@ -345,21 +362,48 @@ dup_title (const GbView *view, const char *id)
   return unit != NULL ? g_strdup_printf ("%s (%s)", title, unit) : g_steal_pointer (&title);
 }
 
-/* The titles of the data columns, then one for the tree if there is one. */
+/* The titles of the data columns, then one for the tree if there is one.  In a comparison, the
+ * field
+ * @detailed (-1 for none) is also shown before and after. */
 static GbRowWriter *
-start_writer (FILE *stream, const GbView *view)
+start_writer (FILE *stream, const GbView *view, gboolean compares, int detailed)
 {
-  guint n = g_strv_length (view->columns);
-  g_auto (GStrv) titles = g_new0 (char *, n + 2);
+  g_autoptr (GPtrArray) titles = g_ptr_array_new_null_terminated (4, g_free, TRUE);
   g_auto (GStrv) levels = g_new0 (char *, g_strv_length (view->group) + 1);
+  GbField field;
 
-  for (guint i = 0; i < n; i++)
-    titles[i] = dup_title (view, view->columns[i]);
+  for (int i = 0; view->columns[i] != NULL; i++)
+    {
+      g_autofree char *title = dup_title (view, view->columns[i]);
+
+      if (compares && i == detailed)
+        {
+          g_ptr_array_add (titles, g_strdup_printf (_ ("%s Before"), title));
+          g_ptr_array_add (titles, g_strdup (_ ("After")));
+          g_ptr_array_add (titles, g_strdup (_ ("Change")));
+        }
+      else if (compares && gb_field_parse (&field, view->table, view->columns[i], NULL)
+               && gb_field_is_amount (&field))
+        g_ptr_array_add (titles, g_strdup_printf (_ ("%s Change"), title));
+      else
+        g_ptr_array_add (titles, g_steal_pointer (&title));
+    }
   for (guint i = 0; view->group[i] != NULL; i++)
     levels[i] = dup_title (view, view->group[i]);
   if (levels[0] != NULL)
-    titles[n] = g_strjoinv (" / ", levels);
-  return gb_row_writer_new (stream, GB_FORMAT_TEXT, (const char **) titles, 1);
+    g_ptr_array_add (titles, g_strjoinv (" / ", levels));
+  return gb_row_writer_new (stream, GB_FORMAT_TEXT, (const char **) titles->pdata, 1);
+}
+
+static void
+add_sides (GbRowWriter *writer, const GbValue sides[2], gint64 time_scale, const char *unit)
+{
+  for (guint i = 0; i < 2; i++)
+    {
+      g_autofree char *text = gb_value_format (&sides[i], time_scale, unit);
+
+      gb_row_writer_add_text (writer, text, TRUE);
+    }
 }
 
 static gboolean
@@ -408,7 +452,7 @@ add_cell (GbRowWriter *writer, const GbField *field, const char *text, gboolean 
 static gboolean
 write_lines (Tree *self, FILE *stream, gboolean is_sampled, GError **error)
 {
-  g_autoptr (GbRowWriter) writer = start_writer (stream, self->view);
+  g_autoptr (GbRowWriter) writer = start_writer (stream, self->view, self->compares, self->weight);
 
   for (guint i = 0; i < self->lines->len; i++)
     {
@@ -416,7 +460,12 @@ write_lines (Tree *self, FILE *stream, gboolean is_sampled, GError **error)
       g_autofree char *label = dup_indented_label (line);
 
       for (guint cell = 0; cell < self->n_fields; cell++)
-        add_cell (writer, &self->fields[cell], line->cells[cell], is_sampled);
+        {
+          if (self->compares && (int) cell == self->weight)
+            add_sides (writer, line->sides, 1,
+                       gb_view_get_unit (self->view, self->view->columns[cell]));
+          add_cell (writer, &self->fields[cell], line->cells[cell], is_sampled);
+        }
       gb_row_writer_add_text (writer, label, FALSE);
       if (!gb_row_writer_end_row (writer, error))
         return FALSE;
@@ -444,7 +493,10 @@ static gboolean
 write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, gboolean is_sampled,
             GError **error)
 {
-  g_autoptr (GbRowWriter) writer = start_writer (stream, view);
+  const GbField *fields = gb_result_get_fields (result, NULL);
+  gboolean compares = gb_result_compares (result);
+  g_autoptr (GbRowWriter) writer =
+      start_writer (stream, view, compares, gb_field_is_amount (&fields[0]) ? 0 : -1);
   GError *failure = NULL;
   const GbValue *values;
 
@@ -452,11 +504,19 @@ write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, 
     {
       for (guint i = 0; view->columns[i] != NULL; i++)
         {
-          g_autofree char *text =
-              gb_view_format (view, trace, gb_result_get_fields (result, NULL)[i].column,
-                              &values[i], gb_view_get_unit (view, view->columns[i]));
+          g_autofree char *text = gb_view_format (view, trace, fields[i].column, &values[i],
+                                                  gb_view_get_unit (view, view->columns[i]));
+          gboolean is_change = compares && gb_field_is_amount (&fields[i]);
+          g_autofree char *shown = dup_signed (text, is_change && values[i].number > 0);
+          GbValue sides[2];
 
-          add_cell (writer, &gb_result_get_fields (result, NULL)[i], text, is_sampled);
+          if (is_change && i == 0)
+            {
+              gb_result_get_sides (result, i, &sides[0], &sides[1]);
+              add_sides (writer, sides, gb_trace_get_time_scale (trace),
+                         gb_view_get_unit (view, view->columns[i]));
+            }
+          add_cell (writer, &fields[i], shown, is_sampled);
         }
       gb_row_writer_end_row (writer, &failure);
     }
@@ -474,7 +534,11 @@ gb_export_tree (FILE *stream, GbTrace *trace, const GbView *view, const GbBaseli
   g_autofree GbField *fields = g_new0 (GbField, n_fields);
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (line_free);
   g_autoptr (GbPivot) pivot = NULL;
-  Tree self = { .view = view, .fields = fields, .n_fields = n_fields, .lines = lines };
+  Tree self = { .view = view,
+                .fields = fields,
+                .n_fields = n_fields,
+                .compares = baseline != NULL,
+                .lines = lines };
   gboolean is_sampled = gb_trace_find_sampling (trace, view->table) != NULL
                         || (baseline && gb_trace_find_sampling (baseline->trace, view->table));
 

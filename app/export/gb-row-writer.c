@@ -259,24 +259,51 @@ gb_row_writer_finish (GbRowWriter *self, GError **error)
   return gb_stream_check (self->stream, error);
 }
 
+/* The fields that a comparison also gives before and after, in columns that follow all the others.
+ */
+static GArray *
+list_compared (GbResult *result)
+{
+  GArray *compared = g_array_new (FALSE, FALSE, sizeof (guint));
+  guint n_fields;
+  const GbField *fields = gb_result_get_fields (result, &n_fields);
+
+  for (guint i = gb_result_count_groups (result); i < n_fields && gb_result_compares (result); i++)
+    if (gb_field_is_amount (&fields[i]))
+      g_array_append_val (compared, i);
+  return compared;
+}
+
 gboolean
 gb_export_rows (FILE *stream, GbRowFormat format, GbResult *result, gint64 time_scale,
                 GError **error)
 {
   guint n_fields;
   const GbField *fields = gb_result_get_fields (result, &n_fields);
-  g_auto (GStrv) ids = g_new0 (char *, n_fields + 1);
+  g_autoptr (GArray) compared = list_compared (result);
+  g_auto (GStrv) ids = g_new0 (char *, n_fields + 2 * compared->len + 1);
   g_autoptr (GbRowWriter) writer = NULL;
   GError *failure = NULL;
   const GbValue *values;
 
   for (guint i = 0; i < n_fields; i++)
     ids[i] = gb_field_dup_id (&fields[i]);
+  for (guint i = 0; i < 2 * compared->len; i++)
+    ids[n_fields + i] = g_strconcat (ids[g_array_index (compared, guint, i / 2)],
+                                     i % 2 ? "_after" : "_before", NULL);
   writer = gb_row_writer_new (stream, format, (const char **) ids, time_scale);
   while (failure == NULL && (values = gb_result_next (result, &failure)) != NULL)
     {
       for (guint i = 0; i < n_fields; i++)
         gb_row_writer_add (writer, &values[i]);
+      for (guint i = 0; i < compared->len; i++)
+        {
+          GbValue before, after;
+
+          gb_result_get_sides (result, g_array_index (compared, guint, i), &before, &after);
+          gb_row_writer_add (writer, &before);
+          gb_row_writer_add (writer, &after);
+        }
       gb_row_writer_end_row (writer, &failure);
     }
   if (failure == NULL)

@@ -177,3 +177,39 @@ gb_sql_rewrite_for_groups (const char *sql)
   self = (Rewrite){ out, sql, columns };
   return rewrite (&self, select, from, table) ? g_strconcat (out->str, self.copied, NULL) : NULL;
 }
+
+static gboolean
+is_quoted_address (const GbToken *token)
+{
+  return token->length > 4 && strncmp (token->text, "'0x", 3) == 0
+         && strspn (token->text + 3, "0123456789abcdefABCDEF") == token->length - 4
+         && token->text[token->length - 1] == '\'';
+}
+
+static gboolean
+names_address (const GbToken *token)
+{
+  return gb_token_names (token, "address") || gb_token_names (token, "heap");
+}
+
+void
+gb_sql_unquote_addresses (char *sql)
+{
+  g_autoptr (GArray) tokens = gb_sql_tokenize (sql);
+  gboolean follows_address = FALSE;
+
+  for (const GbToken *token = (GbToken *) tokens->data; token->kind != GB_TOKEN_END; token++)
+    if (is_quoted_address (token))
+      {
+        const GbToken *next = token + 1;
+
+        while (gb_token_is_any (next, "= < > !"))
+          next++;
+        if (follows_address || (next > token + 1 && names_address (next)))
+          sql[token->text - sql] = sql[token->text - sql + token->length - 1] = ' ';
+      }
+    else if (names_address (token))
+      follows_address = gb_token_is_any (token + 1, "= < > ! is not in between");
+    else
+      follows_address &= gb_token_is_any (token, "= < > ! ( , is not in between and");
+}

@@ -11,3 +11,7 @@ char *gb_sql_quote_commit (const char *sql, gsize *offset);
  * shape that allows this.  If the result compiles, it has the same rows under other column names.
  */
 char *gb_sql_rewrite_for_groups (const char *sql);
+
+/* JSON gives an address in quotes, and pasted so it would equal no number.  Where such a string is
+ * compared with an address, its quotes become spaces. */
+void gb_sql_unquote_addresses (char *sql);

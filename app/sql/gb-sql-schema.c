@@ -162,13 +162,16 @@ gb_sql_find_view (const GbToken *name)
 static void
 number_function (sqlite3_context *context, int n_values, sqlite3_value **values)
 {
-  const char *text = (const char *) sqlite3_value_text (values[0]);
+  gboolean is_integer = sqlite3_value_type (values[0]) == SQLITE_INTEGER;
+  const char *text = is_integer ? NULL : (const char *) sqlite3_value_text (values[0]);
   gboolean is_hex = text != NULL && g_str_has_prefix (text, "0x");
   guint64 number;
 
-  if (text != NULL
-      && g_ascii_string_to_unsigned (is_hex ? text + 2 : text, is_hex ? 16 : 10, 0, G_MAXUINT64,
-                                     &number, NULL))
+  if (is_integer)
+    sqlite3_result_value (context, values[0]);
+  else if (text != NULL
+           && g_ascii_string_to_unsigned (is_hex ? text + 2 : text, is_hex ? 16 : 10, 0,
+                                          G_MAXUINT64, &number, NULL))
     sqlite3_result_int64 (context, (gint64) number);
 }
 

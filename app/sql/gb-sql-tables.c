@@ -53,6 +53,7 @@ declared_type (const GbSqlColumn *column)
   GbType type = column->field.column ? column->field.column->type : GB_TYPE_TEXT;
 
   return type == GB_TYPE_COUNT || type == GB_TYPE_BYTES ? "INTEGER"
+         : type == GB_TYPE_ADDRESS                      ? GB_SQL_ADDRESS
          : type == GB_TYPE_TIME                         ? "REAL"
                                                         : "TEXT";
 }
@@ -215,6 +216,10 @@ constraint_to_query (GbTrace *trace, const GbColumn *column, char operation, sql
   const char *comparison = operation == '<' ? "<=" : operation == '>' ? ">=" : "=";
   int type = sqlite3_value_type (value);
 
+  if (column->type == GB_TYPE_ADDRESS)
+    return operation == '=' && type == SQLITE_INTEGER && sqlite3_value_int64 (value) != -1
+               ? g_strdup_printf ("[%s]:=0x%llx", column->id, sqlite3_value_int64 (value))
+               : NULL;
   if (column->type < GB_TYPE_COUNT && operation == '=')
     return equality_to_query (column, value);
   if (column->type == GB_TYPE_BYTES && gb_column_can_group (column) && type == SQLITE_INTEGER
@@ -432,7 +437,8 @@ scan_column (sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 
   if (value == NULL || (value->absent && value->type != GB_TYPE_STACK))
     sqlite3_result_null (context);
-  else if (value->type == GB_TYPE_COUNT || value->type == GB_TYPE_BYTES)
+  else if (value->type == GB_TYPE_COUNT || value->type == GB_TYPE_BYTES
+           || value->type == GB_TYPE_ADDRESS)
     sqlite3_result_int64 (context, value->number);
   else if (value->type == GB_TYPE_TIME)
     sqlite3_result_double (context,

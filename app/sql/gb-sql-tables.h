@@ -6,6 +6,9 @@
 #include <sqlite3.h>
 
 /* What one connection reads.  It must outlive the connection. */
+/* The declared type of addresses: integers to SQLite, which results show in hex. */
+#define GB_SQL_ADDRESS "ADDRESS INTEGER"
+
 typedef struct
 {
   GbTrace *trace;

@@ -167,6 +167,7 @@ prepare (GbSql *self, const char *query, guint *position, GError **error)
   const char *place = NULL;
   gboolean good;
 
+  gb_sql_unquote_addresses (sql);
   self->is_guarded = TRUE;
   if (!compile (self, sql, &place, error))
     {
@@ -275,7 +276,13 @@ read_cell (GbSql *self, int column)
 
   if (type == SQLITE_INTEGER)
     cell = (GbSqlCell){ GB_SQL_INTEGER, .integer = sqlite3_column_int64 (row, column) };
-  if (type == SQLITE_FLOAT)
+  if (type == SQLITE_INTEGER
+      && g_strcmp0 (sqlite3_column_decltype (row, column), GB_SQL_ADDRESS) == 0)
+    {
+      made = g_strdup_printf ("0x%" G_GINT64_MODIFIER "x", (guint64) cell.integer);
+      cell.type = GB_SQL_TEXT;
+    }
+  else if (type == SQLITE_FLOAT)
     {
       cell = (GbSqlCell){ GB_SQL_REAL, .real = sqlite3_column_double (row, column) };
       made = format_real (cell.real);

@@ -97,3 +97,11 @@ gb_field_is_scaled (const GbField *self)
   return gb_column_info (self->column)->source == GB_FROM_MEASURE
          && self->aggregate <= GB_AGGREGATE_SUM;
 }
+
+gboolean
+gb_field_is_amount (const GbField *self)
+{
+  return gb_field_get_type (self) >= GB_TYPE_COUNT
+         && (self->aggregate != GB_AGGREGATE_DEFAULT
+             || gb_column_info (self->column)->source == GB_FROM_MEASURE);
+}

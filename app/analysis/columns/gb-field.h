@@ -35,3 +35,6 @@ gboolean gb_field_is_scaled (const GbField *self);
 
 /* TRUE if a group's value is the sum of its rows'. */
 gboolean gb_field_adds_up (const GbField *self);
+
+/* TRUE if a comparison shows it as a difference. */
+gboolean gb_field_is_amount (const GbField *self);

@@ -14,6 +14,7 @@ typedef struct
   GbView *view;
   GbSummary *sides[2];
   guint n_sides;
+  gboolean omits_unchanged;
 
   GbField *fields; /* the group columns, then the fields */
   guint n_groups;
@@ -39,6 +40,13 @@ void gb_answer_free (GbAnswer *self);
  */
 GbValue gb_answer_get_value (const GbAnswer *self, const gint64 *cells, const GbSlice *slices,
                              guint field, GPtrArray *frames);
+
+/* In a comparison, one of the two amounts that such a difference is made of: side 1 is before. */
+GbValue gb_answer_get_side_value (const GbAnswer *self, const gint64 *cells, guint field,
+                                  guint side);
+
+/* In a comparison, whether any amount of a group differs. */
+gboolean gb_answer_differs (const GbAnswer *self, const gint64 *cells);
 
 /* The value of slot @slot for one row, from what gb_getter_fill() gave. */
 GbValue gb_answer_get_row_value (const GbAnswer *self, guint slot, gint64 value, GPtrArray *frames);

@@ -94,6 +94,7 @@ gb_answer_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
   if (!gb_view_normalize (self->view, error))
     return NULL;
   choose_fields (self);
+  self->omits_unchanged = baseline != NULL && baseline->omits_unchanged && self->n_groups > 0;
 
   /* Ids differ from run to run, so a comparison goes by names. */
   g_autofree GbField *read =
@@ -155,9 +156,7 @@ gb_answer_get_value (const GbAnswer *self, const gint64 *cells, const GbSlice *s
   gint64 before = self->n_sides > 1 ? cells[self->n_fields + field] : GB_ABSENT;
   guint side = slices[0].n == 0 && before != GB_ABSENT;
 
-  if (type < GB_TYPE_COUNT
-      || (shown->aggregate == GB_AGGREGATE_DEFAULT
-          && gb_column_info (shown->column)->source != GB_FROM_MEASURE))
+  if (!gb_field_is_amount (shown))
     return gb_getter_get_value (&self->sides[side]->slots[self->n_groups + field].getter,
                                 side ? before : now, frames);
   if ((now == GB_ABSENT && before == GB_ABSENT)
@@ -166,6 +165,26 @@ gb_answer_get_value (const GbAnswer *self, const gint64 *cells, const GbSlice *s
     return (GbValue){ type, TRUE };
   return (GbValue){ type, FALSE,
                     (now == GB_ABSENT ? 0 : now) - (before == GB_ABSENT ? 0 : before) };
+}
+
+GbValue
+gb_answer_get_side_value (const GbAnswer *self, const gint64 *cells, guint field, guint side)
+{
+  gint64 number = cells[side * self->n_fields + field];
+
+  return (GbValue){ gb_field_get_type (gb_answer_field (self, field)), number == GB_ABSENT,
+                    number != GB_ABSENT ? number : 0 };
+}
+
+gboolean
+gb_answer_differs (const GbAnswer *self, const gint64 *cells)
+{
+  for (guint f = 0; f < self->n_fields; f++)
+    if (gb_field_is_amount (gb_answer_field (self, f))
+        && gb_answer_get_side_value (self, cells, f, 0).number
+               != gb_answer_get_side_value (self, cells, f, 1).number)
+      return TRUE;
+  return FALSE;
 }
 
 GbValue

@@ -20,6 +20,7 @@ struct GbFlatGroups
   GArray *groups;
   gint64 *cells;
   guint32 *order;
+  guint n_listed;
 };
 
 typedef struct
@@ -164,8 +165,8 @@ get_sort_value (guint group, GPtrArray *frames, gpointer user_data)
   return get_value (self, group, self->answer->sort, frames);
 }
 
-GbFlatGroups *
-gb_flat_groups_new (const GbAnswer *answer, GCancellable *cancellable, GError **error)
+static GbFlatGroups *
+new_unordered (const GbAnswer *answer, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbFlatGroups) self = g_new0 (GbFlatGroups, 1);
 
@@ -176,8 +177,44 @@ gb_flat_groups_new (const GbAnswer *answer, GCancellable *cancellable, GError **
   for (guint side = 0; side < answer->n_sides; side++)
     if (!fill_cells (self, side, cancellable, error))
       return NULL;
-  self->order = gb_order_by_value (self->groups->len, get_sort_value, answer->descending, self);
   return g_steal_pointer (&self);
+}
+
+GbFlatGroups *
+gb_flat_groups_new (const GbAnswer *answer, GCancellable *cancellable, GError **error)
+{
+  GbFlatGroups *self = new_unordered (answer, cancellable, error);
+
+  if (self == NULL)
+    return NULL;
+  self->order = gb_order_by_value (self->groups->len, get_sort_value, answer->descending, self);
+  for (guint i = 0; i < self->groups->len; i++)
+    if (!answer->omits_unchanged || gb_answer_differs (answer, get_cells (self, self->order[i])))
+      self->order[self->n_listed++] = self->order[i];
+  return self;
+}
+
+gboolean
+gb_flat_groups_mark_changes (const GbAnswer *answer, guint8 *changed[2], GCancellable *cancellable,
+                             GError **error)
+{
+  g_autoptr (GbFlatGroups) self = new_unordered (answer, cancellable, error);
+
+  for (guint side = 0; self != NULL && side < 2; side++)
+    {
+      const GbSummary *summary = answer->sides[side];
+
+      changed[side] = g_new0 (guint8, summary->facts->n_facts + 1);
+      for (guint g = 0; g < self->groups->len; g++)
+        {
+          GbSlice slice = g_array_index (self->groups, Group, g).slices[side];
+          gboolean differs = gb_answer_differs (answer, get_cells (self, g));
+
+          for (guint i = 0; i < slice.n; i++)
+            changed[side][summary->items[slice.first + i]] = differs;
+        }
+    }
+  return self != NULL;
 }
 
 void
@@ -192,11 +229,18 @@ gb_flat_groups_free (GbFlatGroups *self)
 guint
 gb_flat_groups_get_count (const GbFlatGroups *self)
 {
-  return self->groups->len;
+  return self->n_listed;
 }
 
 GbValue
 gb_flat_groups_get_value (const GbFlatGroups *self, guint position, guint slot, GPtrArray *frames)
 {
   return get_value (self, self->order[position], slot, frames);
+}
+
+GbValue
+gb_flat_groups_get_side_value (const GbFlatGroups *self, guint position, guint field, guint side)
+{
+  return gb_answer_get_side_value (self->answer, get_cells (self, self->order[position]), field,
+                                   side);
 }

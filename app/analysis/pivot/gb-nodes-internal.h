@@ -27,11 +27,15 @@ struct GbNode
   guint is_split : 1;
   guint is_sorted : 1;
   guint has_peak : 1;
+  guint under_mine : 1; /* it is, or is below, a frame of the user's */
+  guint is_library : 1; /* a frame that may be folded into a run */
+  guint32 n_unchanged;  /* of its children, the last ones, which a comparison leaves out */
 
   /* The outline's. */
   guint is_open : 1;
-  guint64 n_below;  /* rows that it shows when it is open */
-  guint64 *offsets; /* of its children among those; NULL until needed */
+  guint is_folded : 1; /* open, and part of its parent's row */
+  guint64 n_below;     /* rows that it shows when it is open */
+  guint64 *offsets;    /* of its children among those; NULL until needed */
   GbLeaves *leaves;
 };
 
@@ -43,10 +47,17 @@ typedef struct
   GPtrArray *nodes;  /* all of them, parents first */
   guint n_with_peaks;
   GPtrArray *memory;
+  gboolean folds;         /* runs of library frames */
+  GbStacks *bottom_up[2]; /* in place of the plain stacks of one column, on each side; or NULL */
+  guint8 *changed[2];     /* for each fact, if unchanged rows are left out */
 } GbNodes;
 
 GbNodes *gb_nodes_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
                        GCancellable *cancellable, GError **error);
+
+/* The same, laid out as gb_pivot_new_for_reading() says. */
+GbNodes *gb_nodes_new_for_reading (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                                   GCancellable *cancellable, GError **error);
 void gb_nodes_free (GbNodes *self);
 
 /* TRUE if it has no group or frame below it. */
@@ -58,7 +69,10 @@ void gb_nodes_split (GbNodes *self, GbNode *node);
 /* Splits @node, completes its children's cells and puts them in the view's order. */
 gboolean gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **error);
 
-/* How many of its children the view's limit lets show. */
+/* The only child of @node if both are in one run of library frames, or NULL.  May split @node. */
+GbNode *gb_nodes_follow_run (GbNodes *self, GbNode *node);
+
+/* How many of its children the view lets show, once it is sorted. */
 guint gb_nodes_count_shown (const GbNodes *self, const GbNode *node);
 
 gint64 gb_nodes_get_weight (const GbNodes *self, const GbNode *node);

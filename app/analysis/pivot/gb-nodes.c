@@ -6,6 +6,7 @@
  */
 #include "analysis/pivot/gb-nodes-internal.h"
 
+#include "analysis/pivot/gb-flat-groups-private.h"
 #include "analysis/view/gb-expr.h"
 #include "analysis/view/gb-term-internal.h"
 #include "base/containers/gb-memory.h"
@@ -39,19 +40,43 @@ allocate (GbNodes *self, gsize n, gsize size)
   return memory;
 }
 
-GbNodes *
-gb_nodes_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
-              GCancellable *cancellable, GError **error)
+/* Under a function, the stack that matters is who called it. */
+static void
+turn_stacks (GbNodes *self)
 {
-  g_autoptr (GbAnswer) answer = gb_answer_new (trace, view, baseline, cancellable, error);
-  GbNodes *self;
+  const GbAnswer *answer = self->answer;
 
-  if (answer == NULL || !gb_answer_load (answer, cancellable, error))
+  for (guint i = 1; i < answer->n_groups && !answer->view->flip && !answer->view->by_module; i++)
+    if (gb_column_info (answer->fields[i].column)->role == GB_COLUMN_STACK
+        && answer->fields[i - 1].column->names != GB_NAMES_OTHER)
+      for (guint side = 0; side < answer->n_sides; side++)
+        {
+          GbGetter *getter = &answer->sides[side]->slots[i].getter;
+
+          getter->stacks = self->bottom_up[side] = gb_stacks_new_bottom_up (
+              getter->trace, g_str_has_prefix (answer->fields[i - 1].column->id, "blame"));
+        }
+}
+
+static GbNodes *
+nodes_new (GbAnswer *answer, gboolean for_reading, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbNodes) self = NULL;
+
+  if (answer == NULL)
     return NULL;
-
   self = g_new0 (GbNodes, 1);
+  self->answer = answer;
   self->nodes = g_ptr_array_new ();
   self->memory = g_ptr_array_new_with_free_func (g_free);
+  self->folds = for_reading && !answer->view->full_names;
+  if (for_reading)
+    turn_stacks (self);
+  if (!gb_answer_load (answer, cancellable, error)
+      || (answer->omits_unchanged
+          && !gb_flat_groups_mark_changes (answer, self->changed, cancellable, error)))
+    return NULL;
+
   self->root = allocate (self, 1, sizeof (GbNode));
   self->root->column = -1;
   self->root->cells = allocate (self, gb_answer_n_cells (answer), sizeof (gint64));
@@ -63,8 +88,23 @@ gb_nodes_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
       gb_summary_aggregate (answer->sides[side], self->root->slices[side],
                             self->root->cells + side * answer->n_fields);
     }
-  self->answer = g_steal_pointer (&answer);
-  return self;
+  return g_steal_pointer (&self);
+}
+
+GbNodes *
+gb_nodes_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+              GCancellable *cancellable, GError **error)
+{
+  return nodes_new (gb_answer_new (trace, view, baseline, cancellable, error), FALSE, cancellable,
+                    error);
+}
+
+GbNodes *
+gb_nodes_new_for_reading (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                          GCancellable *cancellable, GError **error)
+{
+  return nodes_new (gb_answer_new (trace, view, baseline, cancellable, error), TRUE, cancellable,
+                    error);
 }
 
 void
@@ -79,6 +119,11 @@ gb_nodes_free (GbNodes *self)
     }
   g_ptr_array_unref (self->nodes);
   g_ptr_array_unref (self->memory);
+  for (guint side = 0; side < 2; side++)
+    {
+      g_clear_pointer (&self->bottom_up[side], gb_stacks_free);
+      g_free (self->changed[side]);
+    }
   gb_answer_free (self->answer);
   g_free (self);
 }
@@ -188,9 +233,12 @@ dup_condition (const GbNodes *self, const GbNode *node)
       g_ptr_array_add (frames, (gpointer) get_node_value (self, at).text);
   for (guint i = frames->len; i > 0; i--)
     g_string_append_printf (text, "%s%s", (const char *) frames->pdata[i - 1], i > 1 ? ";" : "");
-  name = gb_term_name_stack (
-      id, g_str_equal (id, gb_view_get_stack_column (view)) ? view->flip : GB_FLIP_NONE,
-      view->flip_name, view->by_module);
+  if (frames->len > 0 && get_getter (self, 0, node->column)->stacks == self->bottom_up[0])
+    name = gb_term_name_stack (id, GB_FLIP_CALLERS, frames->pdata[frames->len - 1], FALSE);
+  else
+    name = gb_term_name_stack (
+        id, g_str_equal (id, gb_view_get_stack_column (view)) ? view->flip : GB_FLIP_NONE,
+        view->flip_name, view->by_module);
   quoted = gb_expr_quote (text->str);
   return g_strdup_printf ("%s:%s%s", name, node->kind == GB_ROW_SELF ? "$" : "^", quoted);
 }
@@ -409,9 +457,25 @@ gb_nodes_split (GbNodes *self, GbNode *node)
       child->indent = node->has_deeper ? node->indent + (node->n_children > 1) : 0;
       child->column = column;
       g_ptr_array_add (self->nodes, child);
+      if (self->folds)
+        {
+          GbOwner owner = gb_nodes_get_owner (self, child);
+
+          child->under_mine = node->under_mine || owner == GB_OWNER_MINE;
+          child->is_library = owner != 0 && gb_owner_folds (owner, child->under_mine);
+        }
     }
   for (guint side = 0; node->n_children > 0 && side < answer->n_sides; side++)
     fill_cells (self, node, side);
+}
+
+GbNode *
+gb_nodes_follow_run (GbNodes *self, GbNode *node)
+{
+  if (!node->is_library || !node->has_deeper)
+    return NULL;
+  gb_nodes_split (self, node);
+  return node->n_children == 1 && node->children[0]->is_library ? node->children[0] : NULL;
 }
 
 /* ---- Peaks and order */
@@ -502,6 +566,34 @@ get_sort_value (guint index, GPtrArray *frames, gpointer user_data)
                                                 self->field, frames);
 }
 
+static gboolean
+has_change (const GbNodes *self, const GbNode *node)
+{
+  for (guint side = 0; side < 2; side++)
+    for (guint i = 0; i < node->slices[side].n; i++)
+      if (self->changed[side][self->answer->sides[side]->items[node->slices[side].first + i]])
+        return TRUE;
+  return gb_answer_differs (self->answer, node->cells);
+}
+
+/* Moves the children with no change in or under them to the end.  A row whose own peak is all that
+ * changed keeps its children, so that what can be opened has rows. */
+static void
+leave_out_unchanged (const GbNodes *self, GbNode *node)
+{
+  g_autoptr (GPtrArray) unchanged = g_ptr_array_new ();
+  guint n = 0;
+
+  for (guint i = 0; i < node->n_children; i++)
+    if (has_change (self, node->children[i]))
+      node->children[n++] = node->children[i];
+    else
+      g_ptr_array_add (unchanged, node->children[i]);
+  node->n_unchanged = n > 0 || node->parent == NULL ? unchanged->len : 0;
+  for (guint i = 0; i < node->n_children; i++)
+    (node->children[i] = i < n ? node->children[i] : unchanged->pdata[i - n])->index = i;
+}
+
 gboolean
 gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **error)
 {
@@ -521,7 +613,7 @@ gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **
         return FALSE;
     }
   node->is_sorted = TRUE;
-  if (node->n_children < 2)
+  if (node->n_children == 0 || (node->n_children == 1 && node->parent != NULL))
     return TRUE;
 
   if (sorting.field < 0 && (int) answer->sort != node->children[0]->column)
@@ -533,6 +625,8 @@ gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **
   unsorted = g_memdup2 (node->children, node->n_children * sizeof (GbNode *));
   for (guint i = 0; i < node->n_children; i++)
     (node->children[i] = unsorted[order[i]])->index = i;
+  if (answer->omits_unchanged)
+    leave_out_unchanged (self, node);
   return TRUE;
 }
 
@@ -541,7 +635,7 @@ gb_nodes_count_shown (const GbNodes *self, const GbNode *node)
 {
   guint64 limit = self->answer->view->limit;
 
-  return limit > 0 ? MIN (limit, node->n_children) : node->n_children;
+  return MIN (limit ?: G_MAXUINT, node->n_children - node->n_unchanged);
 }
 
 gint64

@@ -29,3 +29,9 @@ gboolean gb_outline_prepare (GbNodes *nodes, GbNode *node, GPtrArray *ready,
 gboolean gb_outline_open_ready (GPtrArray *ready);
 
 void gb_outline_close (GbNode *node);
+
+/* The last of the run of library frames that @node starts or is in; or else @node. */
+GbNode *gb_outline_find_run_end (GbNodes *nodes, GbNode *node);
+
+/* Makes the open frames of the run after @first part of its row, or gives them their own again. */
+void gb_outline_set_folded (GbNodes *nodes, GbNode *first, gboolean folded);

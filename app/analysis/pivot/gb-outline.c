@@ -8,7 +8,7 @@
 static guint64
 count_rows (const GbNode *node)
 {
-  return 1 + (node->is_open ? node->n_below : 0);
+  return !node->is_folded + (node->is_open ? node->n_below : 0);
 }
 
 static const guint64 *
@@ -40,9 +40,9 @@ gb_outline_locate (GbNodes *nodes, guint64 row)
       while (high - low > 1)
         *(offsets[(low + high) / 2] <= row ? &low : &high) = (low + high) / 2;
       node = node->children[low];
-      if (row == offsets[low])
+      if (row == offsets[low] && !node->is_folded)
         return (GbPlace){ node, GB_NO_ROW };
-      row -= offsets[low] + 1;
+      row -= offsets[low] + !node->is_folded;
     }
   return (GbPlace){ node, row };
 }
@@ -53,14 +53,14 @@ gb_outline_get_row (GbNodes *nodes, GbNode *node)
   guint64 row = GB_NO_ROW;
 
   for (; node->parent != NULL; node = node->parent)
-    row += get_offsets (nodes, node->parent)[node->index] + 1;
+    row += get_offsets (nodes, node->parent)[node->index] + !node->is_folded;
   return row;
 }
 
 GbNode *
 gb_outline_step (GbNodes *nodes, GbNode *node, gboolean enter)
 {
-  if (enter && node->n_children > 0)
+  if (enter && gb_nodes_count_shown (nodes, node) > 0)
     return node->children[0];
   for (; node->parent != NULL; node = node->parent)
     if (node->index + 1 < gb_nodes_count_shown (nodes, node->parent))
@@ -68,14 +68,10 @@ gb_outline_step (GbNodes *nodes, GbNode *node, gboolean enter)
   return NULL;
 }
 
+/* @node now takes @change more rows. */
 static void
-set_open (GbNode *node, gboolean open)
+renumber (GbNode *node, guint64 change)
 {
-  guint64 change = open ? node->n_below : -node->n_below;
-
-  if (node->is_open == open)
-    return;
-  node->is_open = open;
   for (; node->parent != NULL; node = node->parent)
     {
       node->parent->n_below += change;
@@ -83,6 +79,34 @@ set_open (GbNode *node, gboolean open)
       if (!node->parent->is_open)
         break;
     }
+}
+
+static void
+set_open (GbNode *node, gboolean open)
+{
+  if (node->is_open == open)
+    return;
+  node->is_open = open;
+  renumber (node, open ? node->n_below : -node->n_below);
+}
+
+GbNode *
+gb_outline_find_run_end (GbNodes *nodes, GbNode *node)
+{
+  for (GbNode *next; (next = gb_nodes_follow_run (nodes, node)) != NULL;)
+    node = next;
+  return node;
+}
+
+void
+gb_outline_set_folded (GbNodes *nodes, GbNode *first, gboolean folded)
+{
+  for (GbNode *node = first; (node = gb_nodes_follow_run (nodes, node)) != NULL;)
+    if (node->is_folded != folded && (node->is_open || !folded))
+      {
+        node->is_folded = folded;
+        renumber (node, folded ? -1 : 1);
+      }
 }
 
 gboolean

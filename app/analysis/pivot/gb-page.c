@@ -75,8 +75,26 @@ print_group (Printer *self, const GbNode *node)
       value.absent |= node->parent == NULL && !self->scale->is_summable
                       && gb_field_adds_up (gb_answer_field (answer, f));
       cells[f] = print_cell (self, f, &value);
+      if (answer->n_sides > 1 && gb_field_is_amount (gb_answer_field (answer, f)))
+        {
+          cells[f].before = gb_answer_get_side_value (answer, node->cells, f, 1);
+          cells[f].after = gb_answer_get_side_value (answer, node->cells, f, 0);
+        }
     }
   return cells;
+}
+
+/* A row stands for the frames of its run that have no rows of their own. */
+static char *
+dup_shown (GbNodes *nodes, GbNode *node)
+{
+  g_autofree char *shown = gb_nodes_dup_shown (nodes, node);
+  GbNode *next = gb_nodes_follow_run (nodes, node);
+  guint n_frames = 1;
+
+  for (; next != NULL && (!node->is_open || next->is_folded); n_frames++)
+    next = gb_nodes_follow_run (nodes, next);
+  return n_frames > 1 ? gb_format_folded_run (shown, n_frames) : g_steal_pointer (&shown);
 }
 
 static void
@@ -94,7 +112,7 @@ print_node (Printer *self, GbNode *node, guint64 parent)
     .expanded = node->is_open,
     .holds_leaves = gb_outline_can_open (nodes, node) && gb_nodes_is_last (nodes, node),
     .label = gb_nodes_dup_label (nodes, node),
-    .shown = gb_nodes_dup_shown (nodes, node),
+    .shown = dup_shown (nodes, node),
     .owner = gb_nodes_get_owner (nodes, node),
     .module = g_strdup (gb_nodes_get_module (nodes, node)),
     .cells = print_group (self, node),
@@ -176,7 +194,7 @@ gb_page_new (GbNodes *nodes, const GbPageScale *scale, guint64 first, guint n_ro
       guint64 row = page->first + page->n_rows;
       /* Finding a row costs its depth, so a run of first children is followed instead. */
       gboolean descends = place.node != NULL && place.leaf == GB_NO_ROW && place.node->is_open
-                          && place.node->n_children > 0;
+                          && place.node->n_children > 0 && !place.node->children[0]->is_folded;
       const GbRows *rows;
 
       place = descends ? (GbPlace){ place.node->children[0], GB_NO_ROW }

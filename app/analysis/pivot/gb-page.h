@@ -6,9 +6,11 @@
 
 typedef struct
 {
-  char *text;   /* for people, in the view's unit; "" if absent */
-  char *plain;  /* for copying: exact */
-  double share; /* for a cost bar, -1 to 1 of the column's total; 0 if it has none */
+  char *text;     /* for people, in the view's unit; "" if absent */
+  char *plain;    /* for copying: exact */
+  double share;   /* for a cost bar, -1 to 1 of the column's total; 0 if it has none */
+  GbValue before; /* in a comparison, what an amount is the difference of */
+  GbValue after;
 } GbCell;
 
 typedef struct

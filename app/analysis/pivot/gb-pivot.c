@@ -14,11 +14,9 @@ struct GbPivot
   GbPageScale *scale;
 };
 
-GbPivot *
-gb_pivot_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
-              GCancellable *cancellable, GError **error)
+static GbPivot *
+pivot_new (GbNodes *nodes, GCancellable *cancellable, GError **error)
 {
-  GbNodes *nodes = gb_nodes_new (trace, view, baseline, cancellable, error);
   g_autoptr (GbPivot) self = NULL;
 
   if (nodes == NULL)
@@ -29,6 +27,44 @@ gb_pivot_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
     return NULL;
   self->scale = gb_page_scale_new (nodes);
   return g_steal_pointer (&self);
+}
+
+GbPivot *
+gb_pivot_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+              GCancellable *cancellable, GError **error)
+{
+  return pivot_new (gb_nodes_new (trace, view, baseline, cancellable, error), cancellable, error);
+}
+
+GbPivot *
+gb_pivot_new_for_reading (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                          GCancellable *cancellable, GError **error)
+{
+  return pivot_new (gb_nodes_new_for_reading (trace, view, baseline, cancellable, error),
+                    cancellable, error);
+}
+
+/* Whether @node and all below it are one run of library frames, which stays closed until asked. */
+static gboolean
+is_tail (GbPivot *self, GbNode *node)
+{
+  return node->is_library && !gb_outline_find_run_end (self->nodes, node)->has_deeper;
+}
+
+/* Opens @ready, and folds the runs that start in it, but for that of @asked. */
+static gboolean
+open_folded (GbPivot *self, GPtrArray *ready, GbNode *asked)
+{
+  gb_outline_open_ready (ready);
+  for (guint i = 0; i < ready->len; i++)
+    {
+      GbNode *node = ready->pdata[i];
+
+      if (node == asked
+          || (node->is_library && gb_nodes_follow_run (self->nodes, node->parent) != node))
+        gb_outline_set_folded (self->nodes, node, node != asked);
+    }
+  return TRUE;
 }
 
 void
@@ -59,17 +95,18 @@ gb_pivot_expand (GbPivot *self, guint64 row, guint64 *last, GCancellable *cancel
   GbNode *node = place.leaf == GB_NO_ROW ? place.node : NULL;
   g_autoptr (GPtrArray) ready = g_ptr_array_new ();
 
-  for (; node != NULL; row++)
+  for (; node != NULL; node = node->children[0])
     {
       if (!gb_outline_prepare (self->nodes, node, ready, cancellable, error))
         return FALSE;
-      if (node->n_children != 1 || gb_nodes_is_last (self->nodes, node->children[0]))
+      if (node->n_children != 1 || gb_nodes_is_last (self->nodes, node->children[0])
+          || (!node->is_library && is_tail (self, node->children[0])))
         break;
-      node = node->children[0];
     }
+  open_folded (self, ready, place.node);
   if (last != NULL)
-    *last = row;
-  return gb_outline_open_ready (ready);
+    *last = node != NULL ? gb_outline_get_row (self->nodes, node) : row;
+  return TRUE;
 }
 
 void
@@ -108,6 +145,8 @@ gb_pivot_get_heaviest_child (GbPivot *self, guint64 row)
   if (place.node == NULL || place.leaf != GB_NO_ROW || !place.node->is_open
       || place.node->n_below == 0)
     return GB_NO_ROW;
+  while (place.node->n_children == 1 && place.node->children[0]->is_folded)
+    place.node = place.node->children[0];
   return place.node->leaves ? row + 1
                             : gb_outline_get_row (self->nodes, find_heaviest (self, place.node));
 }
@@ -120,11 +159,12 @@ gb_pivot_expand_heaviest (GbPivot *self, double share, GCancellable *cancellable
 
   for (GbNode *node = find_heaviest (self, self->nodes->root);
        node != NULL && !gb_nodes_is_last (self->nodes, node)
+       && (gb_nodes_follow_run (self->nodes, node->parent) == node || !is_tail (self, node))
        && (double) ABS (gb_nodes_get_weight (self->nodes, node)) >= least;
        node = find_heaviest (self, node))
     if (!gb_outline_prepare (self->nodes, node, ready, cancellable, error))
       return FALSE;
-  return gb_outline_open_ready (ready);
+  return open_folded (self, ready, NULL);
 }
 
 gboolean
@@ -179,6 +219,14 @@ open_above (GbPivot *self, GbNode *node, guint64 *row, GCancellable *cancellable
   for (guint i = above->len; i > 0; i--)
     if (!gb_outline_open (self->nodes, above->pdata[i - 1], cancellable, error))
       return FALSE;
+  if (node->is_folded)
+    {
+      GbNode *first = node;
+
+      while (first->is_folded)
+        first = first->parent;
+      gb_outline_set_folded (self->nodes, first, FALSE);
+    }
   if (row != NULL)
     *row = gb_outline_get_row (self->nodes, node);
   return TRUE;
@@ -263,7 +311,14 @@ gboolean
 gb_pivot_restore_expansion (GbPivot *self, GVariant *expansion, GCancellable *cancellable,
                             GError **error)
 {
-  return gb_expansion_restore (self->nodes, expansion, cancellable, error);
+  if (!gb_expansion_restore (self->nodes, expansion, cancellable, error))
+    return FALSE;
+  for (GbNode *node = gb_outline_step (self->nodes, self->nodes->root, TRUE); node != NULL;
+       node = gb_outline_step (self->nodes, node, node->is_open))
+    if (node->is_open && node->is_library && gb_nodes_follow_run (self->nodes, node->parent) != node
+        && !is_tail (self, node))
+      gb_outline_set_folded (self->nodes, node, TRUE);
+  return TRUE;
 }
 
 GArray *

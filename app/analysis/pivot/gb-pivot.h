@@ -16,6 +16,12 @@ typedef struct GbPivot GbPivot;
 /* The top level, closed.  @baseline may be NULL. */
 GbPivot *gb_pivot_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
                        GCancellable *cancellable, GError **error);
+
+/* The same, for people to explore.  A stack that follows a function or a line is read from there to
+ * its callers.  Unless the view has full names, a run of library frames is one row: it opens into
+ * its frames only if gb_pivot_expand() is called on that very row. */
+GbPivot *gb_pivot_new_for_reading (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                                   GCancellable *cancellable, GError **error);
 void gb_pivot_free (GbPivot *self);
 
 guint64 gb_pivot_get_n_rows (GbPivot *self);

@@ -144,6 +144,12 @@ gb_result_get_fields (GbResult *self, guint *n_fields)
   return self->answer->fields;
 }
 
+guint
+gb_result_count_groups (GbResult *self)
+{
+  return self->answer->n_groups;
+}
+
 static void
 take_rows (const GbRows *rows, guint worker, gpointer user_data)
 {
@@ -220,4 +226,19 @@ const GbOrigin *
 gb_result_get_origin (GbResult *self)
 {
   return self->groups ? NULL : &self->origin;
+}
+
+gboolean
+gb_result_compares (GbResult *self)
+{
+  return self->answer->n_sides > 1;
+}
+
+void
+gb_result_get_sides (GbResult *self, guint index, GbValue *before, GbValue *after)
+{
+  guint field = index - self->answer->n_groups;
+
+  *before = gb_flat_groups_get_side_value (self->groups, self->position - 1, field, 1);
+  *after = gb_flat_groups_get_side_value (self->groups, self->position - 1, field, 0);
 }

@@ -26,9 +26,15 @@ void gb_result_free (GbResult *self);
 
 /* The group columns, then the data columns. */
 const GbField *gb_result_get_fields (GbResult *self, guint *n_fields);
+guint gb_result_count_groups (GbResult *self); /* of those fields */
 
 /* The next row's values, valid until the next call.  NULL at the end, or with @error set. */
 const GbValue *gb_result_next (GbResult *self, GError **error);
+
+gboolean gb_result_compares (GbResult *self);
+
+/* In a comparison, what the amount at @index of the row last returned is the difference of. */
+void gb_result_get_sides (GbResult *self, guint index, GbValue *before, GbValue *after);
 
 /* Of the row last returned, or NULL if that was a group. */
 const GbOrigin *gb_result_get_origin (GbResult *self);

@@ -125,6 +125,8 @@ advance (Search *self, GbNode *node, gboolean backwards, GCancellable *cancellab
     {
       if (!gb_nodes_sort (nodes, node, cancellable, error))
         return NULL;
+      if (gb_nodes_count_shown (nodes, node) == 0)
+        break;
       node = node->children[gb_nodes_count_shown (nodes, node) - 1];
     }
   return node;

@@ -4,7 +4,28 @@
 #include "analysis/report/gb-gaps.h"
 #include "base/gb-units.h"
 
+#include <math.h>
+
 #define N_BLAMED 5
+
+static gboolean
+parse_share (GbBudget *self, const char *text)
+{
+  char *end;
+
+  self->is_relative = TRUE;
+  self->share = g_ascii_strtod (text, &end) / 100;
+  return (*text == '+' || *text == '-') && g_str_equal (end, "%") && isfinite (self->share);
+}
+
+void
+gb_budget_settle (GbBudget *self, gint64 baseline_total)
+{
+  /* The nudge keeps a rise of exactly the share within it. */
+  double rise = floor (fabs ((double) baseline_total) * self->share + 1e-6);
+
+  self->most = baseline_total + (gint64) CLAMP (rise + (double) self->most, -0x1p62, 0x1p62);
+}
 
 gboolean
 gb_budget_parse (GbBudget *self, const GbTable *table, gint64 time_scale, const char *text,
@@ -28,6 +49,13 @@ gb_budget_parse (GbBudget *self, const GbTable *table, gint64 time_scale, const 
       && (type == GB_TYPE_TIME || (type == GB_TYPE_BYTES && table->shape == GB_SHAPE_COUNTERS)))
     return gb_fail (error, GB_ERROR_USAGE, _ ("These values have no total; give %s:max or %s:avg"),
                     name, name);
+  if (g_str_has_suffix (value, "%"))
+    return parse_share (self, value)
+           || gb_fail (error, GB_ERROR_USAGE,
+                       _ ("A percentage is a change from the baseline, such as +5%%, not \"%s\""),
+                       value);
+  self->is_relative = *value == '+';
+  value += self->is_relative;
   if (type == GB_TYPE_BYTES ? gb_parse_size (value, &self->most)
       : type == GB_TYPE_TIME
           ? gb_parse_time (value, time_scale, &self->most)
@@ -153,6 +181,9 @@ gb_budget_dup_blame_view (const GbBudget *self, const GbView *view)
 
   if (!g_strv_contains ((const char **) blame->group, "stack"))
     gb_view_place_column (blame, "stack", TRUE, G_MAXUINT);
+  if (!g_strv_contains ((const char **) blame->group, "blame_line") && blame->flip == GB_FLIP_NONE
+      && !blame->by_module)
+    gb_view_place_column (blame, "blame_line", TRUE, G_MAXUINT);
   if (blame->table->shape == GB_SHAPE_SNAPSHOTS)
     gb_view_place_column (blame, "snapshot", TRUE, 0);
   blame->limit = blame->limit ?: N_BLAMED;

@@ -7,6 +7,10 @@ typedef struct
 {
   GbField field;
   gint64 most;
+
+  /* A relative budget allows the baseline's total, plus most, plus this share of that total. */
+  gboolean is_relative;
+  double share;
 } GbBudget;
 
 typedef struct
@@ -20,9 +24,12 @@ typedef struct
   GPtrArray *gaps;         /* the trace's GbGaps that could change the verdict */
 } GbVerdict;
 
-/* Reads "peak=512MB". */
+/* Reads "peak=512MB", or relative to a baseline, "peak=+5%" or "peak=+1MB". */
 gboolean gb_budget_parse (GbBudget *self, const GbTable *table, gint64 time_scale, const char *text,
                           GError **error);
+
+/* Makes a relative budget a fixed one. */
+void gb_budget_settle (GbBudget *self, gint64 baseline_total);
 
 /* Measures the rows that @view lists, whatever its columns. */
 GbVerdict *gb_budget_judge (const GbBudget *self, GbTrace *trace, const GbView *view,

@@ -20,6 +20,9 @@ typedef struct
 /* Borrows @trace.  With @of_holds, these are the paths of its GbHolds in place of its stacks. */
 GbStacks *gb_stacks_new (GbTrace *trace, gboolean of_holds, GbFlip flip, const char *name,
                          gboolean by_module);
+
+/* Each stack read outwards from its innermost frame, or with @from_blame, from the blamed one. */
+GbStacks *gb_stacks_new_bottom_up (GbTrace *trace, gboolean from_blame);
 void gb_stacks_free (GbStacks *self);
 
 /* The label of the node's own frame. */

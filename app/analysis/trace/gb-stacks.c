@@ -5,6 +5,7 @@
  */
 #include "analysis/trace/gb-stacks-internal.h"
 
+#include "analysis/trace/gb-blame-internal.h"
 #include "analysis/trace/gb-holds-internal.h"
 #include "base/containers/gb-memory.h"
 
@@ -56,6 +57,32 @@ gb_stacks_new (GbTrace *trace, gboolean of_holds, GbFlip flip, const char *name,
     self->own_map = of_stack;
   else
     self->tree = self->own_tree = gb_tree_builder_end (&builder, of_stack, n_stacks);
+  return self;
+}
+
+GbStacks *
+gb_stacks_new_bottom_up (GbTrace *trace, gboolean from_blame)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+  GbStacks *self = gb_stacks_new (trace, FALSE, GB_FLIP_NONE, NULL, FALSE);
+  const guint32 *places = from_blame ? gb_trace_get_blame (trace)->of_stack : NULL;
+
+  self->reversed = TRUE;
+  if (places == NULL)
+    return self;
+  self->of_stack = self->own_map = gb_new_large0 (guint32, catalog->stacks->len);
+  for (guint i = 1; i < catalog->stacks->len; i++)
+    {
+      const GbStackNode *stack = gb_catalog_stack (catalog, i);
+      guint32 first = self->frames->of_location[stack->location];
+      guint32 end = self->frames->of_location[stack->location + 1];
+      guint32 node = self->tree->of_stack[i];
+
+      for (guint32 place = places[i] + 1; places[i] >= first && place < end; place++)
+        node = self->tree->parents[node];
+      self->own_map[i] =
+          places[i] >= first && places[i] < end ? node : self->own_map[stack->parent];
+    }
   return self;
 }
 

@@ -21,6 +21,7 @@ typedef struct
 {
   GbTrace *trace;
   GbRange range;
+  gboolean omits_unchanged; /* groups in and under which no amount differs are not listed */
 } GbBaseline;
 
 static inline gboolean

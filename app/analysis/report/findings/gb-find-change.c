@@ -21,12 +21,18 @@ find_line (const GArray *lines, const char *blame)
   return NULL;
 }
 
-static void
-add_sites (GbInquest *inquest, GbFinding *finding, GbType type, gboolean rose)
+void
+gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose)
 {
   g_autoptr (GbView) view = gb_view_copy (finding->view);
   g_autoptr (GArray) functions = NULL, lines = NULL;
+  GbField field;
+  GbType type;
 
+  gb_field_parse (&field, view->table, view->columns[0], NULL);
+  type = gb_field_get_type (&field);
+  finding->compares = TRUE;
+  g_free (view->sort);
   view->sort = g_strconcat (rose ? "-" : "", view->columns[0], NULL);
   functions = gb_inquest_ask (inquest, view, GB_MOST_CULPRITS, TRUE);
   gb_view_place_column (view, "blame_line", TRUE, 1);
@@ -67,14 +73,13 @@ compare (GbInquest *inquest, const GbTable *table, const char *column, const cha
   type = field.column->type;
   change = format_signed (type, after - before);
   finding = gb_inquest_add (inquest, id, _ ("Change"), gb_view_copy (view));
-  finding->compares = TRUE;
   *(type == GB_TYPE_BYTES ? &finding->bytes : &finding->count) = after - before;
   /* Translators: "Heap peak: +1.00 MB, from 2.00 MB to 3.00 MB". */
   finding->headline =
       g_strdup_printf (_ ("%s %s: %s, from %s to %s"), _ (table->allocator.label), what, change,
                        gb_inquest_spell ((char[32]){ 0 }, type, before),
                        gb_inquest_spell ((char[32]){ 0 }, type, after));
-  add_sites (inquest, finding, type, after > before);
+  gb_add_changed_sites (inquest, finding, after > before);
 }
 
 void

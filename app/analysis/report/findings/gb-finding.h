@@ -42,3 +42,5 @@ typedef struct
 } GbFinding;
 
 void gb_finding_free (GbFinding *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbFinding, gb_finding_free)

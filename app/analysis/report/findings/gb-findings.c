@@ -37,7 +37,7 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
   };
   g_autoptr (GPtrArray) findings =
       g_ptr_array_new_with_free_func ((GDestroyNotify) gb_finding_free);
-  GbInquest inquest = { trace, baseline, cancellable, .findings = findings };
+  GbInquest inquest = { trace, baseline, cancellable, .findings = findings, GB_RANGE_WHOLE };
 
   if (!g_cancellable_set_error_if_cancelled (cancellable, &inquest.error))
     finders[topic](&inquest);
@@ -52,6 +52,23 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
     }
   if (inquest.error == NULL)
     return g_steal_pointer (&findings);
+  g_propagate_error (error, inquest.error);
+  return NULL;
+}
+
+GbFinding *
+gb_findings_explain_rise (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                          GError **error)
+{
+  g_autoptr (GPtrArray) findings =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gb_finding_free);
+  GbInquest inquest = { trace, baseline->trace, .findings = findings, baseline->range };
+
+  gb_add_changed_sites (
+      &inquest, gb_inquest_add (&inquest, "rise", _ ("Change"), gb_inquest_regroup (view, "blame")),
+      TRUE);
+  if (inquest.error == NULL)
+    return g_ptr_array_steal_index (findings, 0);
   g_propagate_error (error, inquest.error);
   return NULL;
 }

@@ -21,3 +21,7 @@ typedef enum
  * @baseline may be NULL. */
 GPtrArray *gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic,
                              GCancellable *cancellable, GError **error);
+
+/* The functions in which the one data column of @view rose most, as a finding with no headline. */
+GbFinding *gb_findings_explain_rise (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
+                                     GError **error);

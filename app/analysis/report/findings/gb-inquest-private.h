@@ -18,6 +18,7 @@ typedef struct
   GCancellable *cancellable;
   GError *error;
   GPtrArray *findings;
+  GbRange baseline_range;
 } GbInquest;
 
 /* A row of an answer: its group columns, then its data columns. */

@@ -97,7 +97,7 @@ read_sums (GbInquest *self, GbResult *result)
 GArray *
 gb_inquest_ask (GbInquest *self, const GbView *view, guint limit, gboolean compares)
 {
-  GbBaseline baseline = { self->baseline, GB_RANGE_WHOLE };
+  GbBaseline baseline = { self->baseline, self->baseline_range };
   g_autoptr (GbResult) result = NULL;
   GbView limited = *view;
 

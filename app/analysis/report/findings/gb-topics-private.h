@@ -10,3 +10,6 @@ void gb_find_lost (GbInquest *inquest);
 void gb_find_growth (GbInquest *inquest);
 void gb_find_churn (GbInquest *inquest);
 void gb_find_resident (GbInquest *inquest);
+
+/* Gives @finding, whose view is by blame, the functions that rose most or that fell most. */
+void gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose);
