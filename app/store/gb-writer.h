@@ -138,6 +138,7 @@ typedef struct
   guint32 key;     /* which has no heap handle */
   guint32 process; /* the key's */
   gboolean is_free;
+  gboolean is_realloc; /* either half: the two make a row of GB_LAYER_COPIES if the block moves */
 } GbHeapCall;
 
 /* For each call, sets the time and allocates or frees in GB_LAYER_HEAP.  With many live blocks this

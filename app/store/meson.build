@@ -17,6 +17,7 @@ sources = files(
   'writer/gb-writer-blocks.c',
   'writer/gb-writer-forks.c',
   'writer/gb-writer-ranges.c',
+  'writer/gb-writer-reallocs.c',
   'writer/gb-writer-scans.c',
   'writer/gb-writer-warnings.c',
   'writer/gb-writer.c',

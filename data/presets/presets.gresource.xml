@@ -3,6 +3,7 @@
   <gresource prefix="/org/goldbar/presets">
     <file>commit.ini</file>
     <file>contiguous.ini</file>
+    <file>copies.ini</file>
     <file>counters.ini</file>
     <file>custom.ini</file>
     <file>events.ini</file>

@@ -206,7 +206,8 @@ read_heap_record (GbCaptureStream *self, GbCaptureTimeline *timeline, const GbRe
     }
   gb_capture_timeline_add_call (
       timeline, self->stamp,
-      (GbHeapCall){ 0, self->address, record->size, use->key, process, op >= GB_OP_FREE });
+      (GbHeapCall){ 0, self->address, record->size, use->key, process, op >= GB_OP_FREE,
+                    op == GB_OP_REALLOC || (record->op == GB_OP_RELEASE && !timeline->paused) });
 }
 
 /* Returns the end of the record, or NULL. */

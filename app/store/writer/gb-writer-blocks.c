@@ -96,8 +96,10 @@ free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint6
     {
       if (gb_live_set_take (&space->copies, address, &block) && space->shared_before != 0)
         gb_writer_note_departed (self, space, &block);
+      self->freed_size = 0;
       return FALSE;
     }
+  self->freed_size = block.size;
   if (G_UNLIKELY (block.start < space->shared_before))
     gb_writer_note_departed (self, space, &block);
   close_block (self, layer, update_key (self, space, &block), gb_ledger_tick (&self->ledger),
@@ -142,6 +144,8 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
             alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size);
           else if (!free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
             note_unmatched (self, GB_LAYER_HEAP, call->key, call->address);
+          if (G_UNLIKELY (call->is_realloc))
+            gb_writer_note_realloc (self, call);
         }
       if (i >= n)
         continue;

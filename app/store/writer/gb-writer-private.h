@@ -51,6 +51,13 @@ typedef struct
   guint32 judged;    /* the same for gb_writer_judge_key() */
 } GbKeyCache;
 
+/* The block that a thread's realloc has just let go of. */
+typedef struct
+{
+  guint64 address;
+  guint64 size;
+} GbReleased;
+
 struct GbWriter
 {
   GbLedger ledger;
@@ -70,6 +77,8 @@ struct GbWriter
   GArray *space_records;
   GPtrArray *spaces_by_process; /* a GSList of GbSpaces each; process 0 has the system's */
   GArray *key_cache;
+  GArray *released;   /* a GbReleased for each thread */
+  guint64 freed_size; /* of the last free, or 0 if it matched no block */
   GbLineage *lineage;
   gsize sparse_slots; /* the live sets' allowance */
 
@@ -102,6 +111,9 @@ void gb_writer_end_spans (GbSpace *space, GbEnding *ending);
 /* Append the GbBlocks of @space, by address. */
 void gb_writer_list_blocks (const GbSpace *space, GArray *list);
 void gb_writer_list_spans (const GbSpace *space, GArray *list);
+
+/* For either half of a realloc, once it has taken effect. */
+void gb_writer_note_realloc (GbWriter *self, const GbHeapCall *call);
 
 /* Moves the blocks of @process, which is ending, to the forked processes that still have them. */
 void gb_writer_bequeath (GbWriter *self, guint32 process);

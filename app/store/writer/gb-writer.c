@@ -54,6 +54,7 @@ gb_writer_new (const char *path, GError **error)
   self->lineage = gb_lineage_new ();
   self->sparse_slots = GB_SPARSE_SLOTS;
   self->key_cache = g_array_new (FALSE, TRUE, sizeof (GbKeyCache));
+  self->released = g_array_new (FALSE, TRUE, sizeof (GbReleased));
   return self;
 }
 
@@ -80,6 +81,7 @@ gb_writer_free (GbWriter *self)
   g_array_unref (self->location_ids);
   g_array_unref (self->space_records);
   g_array_unref (self->key_cache);
+  g_array_unref (self->released);
   gb_lineage_free (self->lineage);
   g_ptr_array_unref (self->spaces_by_process);
   g_hash_table_unref (self->warnings);

@@ -3,6 +3,7 @@
 
 #define LEAST_CALLS 10000
 #define LEAST_TEMPORARY 1000
+#define LEAST_COPIED (1 << 20)
 
 static GbFinding *
 find_most (GbInquest *inquest, const GbTable *table, const char *column, gint64 least,
@@ -20,11 +21,11 @@ find_most (GbInquest *inquest, const GbTable *table, const char *column, gint64 
   return finding;
 }
 
-/* Gives the finding and its sites the bytes of their blocks, of those that meet @filter. */
+/* Gives the finding and its sites the bytes of their blocks. */
 static void
-weigh (GbInquest *inquest, GbFinding *finding, const char *filter)
+weigh (GbInquest *inquest, GbFinding *finding)
 {
-  g_autoptr (GbView) view = gb_inquest_new_view (finding->view->table, GB_SITE, "size", filter);
+  g_autoptr (GbView) view = gb_inquest_new_view (finding->view->table, GB_SITE, "size", NULL);
   g_autoptr (GArray) sums = gb_inquest_ask (inquest, view, 0, FALSE);
 
   finding->bytes = 0;
@@ -44,17 +45,34 @@ weigh (GbInquest *inquest, GbFinding *finding, const char *filter)
     }
 }
 
+static void
+find_copies (GbInquest *inquest, const GbTable *table)
+{
+  g_autoptr (GbView) view = gb_inquest_new_view (table, GB_SITE, "size", NULL);
+  gint64 bytes = gb_inquest_total (inquest, inquest->trace, view, "size");
+  GbFinding *finding;
+
+  if (bytes < LEAST_COPIED)
+    return;
+  finding = gb_inquest_add (inquest, "copied", _ ("Copied"), gb_view_copy (view));
+  finding->bytes = bytes;
+  finding->count = gb_inquest_total (inquest, inquest->trace, view, "count");
+  finding->headline = g_strdup_printf (_ ("%s, as realloc moved blocks"), gb_size_text (bytes));
+  gb_inquest_add_sites (inquest, finding, bytes, TRUE);
+}
+
 void
 gb_find_churn (GbInquest *inquest)
 {
   const GbTable *heap = gb_inquest_find_table (inquest, "heap");
+  const GbTable *copies = gb_inquest_find_table (inquest, "copies");
   GbFinding *finding;
 
   if (heap == NULL)
     return;
   if ((finding = find_most (inquest, heap, "count", LEAST_CALLS, "calls", _ ("Calls"))))
     {
-      weigh (inquest, finding, NULL);
+      weigh (inquest, finding);
       finding->headline =
           g_strdup_printf (_ ("%s allocations, of %s in all"), gb_count_text (finding->count),
                            gb_size_text (finding->bytes));
@@ -63,4 +81,6 @@ gb_find_churn (GbInquest *inquest)
            find_most (inquest, heap, "temporary", LEAST_TEMPORARY, "temporary", _ ("Temporary"))))
     finding->headline = g_strdup_printf (_ ("%s blocks were freed before any other call"),
                                          gb_count_text (finding->count));
+  if (copies != NULL)
+    find_copies (inquest, copies);
 }
