@@ -31,6 +31,7 @@ _goldbar_value() {
         --alive-at/* | --live-at/*) words=(end peak) ;;
         --format/export) words=(folded pprof sqlite) ;;
         --format/graph) words=(png svg pdf) ;;
+        --format/report | --format/footprint) words=(text json html) ;;
         --format/info) words=(text json) ;;
         --format/*) words=(text csv json) ;;
     esac

@@ -60,7 +60,7 @@ struct GbCli
 gboolean gb_cli_parse (GbCli *self, const GOptionEntry *entries, guint min_args, guint max_args,
                        GError **error);
 
-/* Opens a trace, applies --symbols, --stack-tags and --suppressions, and shows progress and
+/* Opens a trace, applies --symbols and the other options that change it, and shows progress and
  * warnings on standard error.  The document belongs to @self. */
 GbDocument *gb_cli_open (GbCli *self, const char *path, GError **error);
 

@@ -22,7 +22,8 @@ run (GbCli *cli, GError **error)
   const GOptionEntry entries[] = {
     { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
       N_ ("Also say what changed since this trace"), N_ ("OTHER") },
-    { "format", 0, 0, G_OPTION_ARG_STRING, &format, N_ ("text, json or html"), N_ ("FORMAT") },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format,
+      N_ ("text, json or html; with -o, the name suggests it"), N_ ("FORMAT") },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_ ("Write to FILE"), N_ ("FILE") },
     { NULL },
   };
@@ -35,6 +36,10 @@ run (GbCli *cli, GError **error)
   if (format != NULL && !g_strv_contains (formats, format))
     return gb_fail (error, GB_ERROR_USAGE, _ ("--format takes text, json or html, not \"%s\""),
                     format);
+  for (guint i = 0; format == NULL && path != NULL && formats[i] != NULL; i++)
+    if (strrchr (path, '.') != NULL
+        && g_ascii_strcasecmp (strrchr (path, '.') + 1, formats[i]) == 0)
+      format = g_strdup (formats[i]);
   if (!(trace = gb_cli_open_trace (cli, cli->args[0], error))
       || (baseline_path != NULL && !(baseline = gb_cli_open_trace (cli, baseline_path, error))))
     return FALSE;
@@ -56,7 +61,7 @@ const GbCommand gb_command_report = {
                      "table behind it. html is one page with a timeline and a flame graph."),
   .examples = "goldbar report game.goldbar\n"
               "goldbar report new.goldbar --baseline old.goldbar\n"
-              "goldbar report game.goldbar --not-mine third_party/ --format html -o game.html",
+              "goldbar report game.goldbar --not-mine third_party/ -o game.html",
   .flags = GB_COMMAND_SYMBOLS,
   .run = run,
 };

@@ -5,7 +5,7 @@
 
 typedef enum
 {
-  GB_COMMAND_SYMBOLS = 1 << 0, /* takes --symbols, --stack-tags and --suppressions */
+  GB_COMMAND_SYMBOLS = 1 << 0, /* takes the options that change the trace, such as --symbols */
   GB_COMMAND_VIEW = 1 << 1,    /* takes those and all the other view options */
   GB_COMMAND_PROGRAM = 1 << 2, /* options end at the first argument, which starts a command line */
 } GbCommandFlags;

@@ -385,19 +385,33 @@ class Diff(GameCase):
     def test_other_pids_and_addresses_do_not_split_rows(self):
         new = self.write("new.txt", game(leak=10000, pid=7, base=0x900000).text())
         rows = self.diff(self.trace, new, "heap", "--group", "process,stack", "--columns", "leaked")
+        self.assertEqual(rows, [{"process": "game.exe", "stack": [MAIN, LOAD, SOUND, NEW], "leaked": 5904,
+                                 "leaked_before": 4096, "leaked_after": 10000}])
         self.assertEqual(
-            [(row["stack"], row["leaked"]) for row in rows if row["leaked"]],
-            [([MAIN, LOAD, SOUND, NEW], 5904)],
-        )
-        self.assertEqual(
-            self.diff(new, self.trace, "heap", "--columns", "size,count"), [{"size": -5904, "count": 0}]
+            self.diff(new, self.trace, "heap", "--columns", "leaked,count"),
+            [{"leaked": -5904, "count": 0, "leaked_before": 11000, "leaked_after": 5096, "count_before": 5,
+              "count_after": 5}]
         )
         self.assertRegex(self.goldbar("diff", self.trace, new, "heap").stdout, r"5\.77 KB.*audio\.dll!sound")
+
+    def test_only_what_changed_is_listed_even_where_changes_cancel(self):
+        def run(name, texture, sound):
+            trace = HeapTrace().block(1, None, 7, MAIN, FRAME).block(2, None, texture, MAIN, LOAD, TEXTURE)
+            return self.write(name, trace.block(3, None, sound, MAIN, LOAD, SOUND).text())
+
+        question = run("old.txt", 100, 300), run("new.txt", 300, 100), "heap", "--group", "stack", "--columns", "size"
+        lines = [line.replace(" B", "").split() for line in self.goldbar("diff", *question).stdout.splitlines()]
+        self.assertEqual([[*line[:3], line[-1]] for line in lines[1:]], [
+            ["407", "407", "0", "Total"], ["407", "407", "0", MAIN], ["400", "400", "0", LOAD],
+            ["100", "300", "+200", TEXTURE], ["300", "100", "-200", SOUND]])
+        self.assertEqual([row["size"] for row in self.diff(*question)], [200, -200])
+        self.assertEqual([row["size"] for row in self.diff(*question, "--all")], [200, 0, -200])
+        self.assertEqual(len(self.goldbar("diff", self.trace, self.trace, "heap").stdout.splitlines()), 2)
 
     def test_marks_are_found_in_each_trace(self):
         later = self.write("later.txt", game(shift=20).text())
         self.assertEqual(
-            self.diff(self.trace, later, "heap", "--range", "menu:level", "--columns", "size"), [{"size": 0}]
+            self.diff(self.trace, later, "heap", "--range", "menu:level", "--columns", "size")[0]["size"], 0
         )
 
     def test_two_ranges_of_one_trace(self):
@@ -413,7 +427,7 @@ class Diff(GameCase):
                 "--columns",
                 "peak",
             ),
-            [{"peak": MB + 4096}],
+            [{"peak": MB + 4096, "peak_before": 2 * MB + 1000, "peak_after": PEAK}],
         )
 
     def test_a_moment_of_one_trace_is_refused(self):
@@ -423,6 +437,21 @@ class Diff(GameCase):
 class Check(GameCase):
     def check(self, *options, status):
         return self.goldbar("check", self.trace, "heap", *options, status=status).stdout
+
+    def test_a_rise_from_a_baseline(self):
+        old = ("--baseline", self.write("old.txt", game(leak=3000, shift=20).text()))
+        for budget in "leaked=+27.4%", "leaked=+1096", "count=+0%":
+            self.check(*old, "--max", budget, status=0)
+        for budget in "leaked=+27.3%", "leaked=+1095", "peak=+0%":
+            self.assertRegex(self.check(*old, "--max", budget, status=3), r"grew most.*\n +\+1\.07 KB  sound\n$")
+        self.check(*old, "--range", "level:", "--max", "count=+0", status=0)
+        self.refused("check", self.trace, "heap", "--max", "peak=+5%", saying="needs --baseline")
+        self.refused("check", self.trace, "heap", *old, "--max", "peak=5%", saying="+5%")
+
+    def test_a_baseline_must_be_whole(self):
+        cut = self.write("cut.txt", game().text()[:-6].replace("Mark, 9000000,", "HeapAlloc, 9000000, game"))
+        self.check("--baseline", cut, "--max", "peak=+5%", status=1)
+        self.check("--baseline", cut, "--max", "peak=+5%", "--partial", status=0)
 
     def test_the_budget_itself_is_allowed(self):
         self.assertNotIn("OVER", self.check("--max", f"peak={PEAK}", "--max", "count=5", status=0))

@@ -25,7 +25,7 @@ def heaptrack(base, sites, sizes):
 class MovedModules(Case):
     def diff(self, before, now, group="function"):
         done = self.goldbar("diff", self.write("before", before), self.write("now", now), "heap",
-                            "--group", group, "--columns", "size", "--format", "json")
+                            "--group", group, "--columns", "size", "--all", "--format", "json")
         return [(row[group], row["size"]) for row in json.loads(done.stdout)]
 
     def test_call_sites_are_matched(self):

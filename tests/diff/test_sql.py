@@ -52,6 +52,16 @@ class Sql(Case):
         self.assertEqual(self.sql("SELECT number(address) + size AS end FROM commit WHERE ended_by = 'free'"),
                          [dict(end=0x101000)])
 
+    def test_addresses_are_numbers_that_are_shown_in_hex(self):
+        self.assertEqual(self.sql("SELECT address, address / 4096 AS page FROM heap ORDER BY address LIMIT 1 OFFSET 9"),
+                         [dict(address="0xa000", page=10)])
+        for condition, n in {"address = 0x5000": 1, "address = '0x5000'": 1, "'0x5000' >= address": 5,
+                             "address IN ('0x1000', '0x2000')": 2, "address BETWEEN '0x9000' AND '0x10000'": 8,
+                             "address = 0x5000 AND '0x1' || '' = '0x1'": 1}.items():
+            self.assertEqual(self.sql(f"SELECT count(*) AS n FROM heap WHERE {condition}"), [dict(n=n)], condition)
+        kernel, = self.table(self.trace, "pool", "--columns", "address")
+        self.assertEqual(self.sql(f"SELECT address FROM pool WHERE number(address) = {kernel['address']}"), [kernel])
+
     def test_events_come_in_time_order(self):
         times = [row["time"] for row in self.sql("SELECT time FROM events")]
         self.assertEqual(times, sorted(times))

@@ -37,22 +37,32 @@ find_in_blocks (GbInquest *inquest, const GbTable *table, gint64 least)
   return bytes;
 }
 
-/* Of a profiler that stores sums at moments. */
+/* Of a profiler that stores sums at moments.  Massif has stacks at only some of them. */
 static void
 find_in_snapshots (GbInquest *inquest, const GbTable *table)
 {
-  g_autoptr (GbView) all = gb_inquest_new_view (table, "snapshot", "size", NULL);
-  g_autoptr (GArray) largest = gb_inquest_ask (inquest, all, 1, FALSE);
+  g_autoptr (GbView) all = gb_inquest_new_view (table, "snapshot", "size,blame:unique", NULL);
+  g_autoptr (GArray) snapshots = gb_inquest_ask (inquest, all, 0, FALSE);
+  const GbSum *chosen;
   GbFinding *finding;
+  guint at = 0;
 
-  if (largest->len == 0 || gb_sum_at (largest, 0)->numbers[1] <= 0)
+  if (snapshots->len == 0 || gb_sum_at (snapshots, 0)->numbers[1] <= 0)
     return;
+  while (at < snapshots->len && gb_sum_at (snapshots, at)->numbers[2] <= 0)
+    at++;
+  chosen = gb_sum_at (snapshots, at < snapshots->len ? at : 0);
   finding = gb_inquest_add (inquest, "peak", _ ("Peak"),
                             gb_inquest_new_view (table, GB_SITE, "size", NULL));
-  gb_inquest_narrow (finding->view, "snapshot", gb_sum_at (largest, 0)->texts[0]);
-  finding->bytes = gb_sum_at (largest, 0)->numbers[1];
-  finding->headline = g_strdup_printf (_ ("%s in snapshot %s"), gb_size_text (finding->bytes),
-                                       gb_sum_at (largest, 0)->texts[0] ?: "?");
+  gb_inquest_narrow (finding->view, "snapshot", chosen->texts[0]);
+  finding->bytes = chosen->numbers[1];
+  if (finding->bytes == gb_sum_at (snapshots, 0)->numbers[1])
+    finding->headline = g_strdup_printf (_ ("%s in snapshot %s"), gb_size_text (finding->bytes),
+                                         chosen->texts[0] ?: "?");
+  else
+    finding->headline = g_strdup_printf (_ ("%s in snapshot %s; one without stacks has %s"),
+                                         gb_size_text (finding->bytes), chosen->texts[0] ?: "?",
+                                         gb_size_text (gb_sum_at (snapshots, 0)->numbers[1]));
   gb_inquest_add_sites (inquest, finding, finding->bytes, FALSE);
 }
 

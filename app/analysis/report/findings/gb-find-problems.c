@@ -11,7 +11,7 @@ find_mistakes (GbInquest *inquest, const GbTable *table)
   for (guint i = 0; i < kinds->len; i++)
     {
       const GbSum *kind = gb_sum_at (kinds, i);
-      GbFinding *finding = gb_inquest_add (inquest, "problems", _ ("Problems"),
+      GbFinding *finding = gb_inquest_add (inquest, "problem", _ ("Problems"),
                                            gb_inquest_new_view (table, GB_SITE, "count", NULL));
 
       if (kinds->len > 1)
@@ -67,7 +67,7 @@ find_sampling (GbInquest *inquest)
 void
 gb_find_problems (GbInquest *inquest)
 {
-  const GbTable *table = gb_inquest_find_table (inquest, "problems");
+  const GbTable *table = gb_inquest_find_layer (inquest, GB_LAYER_PROBLEMS);
 
   if (table != NULL)
     find_mistakes (inquest, table);

@@ -217,6 +217,6 @@ gb_find_resident (GbInquest *inquest)
 
   if (heap != NULL && (table = gb_inquest_find_table (inquest, "resident")) != NULL)
     find_in_snapshots (inquest, table);
-  else if (heap != NULL && (table = gb_inquest_find_table (inquest, "counters")) != NULL)
+  else if (heap != NULL && (table = gb_inquest_find_layer (inquest, GB_LAYER_COUNTERS)) != NULL)
     find_in_counters (inquest, heap, table);
 }

@@ -41,7 +41,10 @@ void gb_inquest_narrow (GbView *view, const char *column, const char *text);
 /* NULL unless the trace has rows in it. */
 const GbTable *gb_inquest_find_table (GbInquest *self, const char *id);
 
-/* The tables whose blocks the program asked for, or failing those the next best. */
+/* The same, of the table that lists all of @layer. */
+const GbTable *gb_inquest_find_layer (GbInquest *self, GbLayer layer);
+
+/* The trace's tables of allocators, but for commit where it only holds the heap. */
 GPtrArray *gb_inquest_list_tables (GbInquest *self);
 
 /* The GbSums of @view in its order, at most @limit (0 for all); less the baseline if @compares. */

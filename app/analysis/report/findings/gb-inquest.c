@@ -2,6 +2,7 @@
 #include "analysis/report/findings/gb-inquest-private.h"
 
 #include "analysis/schema/gb-names.h"
+#include "analysis/schema/gb-table-internal.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 
@@ -53,19 +54,25 @@ gb_inquest_find_table (GbInquest *self, const char *id)
   return gb_trace_has_table (self->trace, table) ? table : NULL;
 }
 
+const GbTable *
+gb_inquest_find_layer (GbInquest *self, GbLayer layer)
+{
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if (gb_table_info (*table)->layer == layer && gb_trace_has_table (self->trace, *table))
+      return *table;
+  return NULL;
+}
+
 GPtrArray *
 gb_inquest_list_tables (GbInquest *self)
 {
-  static const char *const ids[] = { "heap", "custom", "commit", "pool" };
+  gboolean has_heap = gb_inquest_find_table (self, "heap") != NULL;
   GPtrArray *tables = g_ptr_array_new ();
 
-  for (guint i = 0; i < G_N_ELEMENTS (ids); i++)
-    {
-      const GbTable *table = gb_inquest_find_table (self, ids[i]);
-
-      if (table != NULL && (tables->len == 0 || !g_str_equal (ids[i], "commit")))
-        g_ptr_array_add (tables, (gpointer) table);
-    }
+  for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
+    if ((*table)->allocator.depth != 0 && gb_trace_has_table (self->trace, *table)
+        && !(has_heap && g_str_equal ((*table)->id, "commit")))
+      g_ptr_array_add (tables, (gpointer) *table);
   return tables;
 }
 
