@@ -207,6 +207,10 @@ typedef struct
   guint32 value;
 } GbProperty;
 
+/* The marks round a pause in recording. */
+#define GB_MARK_PAUSED "Recording paused"
+#define GB_MARK_RESUMED "Recording resumed"
+
 /* Properties that Goldbar itself reads.  Importers may add others, which `info` lists. */
 #define GB_PROPERTY_FORMAT "format"
 #define GB_PROPERTY_COMMAND "command"

@@ -72,6 +72,7 @@ class Traces(ReportCase):
         findings = self.findings(path)
         self.assertEqual(findings["never_freed"]["bytes"], sum(size for _, size, leaked in blocks if leaked))
         self.assertNotIn("lost", findings)
+        self.assertIn("no_lines", findings)
         for name in "peak", "never_freed":
             self.assertEqual(self.total(findings[name]["command"]), findings[name]["bytes"])
             for site in findings[name]["sites"]:
@@ -137,6 +138,12 @@ class Recordings(ReportCase, RecordCase):
         self.assertEqual((site["blame"], site["count"]), ("survivor", 5000))
         self.assertAlmostEqual(site["bytes"], 20000 * 1016, delta=MB)
         self.assertEqual(self.total(site["command"]), site["bytes"])
+
+    def test_what_a_forked_worker_inherits_is_not_called_free_heap(self):
+        script = "push @a, 1 x 1000 for 1 .. 20000; if (fork) { wait } else { tr/1/2/ for @a; @own = 1 .. 9999 }"
+        self.record("/usr/bin/perl", "-e", script, options=["--resident"])
+        self.assertEqual(len(self.sums("resident", "snapshot", "size")), 2)
+        self.assertNotIn("resident", self.findings(self.trace))
 
     def test_a_heap_that_fills_its_pages_needs_no_explaining(self):
         self.record(build(PLANTED), options=["--resident"])

@@ -46,6 +46,6 @@ gb_capture_timeline_set_paused (GbCaptureTimeline *self, gboolean paused)
     return FALSE;
   self->paused = paused;
   if (self->time > 0)
-    gb_capture_timeline_mark (self, 0, 0, paused ? "Recording paused" : "Recording resumed");
+    gb_capture_timeline_mark (self, 0, 0, paused ? GB_MARK_PAUSED : GB_MARK_RESUMED);
   return TRUE;
 }

@@ -6,6 +6,9 @@
 /* Commit holds the heap, so it is news only if it is this much more than twice the heap. */
 #define COMMIT_MARGIN (64 << 20)
 
+/* A smaller peak may be all the start-up of system libraries. */
+#define LEAST_WORTH_LINES (256 << 10)
+
 /* Returns the peak, and makes a finding of it if it is over @least. */
 static gint64
 find_in_blocks (GbInquest *inquest, const GbTable *table, gint64 least)
@@ -66,6 +69,24 @@ find_in_snapshots (GbInquest *inquest, const GbTable *table)
   gb_inquest_add_sites (inquest, finding, finding->bytes, FALSE);
 }
 
+static void
+note_missing_lines (GbInquest *inquest, const GbFinding *peak)
+{
+  gboolean has_code = FALSE;
+
+  for (guint i = 0; i < peak->culprits->len; i++)
+    {
+      const GbCulprit *culprit = peak->culprits->pdata[i];
+
+      if (culprit->blame_line != NULL)
+        return;
+      has_code |= culprit->blame != NULL;
+    }
+  if (has_code && peak->bytes >= LEAST_WORTH_LINES)
+    gb_inquest_add (inquest, "no_lines", _ ("No lines"), NULL)->headline =
+        g_strdup (_ ("Build with -g, or name the debug files with --symbols"));
+}
+
 void
 gb_find_peak (GbInquest *inquest)
 {
@@ -85,4 +106,6 @@ gb_find_peak (GbInquest *inquest)
     if ((*table)->shape == GB_SHAPE_SNAPSHOTS && !g_str_equal ((*table)->id, "resident")
         && gb_trace_has_table (inquest->trace, *table))
       find_in_snapshots (inquest, *table);
+  if (inquest->findings->len > 0)
+    note_missing_lines (inquest, inquest->findings->pdata[0]);
 }

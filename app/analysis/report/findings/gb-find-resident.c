@@ -11,12 +11,12 @@
 #define LEAST_UNEXPLAINED (32 << 20) /* without snapshots: code and libraries take some */
 #define BLOCK_OVERHEAD 32            /* a header and padding, which pin nothing */
 #define LEAST_SHARE 50               /* one in so many */
-#define IS_PRIVATE "[pid]:<>null"
 
-/* One snapshot's private pages, beside the blocks that were live in its processes. */
+/* A process's private pages at a snapshot, beside the blocks that were live in it. */
 typedef struct
 {
   const char *name;
+  const char *process;
   gint64 resident;
   gint64 live;
   GbView *pages;
@@ -32,38 +32,24 @@ moment_clear (Moment *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Moment, moment_clear)
 
-static void
-narrow_to_processes (GbInquest *inquest, Moment *self)
-{
-  g_autoptr (GbView) view = gb_inquest_regroup (self->pages, "pid");
-  g_autoptr (GArray) processes = NULL;
-  g_auto (GStrv) terms = NULL;
-  g_autofree char *query = NULL;
-
-  processes = gb_inquest_ask (inquest, view, 0, FALSE);
-  terms = g_new0 (char *, processes->len + 1);
-  for (guint i = 0; i < processes->len; i++)
-    terms[i] = g_strdup_printf ("[pid]:=%" G_GINT64_FORMAT, gb_sum_at (processes, i)->numbers[0]);
-  query = gb_expr_any ((const char *const *) terms, FALSE);
-  gb_view_add_filter (self->blocks, query);
-}
-
-/* @snapshot is a name, a size and a time. */
+/* @snapshot is a name, a process, a size and a time. */
 static Moment
 measure_moment (GbInquest *inquest, const GbSum *snapshot)
 {
-  gint64 time = snapshot->numbers[2];
+  gint64 time = snapshot->numbers[3];
   g_autofree char *live = gb_expr_live_at (inquest->trace, time);
   Moment self = {
     snapshot->texts[0],
-    snapshot->numbers[1],
+    snapshot->texts[1],
+    snapshot->numbers[2],
     .pages = gb_inquest_new_view (gb_table_find ("resident", NULL), "category,description", "size",
-                                  IS_PRIVATE),
+                                  NULL),
     .blocks = gb_inquest_new_view (gb_table_find ("heap", NULL), GB_SITE, "size,count", live),
   };
 
   gb_inquest_narrow (self.pages, "snapshot", self.name);
-  narrow_to_processes (inquest, &self);
+  gb_inquest_narrow (self.pages, "process", self.process);
+  gb_inquest_narrow (self.blocks, "process", self.process);
   self.blocks->range = (GbRange){ time, time + 1 };
   self.live = gb_inquest_total (inquest, inquest->trace, self.blocks, "size");
   self.live = MAX (self.live, 0);
@@ -147,11 +133,9 @@ static void
 explain (GbInquest *inquest, const Moment *moment)
 {
   gint64 least = (moment->resident - moment->live) / LEAST_SHARE, overhead;
-  GbFinding *finding = gb_inquest_add (
-      inquest, "resident", _ ("Resident"),
-      gb_inquest_new_view (moment->pages->table, "category," GB_SITE, "size", IS_PRIVATE));
+  GbFinding *finding = gb_inquest_add (inquest, "resident", _ ("Resident"),
+                                       gb_inquest_regroup (moment->pages, "category," GB_SITE));
 
-  gb_inquest_narrow (finding->view, "snapshot", moment->name);
   finding->bytes = moment->resident - moment->live;
   finding->headline =
       g_strdup_printf (_ ("%s of private pages for %s of live heap, at “%s”"),
@@ -166,25 +150,62 @@ explain (GbInquest *inquest, const Moment *moment)
   g_ptr_array_sort (finding->culprits, compare_culprits);
 }
 
-/* The waste is likeliest at the largest snapshot, or at the last. */
-static void
-find_in_snapshots (GbInquest *inquest, const GbTable *table)
+/* The set of the labels of the processes whose every live block the trace knows.  In any other, an
+ * unknown block's pages would pass for free heap.  A forked child's blocks are its parent's rows.
+ */
+static GHashTable *
+list_known_processes (GbInquest *inquest, const GbTable *heap)
 {
-  g_autoptr (GbView) view = gb_inquest_new_view (table, "snapshot", "size,time:max", IS_PRIVATE);
-  g_autoptr (GArray) snapshots = gb_inquest_ask (inquest, view, 0, FALSE);
-  g_auto (Moment) largest = { 0 }, last = { 0 };
-  const Moment *worst = &largest;
-  guint latest = 0;
+  const GbCatalog *catalog = gb_trace_get_catalog (inquest->trace);
+  g_autoptr (GbView) view = gb_inquest_new_view (heap, "process", "size", NULL);
+  g_autoptr (GArray) processes = gb_inquest_ask (inquest, view, 0, FALSE);
+  GHashTable *known = g_hash_table_new (NULL, NULL);
 
-  if (snapshots->len == 0)
+  for (guint i = 0; i < processes->len; i++)
+    g_hash_table_add (known, (gpointer) gb_sum_at (processes, i)->texts[0]);
+  for (guint i = 1; i < catalog->processes->len; i++)
+    if (gb_catalog_process (catalog, i)->name
+        == gb_catalog_process (catalog, gb_catalog_process (catalog, i)->parent)->name)
+      g_hash_table_remove (known, gb_trace_get_process_label (inquest->trace, i));
+  for (guint i = 1; i < catalog->gaps->len; i++)
+    {
+      const GbGap *gap = gb_catalog_gap (catalog, i);
+
+      if (gap->layers & GB_LAYER_BIT (GB_LAYER_HEAP) && gap->process == 0)
+        g_hash_table_remove_all (known);
+      else if (gap->layers & GB_LAYER_BIT (GB_LAYER_HEAP))
+        g_hash_table_remove (known, gb_trace_get_process_label (inquest->trace, gap->process));
+    }
+  return known;
+}
+
+/* The waste is likeliest where a process is largest, or at that process's last snapshot. */
+static void
+find_in_snapshots (GbInquest *inquest, const GbTable *heap, const GbTable *table)
+{
+  g_autoptr (GbView) view = gb_inquest_new_view (table, "snapshot,process", "size,time:max", NULL);
+  g_autoptr (GArray) snapshots = gb_inquest_ask (inquest, view, 0, FALSE);
+  g_autoptr (GHashTable) known = list_known_processes (inquest, heap);
+  g_auto (Moment) largest = { 0 }, last = { 0 };
+  const GbSum *first = NULL, *latest = NULL;
+  const Moment *worst = &largest;
+
+  for (guint i = 0; i < snapshots->len; i++)
+    {
+      const GbSum *sum = gb_sum_at (snapshots, i);
+
+      if (first == NULL && g_hash_table_contains (known, sum->texts[1]))
+        first = latest = sum;
+      else if (first != NULL && sum->texts[1] == first->texts[1]
+               && sum->numbers[3] > latest->numbers[3])
+        latest = sum;
+    }
+  if (first == NULL)
     return;
-  for (guint i = 1; i < snapshots->len; i++)
-    if (gb_sum_at (snapshots, i)->numbers[2] > gb_sum_at (snapshots, latest)->numbers[2])
-      latest = i;
-  largest = measure_moment (inquest, gb_sum_at (snapshots, 0));
-  if (latest != 0)
-    last = measure_moment (inquest, gb_sum_at (snapshots, latest));
-  if (latest != 0 && last.resident - last.live >= largest.resident - largest.live)
+  largest = measure_moment (inquest, first);
+  if (latest != first)
+    last = measure_moment (inquest, latest);
+  if (latest != first && last.resident - last.live >= largest.resident - largest.live)
     worst = &last;
   if (worst->resident - worst->live >= MAX (LEAST_EXCESS, worst->live / 4))
     explain (inquest, worst);
@@ -209,14 +230,31 @@ find_in_counters (GbInquest *inquest, const GbTable *heap, const GbTable *table)
                        gb_size_text (resident), gb_size_text (peak));
 }
 
+static gboolean
+was_paused (const GbCatalog *catalog)
+{
+  for (guint i = 1; i < catalog->marks->len; i++)
+    {
+      const char *name = gb_catalog_string (catalog, gb_catalog_mark (catalog, i)->name);
+
+      if (g_strcmp0 (name, GB_MARK_PAUSED) == 0 || g_strcmp0 (name, GB_MARK_RESUMED) == 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void
 gb_find_resident (GbInquest *inquest)
 {
+  const GbCatalog *catalog = gb_trace_get_catalog (inquest->trace);
   const GbTable *heap = gb_inquest_find_table (inquest, "heap");
   const GbTable *table;
 
-  if (heap != NULL && (table = gb_inquest_find_table (inquest, "resident")) != NULL)
-    find_in_snapshots (inquest, table);
-  else if (heap != NULL && (table = gb_inquest_find_layer (inquest, GB_LAYER_COUNTERS)) != NULL)
+  if (heap == NULL || was_paused (catalog)
+      || gb_catalog_find_sampling (catalog, GB_LAYER_BIT (GB_LAYER_HEAP)) != NULL)
+    return;
+  if ((table = gb_inquest_find_table (inquest, "resident")) != NULL)
+    find_in_snapshots (inquest, heap, table);
+  else if ((table = gb_inquest_find_layer (inquest, GB_LAYER_COUNTERS)) != NULL)
     find_in_counters (inquest, heap, table);
 }
