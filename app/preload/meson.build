@@ -42,6 +42,7 @@ preload_sources = files(
   'unwind/gb-libunwind.c',
   'unwind/gb-readable.c',
   'unwind/gb-rules.c',
+  'unwind/gb-stack-guess.c',
   'unwind/gb-unwinder.c',
 )
 if host_machine.cpu_family() == 'x86_64'

@@ -156,11 +156,12 @@ class Named(RecordCase):
     def test_members_of_a_class(self):
         program = build("operators.cpp")
         self.assertEqual(self.name(program, "game::Pool::take(_,size)/game::Pool::give(_,address)"), "")
-        self.assertEqual(self.blocks(), [("game::Pool::take", 11, "free")] * 10 + [("game::Pool::take", 12, "exit")] * 10)
+        self.assertEqual(self.blocks(),
+                         [("game::Pool::take", 11, "free")] * 10 + [("game::Pool::take", 12, "exit")] * 10)
         self.assertIn("several functions of that name", self.name(program, "game::Pool::grab(_,size)"))
         self.assertEqual(self.name(program, "_ZN4game4Pool4grabEmm(_,count,size)"), "")
         self.assertEqual([size for _, size, _ in self.blocks()], [12] * 10)
 
     def test_wrong_descriptions(self):
-        for description in "", "take", "take()", "take(bytes)", "give(address)", "take(size,size)", "(size)", "a(size)/":
+        for description in "", "take", "take()", "take(bytes)", "give(address)", "a(size,size)", "(size)", "a(size)/":
             self.assertIn("does not describe an allocator", self.name("true", description, status=2))

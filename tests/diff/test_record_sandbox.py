@@ -52,8 +52,8 @@ class Sanitizers(RecordCase):
         # Older sanitizers cannot live with much randomness in addresses.
         done = self.record("setarch", "-R", "./main")
         self.assertEqual((done.stdout, done.stderr), ("word\n", ""))
-        self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", "[process_name]:=main AND ([size]:=901 OR [size]:=5)"),
-                         {"exit": 901, "free": 5})
+        ours = "[process_name]:=main AND ([size]:=901 OR [size]:=5)"
+        self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", ours), {"exit": 901, "free": 5})
 
     def test_address_sanitizer_with_options_of_its_own(self):
         self.check("gcc", "address")
@@ -72,13 +72,22 @@ class OddStacks(RecordCase):
         self.record(build("frames.c"), "odd_tables")
         for size, between in (701, "without_table"), (702, "by_other_register"), (703, "0x"):
             stacks = self.stacks(size)
-            self.assertEqual([(stack[0], stack[-4], stack[-3], stack[-2][:len(between)], stack[-1]) for stack in stacks],
+            self.assertEqual([(stack[0], *stack[-4:-2], stack[-2][:len(between)], stack[-1]) for stack in stacks],
                              [("_start", "main", "odd_tables", between, "take")] * 2)
 
     def test_false_tables_neither_crash_nor_invent_frames(self):
         self.assertEqual(self.record(build("frames.c"), "false_tables").stderr, "")
         self.assertEqual(self.stacks(704), [["switch_stacks", "take"]] * 3)
         self.assertEqual({tuple(stack[-2:]) for stack in self.stacks(705)}, {("with_false_pointer", "take")})
+
+    def test_look_alike_stacks_are_told_apart(self):
+        for flags in (), ("-fno-omit-frame-pointer",), ("-O0",):
+            self.record(build("frames.c", *flags), "wander")
+            rows = self.table(self.trace, "heap", "--group", "size,stack", "--columns", "count")
+            self.assertEqual(sum(row["count"] for row in rows), 60000)
+            for row in rows:
+                turns = [frame[-1] for frame in row["stack"] if "!turn_" in frame]
+                self.assertEqual((row["stack"][0], int("1" + "".join(turns), 4)), ("frames!_start", row["size"]))
 
     def test_the_main_stack_grows(self):
         for arguments in (), ("and allocate",):

@@ -40,6 +40,36 @@ watch_main_stack (GbThreadLog *self)
       (GbStackBounds){ floor, low > floor + STACK_STEP ? low - STACK_STEP - floor : 0 };
 }
 
+GB_INLINE uint32_t
+number_stack (GbThreadLog *self, uint64_t hash)
+{
+  return gb_stack_table_find (&self->stacks, hash)
+             ?: gb_stack_table_add (&self->stacks, &self->unwinder, &self->stream, self->scratch);
+}
+
+uint32_t
+gb_thread_log_unwind (GbThreadLog *self, const GbCaller *caller)
+{
+  uint64_t hash = gb_unwinder_run (&self->unwinder, caller);
+
+  gb_stack_guesser_learn (&self->guesser, &self->unwinder, caller);
+  return number_stack (self, hash);
+}
+
+/* Under GB_CAPTURE_CHECK_STACKS a guess is checked too. */
+static uint64_t
+unwind_with_libunwind (GbThreadLog *self, const GbCaller *caller)
+{
+  uint64_t guess = gb_stack_guesser_guess (&self->guesser, caller, self->unwinder.own);
+  uint64_t hash = gb_unwinder_run_with_libunwind (&self->unwinder, caller);
+
+  if (guess == 0)
+    gb_stack_guesser_learn (&self->guesser, &self->unwinder, caller);
+  else if (guess != hash && (gb_link.flags & GB_CAPTURE_CHECK_STACKS))
+    gb_add (&gb_link.control->header.differing_stacks, 1);
+  return hash;
+}
+
 uint32_t
 gb_thread_log_stack_slowly (GbThreadLog *self, const GbCaller *caller, bool under_lock)
 {
@@ -49,15 +79,14 @@ gb_thread_log_stack_slowly (GbThreadLog *self, const GbCaller *caller, bool unde
   if (self->generation != generation)
     {
       gb_stack_table_forget (&self->stacks);
+      gb_stack_guesser_forget (&self->guesser);
       self->unwinder.depth = 0;
       self->generation = generation;
       watch_main_stack (self);
     }
-  hash = self->uses_libunwind && !under_lock
-             ? gb_unwinder_run_with_libunwind (&self->unwinder, caller)
-             : gb_unwinder_run (&self->unwinder, caller);
-  if ((number = gb_stack_table_find (&self->stacks, hash)) == 0)
-    number = gb_stack_table_add (&self->stacks, &self->unwinder, &self->stream, self->scratch);
+  hash = self->uses_libunwind && !under_lock ? unwind_with_libunwind (self, caller)
+                                             : gb_unwinder_run (&self->unwinder, caller);
+  number = number_stack (self, hash);
   if (caller->sp - self->unlogged.low < self->unlogged.span)
     {
       gb_mappings_grow_stack (&(GbMapLog){ &self->stream, self->scratch, number }, caller->sp);

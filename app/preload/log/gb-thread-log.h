@@ -4,6 +4,7 @@
 #include "preload/log/gb-mappings.h"
 #include "preload/log/gb-stack-table.h"
 #include "preload/stream/gb-link.h"
+#include "preload/unwind/gb-stack-guess.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -20,6 +21,7 @@ struct GbThreadLog
   bool uses_libunwind;
   bool pinned; /* its tid cannot tell whether its thread lives */
   GbThreadLog *next;
+  GbStackGuesser guesser;
   GbUnwinder unwinder;
   uint8_t scratch[GB_PAYLOAD_LIMIT];
   GbStackTable stacks;
@@ -32,6 +34,7 @@ extern __thread GbThreadLog *gb_thread_logs[GB_LOG_LEVELS];
 void gb_thread_logs_reset (void);
 
 GbThreadLog *gb_thread_log_enter_slowly (uintptr_t frame);
+uint32_t gb_thread_log_unwind (GbThreadLog *self, const GbCaller *caller);
 uint32_t gb_thread_log_stack_slowly (GbThreadLog *self, const GbCaller *caller, bool under_lock);
 
 /* Logs @op with @text, which may be NULL, through a log of its own choosing. */
@@ -64,15 +67,15 @@ GB_INLINE uint32_t
 gb_thread_log_stack (GbThreadLog *self, const GbCaller *caller, bool under_lock)
 {
   uint32_t number;
+  uint64_t hash;
 
   if (GB_UNLIKELY (self->generation != __atomic_load_n (&gb_code_generation, __ATOMIC_RELAXED)
                    || caller->sp - self->unlogged.low < self->unlogged.span
                    || self->uses_libunwind))
     return gb_thread_log_stack_slowly (self, caller, under_lock);
-  number = gb_stack_table_find (&self->stacks, gb_unwinder_run (&self->unwinder, caller));
-  return GB_LIKELY (number != 0)
-             ? number
-             : gb_stack_table_add (&self->stacks, &self->unwinder, &self->stream, self->scratch);
+  hash = gb_stack_guesser_guess (&self->guesser, caller, self->unwinder.own);
+  number = hash != 0 ? gb_stack_table_find (&self->stacks, hash) : 0;
+  return GB_LIKELY (number != 0) ? number : gb_thread_log_unwind (self, caller);
 }
 
 /* GB_MAPS_SCRATCH bytes or more, apart from `scratch`, that last until the next stack is taken. */

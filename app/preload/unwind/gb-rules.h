@@ -63,9 +63,11 @@ gb_rule_make_tag (uintptr_t ip)
 GB_INLINE GbUnwindRule
 gb_rule_unpack (uint64_t slot)
 {
-  return (GbUnwindRule){ .offset = ((int32_t) (slot << 2) >> 12) * 8,
-                         .saved_bp = -(int) (slot & 0x3f8),
-                         .kind = slot & 7 };
+  uint32_t offset = ((int32_t) (slot << 2) >> 12) * 8;
+  uint16_t saved_bp = -(slot & 0x3f8);
+
+  /* As one word, so that it is stored at once. */
+  return (GbUnwindRule){ .bits = offset | (uint64_t) saved_bp << 32 | (slot & 7) << 48 };
 }
 
 GB_INLINE GbUnwindRule

@@ -114,8 +114,9 @@ step_out_of_realigned (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
 GB_INLINE bool
 step (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
 {
-  /* Choosing the address keeps a poorly predicted branch out of the loop. */
-  intptr_t lowest = rule.saved_bp != 0 ? rule.saved_bp : -8;
+  /* Masks keep a poorly predicted branch out of the loop. */
+  uintptr_t keeps_bp = -(uintptr_t) (rule.saved_bp == 0);
+  intptr_t lowest = rule.saved_bp | (-8 & keeps_bp);
   uintptr_t sp, saved;
 
   if (GB_LIKELY (rule.kind == GB_RULE_SP))
@@ -141,7 +142,7 @@ step (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
   if (GB_UNLIKELY (sp - 8 - bounds.low >= bounds.span) && !gb_readable (sp + lowest, -lowest))
     return false;
   saved = word_at (sp + lowest);
-  at->bp = rule.saved_bp != 0 ? saved : at->bp;
+  at->bp = saved ^ ((saved ^ at->bp) & keeps_bp);
   at->ip = word_at (sp - 8);
   at->sp = sp;
   return at->ip > GB_FRAME_CUT;
@@ -230,7 +231,7 @@ gb_unwinder_run (GbUnwinder *self, const GbCaller *caller)
       rule = gb_rules_find (rules, at.ip);
       self->fresh[n].ip = at.ip;
       self->fresh[n].sp = at.sp;
-      self->fresh[n++].rule = rule;
+      self->fresh[n++].rule.bits = rule.bits;
       if (GB_UNLIKELY (!step (&at, rule, bounds)))
         {
           GbCaller next = at;
