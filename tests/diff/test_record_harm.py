@@ -168,7 +168,9 @@ class Control(RecordCase):
         process = self.start(build("heap.c"), "rounds", str(len(states)), options=options)
         for state in states:
             self.meet(process)
-            process.send_signal(signal.SIGUSR2 if state else signal.SIGUSR1)
+            # Two signals that are both pending may be handled in either order.
+            if self.is_recording() != state:
+                process.send_signal(signal.SIGUSR2 if state else signal.SIGUSR1)
             wait_until(lambda: self.is_recording() == state)
             process.stdin.write(b"x")
         self.meet(process)
