@@ -8,6 +8,7 @@ sources = files(
   'pivot/gb-flame-boxes.c',
   'pivot/gb-flat-groups.c',
   'pivot/gb-leaves.c',
+  'pivot/gb-node-order.c',
   'pivot/gb-nodes.c',
   'pivot/gb-outline.c',
   'pivot/gb-page.c',

@@ -66,9 +66,6 @@ gboolean gb_nodes_is_last (const GbNodes *self, const GbNode *node);
 /* Makes the children of @node, in no order and without their peaks. */
 void gb_nodes_split (GbNodes *self, GbNode *node);
 
-/* Splits @node, completes its children's cells and puts them in the view's order. */
-gboolean gb_nodes_sort (GbNodes *self, GbNode *node, GCancellable *cancellable, GError **error);
-
 /* The only child of @node if both are in one run of library frames, or NULL.  May split @node. */
 GbNode *gb_nodes_follow_run (GbNodes *self, GbNode *node);
 
@@ -76,6 +73,7 @@ GbNode *gb_nodes_follow_run (GbNodes *self, GbNode *node);
 guint gb_nodes_count_shown (const GbNodes *self, const GbNode *node);
 
 gint64 gb_nodes_get_weight (const GbNodes *self, const GbNode *node);
+GbValue gb_nodes_get_value (const GbNodes *self, const GbNode *node); /* of its group column */
 char *gb_nodes_dup_label (const GbNodes *self, const GbNode *node);
 char *gb_nodes_dup_shown (const GbNodes *self, const GbNode *node);
 GbOwner gb_nodes_get_owner (const GbNodes *self, const GbNode *node);

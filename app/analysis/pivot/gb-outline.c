@@ -5,6 +5,8 @@
  */
 #include "analysis/pivot/gb-outline-private.h"
 
+#include "analysis/pivot/gb-node-order-private.h"
+
 static guint64
 count_rows (const GbNode *node)
 {

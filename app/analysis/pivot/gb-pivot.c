@@ -3,6 +3,7 @@
 
 #include "analysis/pivot/gb-expansion-private.h"
 #include "analysis/pivot/gb-flame-boxes-private.h"
+#include "analysis/pivot/gb-node-order-private.h"
 #include "analysis/pivot/gb-outline-private.h"
 #include "analysis/pivot/gb-page-private.h"
 #include "analysis/pivot/gb-search-private.h"

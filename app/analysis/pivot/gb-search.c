@@ -1,6 +1,7 @@
 /* gb-search.c: finds a label, without splitting nodes that cannot hold it. */
 #include "analysis/pivot/gb-search-private.h"
 
+#include "analysis/pivot/gb-node-order-private.h"
 #include "analysis/pivot/gb-outline-private.h"
 
 typedef struct
