@@ -10,6 +10,7 @@ sources = files(
   'gb-html.c',
   'gb-json.c',
   'gb-row-writer.c',
+  'gb-text-tree.c',
   'gb-weights.c',
   'report/gb-report-charts.c',
   'report/gb-report-html.c',
