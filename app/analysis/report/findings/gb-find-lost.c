@@ -113,7 +113,7 @@ void
 gb_find_lost (GbInquest *inquest)
 {
   g_autoptr (GPtrArray) tables = gb_inquest_list_tables (inquest);
-  const GbTable *holders = gb_inquest_find_table (inquest, "holders");
+  const GbTable *holders = gb_inquest_find_layer (inquest, GB_LAYER_HOLDERS);
 
   for (guint i = 0; i < tables->len; i++)
     find_never_freed (inquest, tables->pdata[i], find_lost (inquest, tables->pdata[i]));
