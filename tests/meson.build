@@ -41,6 +41,7 @@ foreach name : [
   'test-reading',
   'test-resident',
   'test-save-faults',
+  'test-scan',
   'test-sql',
   'test-stack-rules',
   'test-store',
