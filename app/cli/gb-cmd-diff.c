@@ -6,10 +6,16 @@ run (GbCli *cli, GError **error)
 {
   g_auto (GbPrintOptions) print = { 0 };
   g_autofree char *base_range = NULL;
+  g_autofree char *base_snapshot = NULL;
+  g_autofree char *snapshot = NULL;
   gboolean all = FALSE;
   const GOptionEntry entries[] = {
     { "base-range", 0, 0, G_OPTION_ARG_STRING, &base_range,
       N_ ("The range of BASE, if it is not that of --range"), "A:B" },
+    { "snapshot", 0, 0, G_OPTION_ARG_STRING, &snapshot, N_ ("Take only this snapshot"),
+      N_ ("NAME") },
+    { "base-snapshot", 0, 0, G_OPTION_ARG_STRING, &base_snapshot,
+      N_ ("The snapshot of BASE, if it is not that of --snapshot"), N_ ("NAME") },
     { "all", 0, 0, G_OPTION_ARG_NONE, &all, N_ ("List the groups that did not change too") },
     GB_PRINT_ENTRIES (&print),
     { NULL },
@@ -28,6 +34,12 @@ run (GbCli *cli, GError **error)
   if (!gb_cli_open_view (cli, cli->args[1], cli->args[2], &trace, &view, error)
       || !(base = gb_cli_open_baseline (cli, cli->args[0], base_range, &baseline, error)))
     return FALSE;
+  if (base_snapshot != NULL && snapshot == NULL)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("--base-snapshot needs --snapshot"));
+  if (snapshot != NULL)
+    gb_view_remove_column (view, "snapshot");
+  baseline.snapshot = base_snapshot ?: snapshot;
+  baseline.new_snapshot = snapshot;
   baseline.omits_unchanged = !all;
   gb_cli_warn_of_baseline (&baseline, trace, view->table);
   return gb_cli_print_view (cli, &print, trace, view, &baseline, error);
@@ -38,7 +50,7 @@ const GbCommand gb_command_diff = {
   .usage = N_ ("BASE NEW TABLE [OPTION...]"),
   .summary = N_ ("Print what changed from BASE to NEW"),
   .description = N_ ("Groups are matched by name, so other pids and load addresses do not split\n"
-                     "them. To compare two ranges, name the same trace twice."),
+                     "them. To compare two ranges or snapshots, name the same trace twice."),
   .examples = "goldbar diff old.goldbar new.goldbar heap\n"
               "goldbar diff old.etl new.etl commit --group module --columns at_peak\n"
               "goldbar diff game.goldbar game.goldbar heap --base-range :10 --range 10:20",

@@ -129,7 +129,7 @@ class Roots(ScanCase):
         for level in ("-O0", "-O2"):
             self.record(program("roots.c", level), "return")
             self.assertVerdicts([1001], [])
-        self.assertIn("OVER  heap lost is 1001 B", self.check(status=3))
+        self.assertIn("OVER  heap lost is 1,001 B", self.check(status=3))
 
     def test_the_callers_of_exit_hold_their_blocks(self):
         for mode in ("exit", "_exit"):
@@ -174,9 +174,9 @@ class Roots(ScanCase):
         for command in ([program("objects.cpp")], ["sort", "/etc/passwd"], ["ls", "-l", "/"]):
             said = subprocess.run(["valgrind", *command], capture_output=True, text=True, env=self.env).stderr
             self.record(*command)
-            ours = self.sums("heap", "reach", "leaked")
             theirs = [int(size.replace(",", "")) for size in re.findall(r"(?:definitely|indirectly) lost: (\S+)", said)]
-            self.assertEqual([ours.get("lost", 0), ours.get("indirectly lost", 0)], theirs or [0, 0], command)
+            self.assertIn("HEAP SUMMARY", said)
+            self.assertEqual(list(self.sums("heap", "process", "lost").values()), [sum(theirs)], command)
 
 
 class Unscanned(ScanCase):

@@ -130,14 +130,16 @@ test_index (void)
       for (guint32 i = 0; i < 5 * n; i++)
         {
           const GbHeapBlock *near = &blocks[i / 5];
-          guint64 word = near->address + (guint64[]){ -1, 0, near->size / 2, near->size - 1, near->size }[i % 5];
+          guint64 word = near->address
+                         + (guint64[]){ -1, 0, near->size / 2, near->size - 1, near->size }[i % 5];
           const guint32 *bucket = gb_block_index_get_bucket (&index, word);
           guint32 expected = GB_NO_BLOCK;
 
           for (guint32 j = 0; j < n; j++)
             if (word - blocks[j].address < MAX (blocks[j].size, 1))
               expected = j;
-          g_assert_cmpuint (bucket ? gb_block_index_find (&index, bucket, word) : GB_NO_BLOCK, ==, expected);
+          g_assert_cmpuint (bucket ? gb_block_index_find (&index, bucket, word) : GB_NO_BLOCK, ==,
+                            expected);
         }
       gb_block_index_clear (&index);
     }
@@ -172,7 +174,8 @@ assert_heap (GbWriter *writer, const Process *process)
 static void
 take_step (GbWriter *writer, GArray *living, GRand *chance, guint serial)
 {
-  guint who = g_rand_int_range (chance, 0, (int) living->len), dice = g_rand_int_range (chance, 0, 20);
+  guint who = g_rand_int_range (chance, 0, (int) living->len),
+        dice = g_rand_int_range (chance, 0, 20);
   Process *process = &g_array_index (living, Process, who), child = *process;
   guint32 key = gb_writer_key (writer, process->id, 0, 0, 0);
   guint slot = g_rand_int_range (chance, 0, N_ADDRESSES);

@@ -383,7 +383,7 @@ measure_leaked (const GbGetter *self, const GbKey *key, guint variant, gint64 co
 static void
 find_lost (GbGetter *self)
 {
-  find_suppressed (self);
+  self->lookup = gb_trace_has_scan (self->trace) ? gb_trace_get_excused_stacks (self->trace) : NULL;
   self->strings[0] = gb_trace_intern (self->trace, GB_REACH_LOST);
   self->strings[1] = gb_trace_intern (self->trace, GB_REACH_INDIRECTLY_LOST);
 }
@@ -395,8 +395,7 @@ get_is_lost (const GbGetter *self, const GbKey *key, guint variant)
 
   if (gb_catalog_process (self->catalog, key->process)->scan != GB_SCAN_DONE)
     return GB_ABSENT;
-  return (reach == self->strings[0] || reach == self->strings[1])
-         && !(self->lookup && self->lookup[key->stack]);
+  return (reach == self->strings[0] || reach == self->strings[1]) && !self->lookup[key->stack];
 }
 
 static gint64

@@ -2,6 +2,7 @@
 #include "analysis/pivot/gb-answer-internal.h"
 
 #include "analysis/trace/gb-align-internal.h"
+#include "analysis/view/gb-expr.h"
 #include "base/containers/gb-sort.h"
 
 /* The index of @field among those from @first on, appended if it is not there. */
@@ -71,10 +72,29 @@ choose_fields (GbAnswer *self)
 }
 
 static gboolean
-add_side (GbAnswer *self, GbTrace *trace, const GbRange *range, const GbField *fields,
-          GCancellable *cancellable, GError **error)
+choose_snapshot (GbView *view, GbTrace *trace, const char *name, GError **error)
 {
-  GbPlan *plan = gb_plan_new (trace, self->view, range, error);
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+  g_autofree char *quoted = gb_expr_quote (name);
+  g_autofree char *query = g_strconcat ("[snapshot]:=", quoted, NULL);
+
+  gb_view_add_filter (view, query);
+  for (guint i = 1; i < catalog->traits->len; i++)
+    if (g_strcmp0 (gb_catalog_string (catalog, gb_catalog_traits (catalog, i)->snapshot), name)
+        == 0)
+      return TRUE;
+  return gb_fail (error, GB_ERROR_USAGE,
+                  _ ("There is no snapshot “%s”. Group the table by snapshot to list them"), name);
+}
+
+static gboolean
+add_side (GbAnswer *self, GbTrace *trace, const GbRange *range, const char *snapshot,
+          const GbField *fields, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbView) view = gb_view_copy (self->view);
+  GbPlan *plan = snapshot == NULL || choose_snapshot (view, trace, snapshot, error)
+                     ? gb_plan_new (trace, view, range, error)
+                     : NULL;
   GbSummary *side =
       plan ? gb_summary_new (plan, fields, self->n_groups, self->n_fields, cancellable, error)
            : NULL;
@@ -121,8 +141,11 @@ gb_answer_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
         return NULL;
       }
 
-  if (!add_side (self, trace, &view->range, read, cancellable, error)
-      || (baseline != NULL && !add_side (self, base, &baseline->range, read, cancellable, error)))
+  if (!add_side (self, trace, &view->range, baseline ? baseline->new_snapshot : NULL, read,
+                 cancellable, error)
+      || (baseline != NULL
+          && !add_side (self, base, &baseline->range, baseline->snapshot, read, cancellable,
+                        error)))
     return NULL;
   return g_steal_pointer (&self);
 }

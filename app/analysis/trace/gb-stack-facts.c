@@ -27,6 +27,14 @@ judge_suppressed (GbTrace *trace, const GbFrameInfo *frame)
   return rules->match (rules, frame) != 0;
 }
 
+/* tcmalloc drops an object as it starts, and tells only its own leak checker to ignore that. */
+static guint32
+judge_excused (GbTrace *trace, const GbFrameInfo *frame)
+{
+  return g_str_has_prefix (frame->function, "MallocExtension::Register(")
+         || (gb_trace_get_options (trace)->suppressions != NULL && judge_suppressed (trace, frame));
+}
+
 static guint32
 judge_driver (GbTrace *trace, const GbFrameInfo *frame)
 {
@@ -176,6 +184,20 @@ gb_trace_get_suppressed_stacks (GbTrace *trace)
   static const GbDerivation facts = { find_suppressed, g_free };
 
   return gb_trace_get_options (trace)->suppressions ? gb_trace_derive (trace, &facts) : NULL;
+}
+
+static gpointer
+find_excused (GbTrace *trace)
+{
+  return find_innermost (trace, judge_excused);
+}
+
+const guint32 *
+gb_trace_get_excused_stacks (GbTrace *trace)
+{
+  static const GbDerivation facts = { find_excused, g_free };
+
+  return gb_trace_derive (trace, &facts);
 }
 
 const guint32 *

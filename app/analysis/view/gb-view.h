@@ -22,6 +22,10 @@ typedef struct
   GbTrace *trace;
   GbRange range;
   gboolean omits_unchanged; /* groups in and under which no amount differs are not listed */
+
+  /* The one snapshot to take of each side, or NULL for all.  Read only as an answer is begun. */
+  const char *snapshot;
+  const char *new_snapshot;
 } GbBaseline;
 
 static inline gboolean

@@ -28,6 +28,8 @@ gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block)
 {
   Departed departed = { *block, self->ledger.next_tick };
 
+  if (block->start < space->inherited_before)
+    gb_lineage_note_free (self->lineage, space->heir, GB_POOL_HEAP, block->address, 0);
   if (space->departed == NULL)
     space->departed = g_array_new (FALSE, FALSE, sizeof (Departed));
   gb_array_push (space->departed, departed);
