@@ -17,12 +17,12 @@ from typing import NamedTuple
 from tests.bench import measure, window
 from tests.bench.measure import Cost, medians, run
 from tests.gui import desktop
-from tests.lib.case import BUILD, GOLDBAR, SHARED
+from tests.lib.case import BUILD, GOLDBAR, ROOT, SHARED
 
 SOURCES = SHARED / "workloads"
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 HEAPTRACKS_OWN_BLOCK = 72704
-PARTS = ("record", "open", "launch", "queries", "scale", "shapes", "window", "dump")
+PARTS = ("record", "scans", "open", "launch", "queries", "scale", "shapes", "window", "dump")
 QUERIES = ("reopen", "range", "regroup", "callers", "expand", "sort", "graph by function", "filter by size",
            "peak column", "group by size class", "sort every block")
 
@@ -113,6 +113,31 @@ class Bench:
                 "{:.2f} / {:.2f}".format(*cpu), f"{cpu[0] / cpu[1]:.2f}",
                 "{:.2f} / {:.2f}".format(*inside), f"{inside[0] / inside[1]:.2f}",
                 f"{store.stat().st_size / count:.1f}")
+
+    def scans(self) -> None:
+        source, blocks, store = ROOT / "tests/bench/holding.c", 4_000_000, self.folder / "holding.goldbar"
+        plain, sanitized = self.folder / "holding", self.folder / "holding-lsan"
+        subprocess.run(["cc", "-O2", "-g", source, "-o", plain], check=True)
+        subprocess.run(["cc", "-O2", "-g", "-fsanitize=leak", source, "-o", sanitized], check=True)
+        record: list[str | Path] = [GOLDBAR, "record", "-q", "-o", store]
+        unscanned, holders, ours, lsan, valgrind = medians(
+            self.runs, *(partial(run, [*record, *more, "--", plain, str(blocks)])
+                         for more in (["--no-scan"], ["--holders"], [])),
+            partial(run, [sanitized, str(blocks)], {"LSAN_OPTIONS": "exitcode=0"}),
+            partial(run, ["valgrind", plain, str(blocks)]))
+        rows = run([GOLDBAR, "table", store, "heap", "--group", "process", "--columns", "lost", "--format", "json"])
+        theirs = re.findall(r"(?:definitely|indirectly) lost: (\S+)", valgrind.output)
+        lost = self.agree(json.loads(rows.output)[0]["lost"], sum(int(n.replace(",", "")) for n in theirs), 0.001)
+        heading("Scans", "4 million live blocks", "CPU, s", "Against LeakSanitizer", "Against Valgrind",
+                "Bytes a block for the scan")
+        for name, cost in (("`record --no-scan`", unscanned), ("`record`", ours), ("`record --holders`", holders)):
+            row(name, f"{cost.cpu:.2f}", f"{cost.cpu / lsan.cpu:.2f}", f"{cost.cpu / valgrind.cpu:.3f}",
+                f"{(cost.megabytes - unscanned.megabytes) * 2 ** 20 / blocks:.0f}")
+        shell: list[str | Path] = ["--", "sh", "-c", f"for i in $(seq 200); do {plain} 100; done"]
+        without, scanned = medians(self.runs, partial(run, [*record, "--no-scan", *shell]),
+                                   partial(run, [*record, *shell]))
+        print(f"\nLost bytes against Valgrind's: {lost}. "
+              f"A scan adds {(scanned.wall - without.wall) * 1000 / 200:.1f} ms to a process with 100 blocks.")
 
     def open(self) -> None:
         heading("First open of a heaptrack file", "Workload", "Count against heaptrack_print's",

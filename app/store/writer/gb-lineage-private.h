@@ -34,10 +34,16 @@ gboolean gb_lineage_note_free (GbLineage *self, guint32 process, guint64 pool, g
 GPtrArray *gb_lineage_list_heirs (GbLineage *self, guint32 process, gboolean has_inherited);
 void gb_lineage_end (GbLineage *self, guint32 process);
 
+/* Whether @process has no relative that runs. */
+gboolean gb_lineage_is_alone (GbLineage *self, guint32 process);
+
 /* Of two running processes. */
 gboolean gb_lineage_descends (GbLineage *self, guint32 process, guint32 ancestor);
 
 guint32 gb_heir_get_process (const GbHeir *self);
+
+/* From the process whose heirs were listed. */
+gboolean gb_heir_descends (const GbHeir *self);
 
 /* It shares the blocks that were live on entering this tick. */
 GbTick gb_heir_get_parting (const GbHeir *self);

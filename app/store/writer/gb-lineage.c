@@ -255,6 +255,14 @@ had_lost (const Kin *kin, guint64 number, guint64 pool, const GbBlock *block, gu
 /* ---- Heirs */
 
 gboolean
+gb_lineage_is_alone (GbLineage *self, guint32 process)
+{
+  const Kin *kin = find_kin (self, process);
+
+  return kin == NULL || (kin->parent == NULL && kin->children.length == 0);
+}
+
+gboolean
 gb_lineage_descends (GbLineage *self, guint32 process, guint32 ancestor)
 {
   const Kin *kin = find_kin (self, process);
@@ -262,6 +270,12 @@ gb_lineage_descends (GbLineage *self, guint32 process, guint32 ancestor)
   while (kin != NULL && kin->process != ancestor)
     kin = kin->parent;
   return kin != NULL;
+}
+
+gboolean
+gb_heir_descends (const GbHeir *self)
+{
+  return !(self->rank & RANK_OF_COUSINS);
 }
 
 GbTick

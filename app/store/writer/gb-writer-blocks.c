@@ -95,13 +95,13 @@ free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint6
   if (!gb_live_set_take (&space->blocks, address, &block))
     {
       if (gb_live_set_take (&space->copies, address, &block) && space->shared_before != 0)
-        gb_writer_note_departed (self, space, &block);
+        gb_writer_note_departed (self, space, &block, TRUE);
       self->freed_size = 0;
       return FALSE;
     }
   self->freed_size = block.size;
   if (G_UNLIKELY (block.start < space->shared_before))
-    gb_writer_note_departed (self, space, &block);
+    gb_writer_note_departed (self, space, &block, FALSE);
   close_block (self, layer, update_key (self, space, &block), gb_ledger_tick (&self->ledger),
                flags | GB_ENDED_FREE, key);
   return TRUE;

@@ -11,6 +11,7 @@
 typedef struct
 {
   GbLayer layer;
+  guint32 process;
   GbLiveSet blocks;  /* layers paired by address */
   guint64 newest;    /* the address just allocated, until the next free */
   GbRangeMap *spans; /* layers paired by range */
@@ -123,7 +124,8 @@ guint32 gb_writer_inherit_key (GbWriter *self, guint32 key, guint32 heir);
 
 /* @process is forking, and @block, which a relative may have, is being freed. */
 void gb_writer_share_heap (GbWriter *self, guint32 process);
-void gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block);
+void gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block,
+                              gboolean was_copy);
 
 /* Tells @heirs of the ended blocks that they have, and that only the heap @space knows of. */
 void gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heirs);

@@ -13,6 +13,7 @@ typedef struct
 {
   GbBlock block;
   GbTick end;
+  gboolean was_copy;
 } Departed;
 
 static GbSpace *
@@ -24,12 +25,14 @@ get_heap (GbWriter *self, guint32 process)
 /* ---- Copies that outlast their blocks */
 
 void
-gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block)
+gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block, gboolean was_copy)
 {
-  Departed departed = { *block, self->ledger.next_tick };
+  Departed departed = { *block, self->ledger.next_tick, was_copy };
 
+  if (gb_lineage_is_alone (self->lineage, space->process))
+    return;
   if (block->start < space->inherited_before)
-    gb_lineage_note_free (self->lineage, space->heir, GB_POOL_HEAP, block->address, 0);
+    gb_lineage_note_free (self->lineage, space->process, GB_POOL_HEAP, block->address, 0);
   if (space->departed == NULL)
     space->departed = g_array_new (FALSE, FALSE, sizeof (Departed));
   gb_array_push (space->departed, departed);
@@ -97,14 +100,22 @@ offer_set (const GbHeir *heir, const GbLiveSet *set, GArray *list)
       }
 }
 
-/* Appends the ended blocks that @space knows of, and of which @heir has a copy. */
+/* Appends the ended blocks that @space knows of, and of which @heir has a copy.  Each heir of
+ * an ended owner was told of its own copies, so those are passed only downwards. */
 static void
 offer_copies (const GbHeir *heir, const GbSpace *space, GArray *list)
 {
-  offer_set (heir, &space->copies, list);
+  gboolean descends = gb_heir_descends (heir);
+
+  if (descends)
+    offer_set (heir, &space->copies, list);
   for (guint i = 0; space->departed != NULL && i < space->departed->len; i++)
-    if (g_array_index (space->departed, Departed, i).end >= gb_heir_get_parting (heir))
-      offer (heir, &g_array_index (space->departed, Departed, i).block, list);
+    {
+      const Departed *one = &g_array_index (space->departed, Departed, i);
+
+      if (one->end >= gb_heir_get_parting (heir) && (descends || !one->was_copy))
+        offer (heir, &one->block, list);
+    }
 }
 
 void

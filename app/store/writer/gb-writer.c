@@ -290,6 +290,7 @@ gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 whi
     {
       record->space = g_new0 (GbSpace, 1);
       record->space->layer = layer;
+      record->space->process = process;
       record->space->blocks.allowance = record->space->copies.allowance = &self->sparse_slots;
       if (gb_layers[layer].pairing == GB_PAIRING_RANGE)
         record->space->spans = gb_range_map_new ();
