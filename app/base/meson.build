@@ -6,6 +6,7 @@ sources = files(
   'containers/gb-strings.c',
   'gb-error.c',
   'gb-program.c',
+  'gb-state.c',
   'gb-units.c',
   'io/gb-charset.c',
   'io/gb-fd.c',

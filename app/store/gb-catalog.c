@@ -41,6 +41,18 @@ gb_catalog_free (GbCatalog *self)
   g_free (self);
 }
 
+void
+gb_catalog_copy_records (GbCatalog *self, const GbCatalog *other)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
+    {
+      const GArray *records = G_STRUCT_MEMBER (GArray *, other, arrays[i].offset);
+
+      g_array_append_vals (g_array_set_size (G_STRUCT_MEMBER (GArray *, self, arrays[i].offset), 0),
+                           records->data, records->len);
+    }
+}
+
 const char *
 gb_catalog_get_property (const GbCatalog *self, const char *name)
 {

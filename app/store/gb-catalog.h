@@ -255,6 +255,9 @@ typedef struct
 GbCatalog *gb_catalog_new (void);
 void gb_catalog_free (GbCatalog *self);
 
+/* Replaces all but the strings. */
+void gb_catalog_copy_records (GbCatalog *self, const GbCatalog *other);
+
 /* NULL if it is not set. */
 const char *gb_catalog_get_property (const GbCatalog *self, const char *name);
 

@@ -16,6 +16,7 @@
 #define GB_SIZE_LIMIT ((guint64) 1 << 48)  /* bytes in one row */
 #define GB_BYTES_LIMIT ((guint64) 1 << 60) /* bytes in all rows, so that no sum overflows */
 #define GB_COUNT_LIMIT ((guint64) 1 << 32) /* things that one weighted row stands for */
+#define GB_TICK_LIMIT ((guint64) 1 << 47)
 #define GB_TIME_LIMIT ((gint64) 1 << 61)
 
 typedef enum
@@ -76,6 +77,22 @@ typedef struct
   GbTick min_end; /* clock: its first and last time */
   GbTick max_end;
 } GbChunk;
+
+static inline guint
+gb_chunk_count_columns (GbStoredChunkKind kind)
+{
+  return kind == GB_CHUNK_OF_ROWS                                 ? GB_N_PARTS
+         : kind == GB_CHUNK_OF_TOTALS || kind == GB_CHUNK_OF_KEYS ? 4
+                                                                  : 2;
+}
+
+static inline int
+gb_chunk_compare_starts (gconstpointer a, gconstpointer b)
+{
+  const GbChunk *x = a, *y = b;
+
+  return (x->min_start > y->min_start) - (x->min_start < y->min_start);
+}
 
 /* The rows of one chunk, a column at a time. */
 typedef struct

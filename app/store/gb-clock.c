@@ -139,6 +139,8 @@ gb_clock_find_edges (GbReader *reader, const gint64 *times, GbTick *ticks, gsize
     ticks[i] = i < before   ? MIN (ticks[i], extent->end_tick)
                : i < beyond ? extent->end_tick
                             : MAX (ticks[i], extent->end_tick);
+  for (gsize i = 0; i < n; i++)
+    ticks[i] = MAX (ticks[i], extent->kept_tick);
   return TRUE;
 }
 

@@ -8,6 +8,8 @@ typedef struct
   GbTick n_ticks;
   GbTick end_tick; /* of the whole trace, before any trailing exits */
   guint64 duration;
+  GbTick kept_tick;  /* what had ended before this is forgotten */
+  guint64 kept_from; /* and so only ranges from this time on are whole */
 } GbExtent;
 
 /* All that the plain tables hold.  Stacks and keys are too many for that, and go into chunks. */

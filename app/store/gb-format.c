@@ -19,7 +19,9 @@ static const GbStoredTable tables[] = {
   { 1, "extent", offsetof (GbContents, extent), FIELDS (
       FIELD (1, GbExtent, n_ticks, NUMBER),
       FIELD (1, GbExtent, end_tick, NUMBER),
-      FIELD (1, GbExtent, duration, NUMBER)) },
+      FIELD (1, GbExtent, duration, NUMBER),
+      FIELD (2, GbExtent, kept_tick, NUMBER),
+      FIELD (2, GbExtent, kept_from, NUMBER)) },
   { 1, "chunks", offsetof (GbContents, chunks), FIELDS (
       FIELD (1, GbChunk, kind, NUMBER),
       FIELD (1, GbChunk, layer, NUMBER),

@@ -31,12 +31,8 @@ static gboolean
 read_column (GbReader *self, const GbChunk *chunk, guint column, guint64 *values, GError **error)
 {
   guint64 id = chunk->first_blob + column;
-  gboolean read;
 
-  g_mutex_lock (&self->store->lock);
-  read = gb_schema_read_blob (self->store->db, id, self->blob, error);
-  g_mutex_unlock (&self->store->lock);
-  return read
+  return gb_blobs_read (self->store->blobs, id, self->blob, error)
          && (gb_codec_decode (self->codec, id, self->blob, values, chunk->n_rows)
              || gb_schema_damaged (error, _ ("a checksum is wrong")));
 }

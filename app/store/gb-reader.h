@@ -43,6 +43,9 @@ const GArray *gb_store_get_groups (GbStore *self, GbLayer layer);
 /* The end of the whole trace. */
 gint64 gb_store_get_duration (GbStore *self);
 
+/* The time before which the blocks that had ended were forgotten, or 0. */
+gint64 gb_store_get_kept_from (GbStore *self);
+
 /* Borrows @store. */
 GbReader *gb_reader_new (GbStore *store);
 void gb_reader_free (GbReader *self);

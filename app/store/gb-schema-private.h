@@ -11,6 +11,11 @@
 sqlite3 *gb_schema_create (const char *path, const GbFormat *format, GError **error);
 gboolean gb_schema_write_blob (sqlite3 *db, guint64 id, const GByteArray *blob, GError **error);
 
+/* The same in an empty database.  One that @is_growing has a journal, and may commit many times. */
+gboolean gb_schema_begin (sqlite3 *db, const GbFormat *format, gboolean is_growing, GError **error);
+gboolean gb_schema_commit (sqlite3 *db, GError **error);
+gboolean gb_schema_delete_blobs (sqlite3 *db, gint64 first, gint64 last, GError **error);
+
 /* Fills the plain tables, marks the file as a store, and commits. */
 gboolean gb_schema_finish (sqlite3 *db, const GbFormat *format, const GbContents *contents,
                            GError **error);
@@ -18,6 +23,14 @@ gboolean gb_schema_finish (sqlite3 *db, const GbFormat *format, const GbContents
 /* Opens @path defensively, and lowers the version of @format to the file's.  The file's tables must
  * be exactly those of that version. */
 sqlite3 *gb_schema_open (const char *path, GbFormat *format, GError **error);
+
+/* The two halves of that, for a database that is open.  The first returns @db. */
+sqlite3 *gb_schema_distrust (sqlite3 *db);
+gboolean gb_schema_check_identity (sqlite3 *db, GbFormat *format, GError **error);
+
+/* All that can be checked of a file that is not finished. */
+gboolean gb_schema_check_blobs (sqlite3 *db, GError **error);
+guint64 gb_schema_get_first_blob (sqlite3 *db);
 
 /* Appends to the arrays of @contents and checks the checksum.  Fields that @format lacks stay 0. Of
  * the indexes, only those of strings are checked: call gb_schema_check_indexes() once stacks and

@@ -126,22 +126,47 @@ gb_schema_create (const char *path, const GbFormat *format, GError **error)
       return NULL;
     }
   /* No journal: the caller renames the finished file into place. */
+  return gb_schema_begin (db, format, FALSE, error) ? g_steal_pointer (&db) : NULL;
+}
+
+gboolean
+gb_schema_begin (sqlite3 *db, const GbFormat *format, gboolean is_growing, GError **error)
+{
   if (!run (db,
-            "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-            "PRAGMA secure_delete = OFF; BEGIN",
-            error))
-    return NULL;
+            is_growing ? "PRAGMA page_size = 8192; PRAGMA journal_mode = TRUNCATE;"
+                         "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
+                         "PRAGMA temp_store = MEMORY"
+                       : "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF",
+            error)
+      || !run (db, "PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; BEGIN", error))
+    return FALSE;
   for (guint i = 0; i < G_N_ELEMENTS (other_tables); i++)
     if (!run (db, other_tables[i][1], error))
-      return NULL;
+      return FALSE;
   FOR_TABLES (table, format)
     {
       g_autofree char *sql = dup_definition (format, table);
 
       if (!run (db, sql, error))
-        return NULL;
+        return FALSE;
     }
-  return g_steal_pointer (&db);
+  return TRUE;
+}
+
+gboolean
+gb_schema_commit (sqlite3 *db, GError **error)
+{
+  return run (db, "COMMIT; BEGIN", error);
+}
+
+gboolean
+gb_schema_delete_blobs (sqlite3 *db, gint64 first, gint64 last, GError **error)
+{
+  g_autoptr (sqlite3_stmt) statement = prepare (db, "DELETE FROM blobs WHERE id BETWEEN ? AND ?");
+
+  sqlite3_bind_int64 (statement, 1, first);
+  sqlite3_bind_int64 (statement, 2, last);
+  return insert (db, statement, error);
 }
 
 gboolean
@@ -227,6 +252,7 @@ gb_schema_finish (sqlite3 *db, const GbFormat *format, const GbContents *content
       return FALSE;
 
   last = g_strdup_printf ("INSERT INTO checksum VALUES (%" G_GUINT64_FORMAT ");"
+                          "PRAGMA incremental_vacuum;"
                           "PRAGMA user_version = %u; PRAGMA application_id = %d; COMMIT",
                           sum >> 1, format->version, GB_STORE_APPLICATION_ID);
   return run (db, last, error);
@@ -259,8 +285,8 @@ check_definition (sqlite3 *db, const char *name, const char *definition, GError 
   return read && (same || gb_schema_damaged (error, name));
 }
 
-static gboolean
-check_identity (sqlite3 *db, GbFormat *format, GError **error)
+gboolean
+gb_schema_check_identity (sqlite3 *db, GbFormat *format, GError **error)
 {
   gint64 application = 0;
   gint64 version = 0;
@@ -291,6 +317,36 @@ check_identity (sqlite3 *db, GbFormat *format, GError **error)
 }
 
 sqlite3 *
+gb_schema_distrust (sqlite3 *db)
+{
+  sqlite3_db_config (db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+  sqlite3_db_config (db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+  sqlite3_drop_modules (db, NULL);
+  sqlite3_limit (db, SQLITE_LIMIT_LENGTH, BLOB_LIMIT);
+  sqlite3_limit (db, SQLITE_LIMIT_SQL_LENGTH, 1 << 16);
+  sqlite3_exec (db, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = 64",
+                NULL, NULL, NULL);
+  return db;
+}
+
+gboolean
+gb_schema_check_blobs (sqlite3 *db, GError **error)
+{
+  return check_definition (db, other_tables[1][0], other_tables[1][1], error);
+}
+
+guint64
+gb_schema_get_first_blob (sqlite3 *db)
+{
+  gint64 id = 0;
+
+  read_number (db, "SELECT min (id) FROM blobs", &id, NULL);
+  return id;
+}
+
+sqlite3 *
 gb_schema_open (const char *path, GbFormat *format, GError **error)
 {
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
@@ -307,16 +363,8 @@ gb_schema_open (const char *path, GbFormat *format, GError **error)
                    _ ("The Goldbar file cannot be opened: %s"), g_strerror (number));
       return NULL;
     }
-  sqlite3_db_config (db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-  sqlite3_drop_modules (db, NULL);
-  sqlite3_limit (db, SQLITE_LIMIT_LENGTH, BLOB_LIMIT);
-  sqlite3_limit (db, SQLITE_LIMIT_SQL_LENGTH, 1 << 16);
-  sqlite3_exec (db, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = 64",
-                NULL, NULL, NULL);
-  return check_identity (db, format, error) ? g_steal_pointer (&db) : NULL;
+  return gb_schema_check_identity (gb_schema_distrust (db), format, error) ? g_steal_pointer (&db)
+                                                                           : NULL;
 }
 
 /* Steps to the row numbered @id.  Numbers that must rise by one keep a looping tree from being

@@ -1,6 +1,7 @@
 /* gb-store-private.h: what the reading side of store/ shares. */
 #pragma once
 
+#include "store/gb-blobs-private.h"
 #include "store/gb-codec.h"
 #include "store/gb-reader.h"
 #include "store/gb-schema-private.h"
@@ -16,9 +17,10 @@ struct GbStore
   GArray *groups[GB_N_LAYERS];
   const GbChunk *levels[GB_N_LAYERS];
   GPtrArray *clock; /* its GbChunks, in order */
+  GbBlobs *blobs;
+  GBytes *head; /* or NULL */
 
   GMutex lock; /* guards the rest */
-  sqlite3 *db;
   struct
   {
     const GbChunk *chunk;
@@ -37,3 +39,6 @@ struct GbReader
 /* Decodes the first @n_columns of @chunk, one after the other, into @values. */
 gboolean gb_reader_read_columns (GbReader *self, const GbChunk *chunk, guint n_columns,
                                  guint64 *values, GError **error);
+
+/* As gb_store_open_head().  Takes @strings, which the store's own are added to. */
+GbStore *gb_store_open_head_with (GBytes *head, int fd, GbStrings *strings, GError **error);

@@ -3,19 +3,17 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
+#include "store/gb-fd-db-private.h"
 #include "store/gb-sentences-private.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
 /* Stacks and keys are loaded whole, so their number is bounded by the size of the file. */
 #define FREE_RECORDS (4 << 20)
 #define RECORDS_PER_BYTE 16
-
-static const guint n_columns[] = {
-  [GB_CHUNK_OF_ROWS] = GB_N_PARTS, [GB_CHUNK_OF_TOTALS] = 4, [GB_CHUNK_OF_CLOCK] = 2,
-  [GB_CHUNK_OF_LEVELS] = 2,        [GB_CHUNK_OF_STACKS] = 2, [GB_CHUNK_OF_KEYS] = 4,
-};
 
 gboolean
 gb_store_probe (const guint8 *head, gsize length)
@@ -72,17 +70,30 @@ add_to_group (GbStore *self, const GbChunk *chunk, guint *open)
   return TRUE;
 }
 
-static gboolean
-add_to_clock (GbStore *self, const GbChunk *chunk)
+static int
+compare_first_ticks (gconstpointer a, gconstpointer b)
 {
-  const GbChunk *last = self->clock->len ? self->clock->pdata[self->clock->len - 1] : NULL;
+  return gb_chunk_compare_starts (*(const GbChunk *const *) a, *(const GbChunk *const *) b);
+}
 
-  g_ptr_array_add (self->clock, (gpointer) chunk);
-  if (chunk->max_start >= self->extent.n_ticks || chunk->max_end >= GB_TIME_LIMIT
-      || chunk->min_start > chunk->max_start || chunk->min_end > chunk->max_end)
-    return FALSE;
-  return last ? chunk->min_start > last->max_start && chunk->min_end > last->max_end
-              : chunk->min_start == 0 && chunk->min_end == 0;
+/* What is left of a forgotten part of the clock is written after the rest. */
+static gboolean
+order_clock (GbStore *self)
+{
+  const GbChunk *last = NULL;
+
+  g_ptr_array_sort (self->clock, compare_first_ticks);
+  for (guint i = 0; i < self->clock->len; last = self->clock->pdata[i++])
+    {
+      const GbChunk *chunk = self->clock->pdata[i];
+
+      if (chunk->max_start >= self->extent.n_ticks || chunk->max_end >= GB_TIME_LIMIT
+          || chunk->min_start > chunk->max_start || chunk->min_end > chunk->max_end
+          || (last ? chunk->min_start <= last->max_start || chunk->min_end <= last->max_end
+                   : chunk->min_start != 0 || chunk->min_end != 0))
+        return FALSE;
+    }
+  return last != NULL;
 }
 
 static gboolean
@@ -97,16 +108,17 @@ index_chunks (GbStore *self, guint64 *n_records)
       guint most = GB_CHUNK_ROWS * (chunk->kind == GB_CHUNK_OF_TOTALS ? GB_CHUNKS_PER_TOTAL : 1);
       gboolean sound = TRUE;
 
-      if (chunk->kind >= G_N_ELEMENTS (n_columns) || chunk->layer >= GB_N_LAYERS
+      if (chunk->kind > GB_CHUNK_OF_KEYS || chunk->layer >= GB_N_LAYERS
           || gb_layers[chunk->layer].since > self->format.version || chunk->tier >= GB_N_TIERS
-          || chunk->n_rows == 0 || chunk->n_rows > most || chunk->first_blob != next_blob)
+          || chunk->n_rows == 0 || chunk->n_rows > most || chunk->first_blob < next_blob
+          || chunk->first_blob > (self->extent.kept_tick != 0 ? G_MAXINT64 / 2 : next_blob))
         return FALSE;
-      next_blob += n_columns[chunk->kind];
+      next_blob = chunk->first_blob + gb_chunk_count_columns (chunk->kind);
 
       if (chunk->kind == GB_CHUNK_OF_ROWS || chunk->kind == GB_CHUNK_OF_TOTALS)
         sound = add_to_group (self, chunk, &open[chunk->layer][chunk->tier]);
       else if (chunk->kind == GB_CHUNK_OF_CLOCK)
-        sound = add_to_clock (self, chunk);
+        g_ptr_array_add (self->clock, (gpointer) chunk);
       else if (chunk->kind == GB_CHUNK_OF_LEVELS)
         {
           self->levels[chunk->layer] = chunk;
@@ -121,7 +133,7 @@ index_chunks (GbStore *self, guint64 *n_records)
       if (!sound || bytes > GB_BYTES_LIMIT)
         return FALSE;
     }
-  return self->clock->len > 0 && self->extent.n_ticks <= 2 * n_rows + 1;
+  return order_clock (self) && self->extent.n_ticks - self->extent.kept_tick <= 2 * n_rows + 1;
 }
 
 static void
@@ -144,7 +156,7 @@ load_records (GbReader *reader, const GbChunk *chunk, guint64 *values, GError **
   guint64 stack_limits[] = { G_MAXUINT32, catalog->locations->len };
   guint64 key_limits[] = { catalog->processes->len, catalog->threads->len, catalog->stacks->len,
                            catalog->traits->len };
-  guint n_fields = n_columns[chunk->kind];
+  guint n_fields = gb_chunk_count_columns (chunk->kind);
   gsize first = records->len;
   gsize n = chunk->n_rows;
   gboolean sound = TRUE;
@@ -248,15 +260,13 @@ find_gaps_in_warnings (GbCatalog *catalog)
 }
 
 static gboolean
-load (GbStore *self, const char *path, GError **error)
+load (GbStore *self, sqlite3 *db, guint64 size, GError **error)
 {
   g_autoptr (GbReader) reader = gb_reader_new (self);
   g_autofree guint64 *values = g_new (guint64, 4 * GB_CHUNK_ROWS);
-  GStatBuf status = { 0 };
   guint64 n_records = 0;
 
-  if (!(self->db = gb_schema_open (path, &self->format, error))
-      || !gb_schema_read (self->db, &self->format, &self->contents, error))
+  if (!gb_schema_read (db, &self->format, &self->contents, error))
     return FALSE;
 
   if (!gb_store_has_field (self, "gaps", "text"))
@@ -264,10 +274,12 @@ load (GbStore *self, const char *path, GError **error)
   if (self->contents.extent->len == 2)
     self->extent = g_array_index (self->contents.extent, GbExtent, 1);
   if (self->extent.duration == 0 || self->extent.duration > GB_TIME_LIMIT
-      || self->extent.end_tick > self->extent.n_ticks || g_stat (path, &status) != 0
-      || !index_chunks (self, &n_records) || !has_sound_catalog (self->catalog))
+      || self->extent.end_tick > self->extent.n_ticks
+      || self->extent.kept_tick > MIN (self->extent.n_ticks, GB_TICK_LIMIT)
+      || self->extent.kept_from > self->extent.duration || !index_chunks (self, &n_records)
+      || !has_sound_catalog (self->catalog))
     return gb_schema_damaged (error, _ ("a value is out of range"));
-  if (n_records > MIN (FREE_RECORDS + RECORDS_PER_BYTE * (guint64) status.st_size, G_MAXINT32))
+  if (n_records > MIN (FREE_RECORDS + RECORDS_PER_BYTE * size, G_MAXINT32))
     return gb_fail (error, GB_ERROR_LIMIT,
                     _ ("The trace defines more than %d stack frames for each byte of its Goldbar "
                        "file, which no real trace does"),
@@ -284,10 +296,10 @@ load (GbStore *self, const char *path, GError **error)
          && check_depths (self->catalog, error);
 }
 
-GbStore *
-gb_store_open (const char *path, GError **error)
+static GbStore *
+store_new (void)
 {
-  g_autoptr (GbStore) self = g_atomic_rc_box_new0 (GbStore);
+  GbStore *self = g_atomic_rc_box_new0 (GbStore);
 
   g_mutex_init (&self->lock);
   self->format = gb_format_newest;
@@ -298,7 +310,74 @@ gb_store_open (const char *path, GError **error)
   self->clock = g_ptr_array_new ();
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
     self->groups[layer] = g_array_new (FALSE, TRUE, sizeof (GbChunkGroup));
-  return load (self, path, error) ? g_steal_pointer (&self) : NULL;
+  return self;
+}
+
+GbStore *
+gb_store_open (const char *path, GError **error)
+{
+  g_autoptr (GbStore) self = store_new ();
+  sqlite3 *db = gb_schema_open (path, &self->format, error);
+  GStatBuf status;
+
+  if (db == NULL)
+    return NULL;
+  self->blobs = gb_blobs_new (db, -1, FALSE);
+  return load (self, db, g_stat (path, &status) == 0 ? status.st_size : 0, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+static int
+duplicate (int fd, GError **error)
+{
+  if ((fd = fcntl (fd, F_DUPFD_CLOEXEC, 3)) < 0)
+    gb_fail (error, GB_ERROR_FAILED, _ ("The Goldbar file cannot be opened: %s"),
+             g_strerror (errno));
+  return fd;
+}
+
+GbStore *
+gb_store_open_fd (int fd, GError **error)
+{
+  g_autoptr (GbStore) self = store_new ();
+  struct stat status;
+  sqlite3 *db;
+
+  if ((fd = duplicate (fd, error)) < 0)
+    return NULL;
+  db = gb_schema_distrust (gb_fd_db_open (fd, -1));
+  self->blobs = gb_blobs_new (db, fd, FALSE);
+  return gb_schema_check_identity (db, &self->format, error)
+                 && load (self, db, fstat (fd, &status) == 0 ? status.st_size : 0, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+GbStore *
+gb_store_open_head_with (GBytes *head, int fd, GbStrings *strings, GError **error)
+{
+  g_autoptr (GbStore) self = store_new ();
+  g_autoptr (sqlite3) db = NULL;
+  gsize size;
+  guint8 *image = (guint8 *) g_bytes_get_data (head, &size);
+
+  gb_strings_free (self->catalog->strings);
+  self->contents.catalog.strings = self->catalog->strings = strings;
+  self->head = g_bytes_ref (head);
+  sqlite3_open (":memory:", &db);
+  sqlite3_deserialize (db, "main", image, size, size, SQLITE_DESERIALIZE_READONLY);
+  if (!gb_schema_check_identity (gb_schema_distrust (db), &self->format, error)
+      || (fd = duplicate (fd, error)) < 0)
+    return NULL;
+  self->blobs = gb_blobs_new (db, fd, TRUE);
+  return load (self, g_steal_pointer (&db), size, error) ? g_steal_pointer (&self) : NULL;
+}
+
+GbStore *
+gb_store_open_head (GBytes *head, int fd, GError **error)
+{
+  return gb_store_open_head_with (head, fd, gb_strings_new (), error);
 }
 
 GbStore *
@@ -320,7 +399,8 @@ store_clear (gpointer data)
   g_array_unref (self->contents.chunks);
   g_array_unref (self->contents.extent);
   gb_catalog_free (self->catalog);
-  sqlite3_close_v2 (self->db);
+  g_clear_pointer (&self->blobs, gb_blobs_free);
+  g_clear_pointer (&self->head, g_bytes_unref);
   g_mutex_clear (&self->lock);
 }
 
@@ -354,27 +434,31 @@ gb_store_get_duration (GbStore *self)
   return self->extent.duration;
 }
 
+gint64
+gb_store_get_kept_from (GbStore *self)
+{
+  return self->extent.kept_from;
+}
+
 /* Checks every blob, and writes it to @copy unless that is NULL. */
 static gboolean
 visit_blobs (GbStore *self, sqlite3 *copy, GCancellable *cancellable, GError **error)
 {
-  const GbChunk *last = get_chunk (self, self->contents.chunks->len - 1);
   g_autoptr (GByteArray) blob = g_byte_array_new ();
 
-  for (guint64 id = 1; id < last->first_blob + n_columns[last->kind]; id++)
-    {
-      gboolean read;
+  for (guint i = 1; i < self->contents.chunks->len; i++)
+    for (guint column = 0; column < gb_chunk_count_columns (get_chunk (self, i)->kind); column++)
+      {
+        guint64 id = get_chunk (self, i)->first_blob + column;
 
-      g_mutex_lock (&self->lock);
-      read = gb_schema_read_blob (self->db, id, blob, error);
-      g_mutex_unlock (&self->lock);
-      if (!read || g_cancellable_set_error_if_cancelled (cancellable, error))
-        return FALSE;
-      if (!gb_codec_check (id, blob))
-        return gb_schema_damaged (error, _ ("a checksum is wrong"));
-      if (copy != NULL && !gb_schema_write_blob (copy, id, blob, error))
-        return FALSE;
-    }
+        if (!gb_blobs_read (self->blobs, id, blob, error)
+            || g_cancellable_set_error_if_cancelled (cancellable, error))
+          return FALSE;
+        if (!gb_codec_check (id, blob))
+          return gb_schema_damaged (error, _ ("a checksum is wrong"));
+        if (copy != NULL && !gb_schema_write_blob (copy, id, blob, error))
+          return FALSE;
+      }
   return TRUE;
 }
 

@@ -18,6 +18,12 @@ typedef struct GbStore GbStore;
 gboolean gb_store_probe (const guint8 *head, gsize length);
 
 GbStore *gb_store_open (const char *path, GError **error);
+
+/* These keep a duplicate of @fd.  A head is from gb_writer_finish_head(), and @fd is then the file
+ * of its writer, which may go on growing. */
+GbStore *gb_store_open_fd (int fd, GError **error);
+GbStore *gb_store_open_head (GBytes *head, int fd, GError **error);
+
 GbStore *gb_store_ref (GbStore *self);
 void gb_store_unref (GbStore *self);
 

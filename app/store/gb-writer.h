@@ -15,6 +15,10 @@ typedef struct GbWriter GbWriter;
 
 /* Writes into @path, which must be new or empty.  It is a store only after gb_writer_finish(). */
 GbWriter *gb_writer_new (const char *path, GError **error);
+
+/* Writes into @fd, an empty file, and can be read meanwhile: see gb-growth.h.  @journal is another
+ * empty file, and both are borrowed.  With an @fd of -1 it keeps no rows and cannot be finished. */
+GbWriter *gb_writer_new_growing (int fd, int journal, GError **error);
 void gb_writer_free (GbWriter *self);
 
 /* FALSE once a write has failed.  Cheap: call it now and then to stop early. */

@@ -6,6 +6,14 @@
 typedef struct GbEncoder GbEncoder;
 
 GbEncoder *gb_encoder_new (const char *path, GError **error);
+
+/* Commits each chunk to @fd as it comes.  With an @fd of -1, all is discarded. */
+GbEncoder *gb_encoder_new_growing (int fd, int journal, GError **error);
+
+/* Writes to memory, and its directory starts with all that the growing @body has been given. */
+GbEncoder *gb_encoder_new_head (GbEncoder *body, GError **error);
+GBytes *gb_encoder_dup_image (GbEncoder *self);
+
 void gb_encoder_free (GbEncoder *self);
 
 /* An empty batch to fill. */
@@ -21,3 +29,18 @@ gboolean gb_encoder_check (GbEncoder *self, GError **error);
 /* Writes the catalog after all that was submitted, and commits. */
 gboolean gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *extent,
                             GError **error);
+
+/* ---- For a growing file.  These wait for all that was submitted. */
+
+/* Replaces the checkpoint, which is kept in the blobs from -1 down until the file is finished. */
+gboolean gb_encoder_save_checkpoint (GbEncoder *self, GBytes *checkpoint, GError **error);
+
+/* Ends every group of chunks, so that all so far can be forgotten.  Returns the next blob's id. */
+guint64 gb_encoder_close_groups (GbEncoder *self);
+
+/* Drops the chunks before @blob from the directory.  Of the clock before @tick it keeps what
+ * @starts, GbPairs sorted by their key, need. */
+void gb_encoder_forget (GbEncoder *self, guint64 blob, GbTick tick, const GArray *starts);
+
+/* Deletes the blobs that were forgotten at least @age microseconds before the last checkpoint. */
+void gb_encoder_delete_forgotten (GbEncoder *self, gint64 age);

@@ -1,16 +1,19 @@
 /* gb-encoder.c: turns batches into chunks of a new file, on its own thread.
  *
- * Until the thread is joined it alone touches the database, the directory and the totals.  After a
+ * While it has jobs, the thread alone touches the database, the directory and the totals.  After a
  * failed write it goes on recycling batches, so that the importer never waits for ever.
  */
 #include "store/writer/gb-encoder-private.h"
 
 #include "base/containers/gb-containers.h"
+#include "base/containers/gb-sort.h"
 #include "base/gb-simd.h"
 #include "store/gb-codec.h"
+#include "store/gb-fd-db-private.h"
 #include "store/gb-totals.h"
 
 #define MAX_WAITING 3
+#define CHECKPOINT_PIECE (16 << 20)
 
 typedef struct
 {
@@ -26,6 +29,13 @@ typedef struct
   guint64 n_rows;
 } Group;
 
+typedef struct
+{
+  guint64 first_blob;
+  guint n_blobs;
+  gint64 time;
+} Forgotten;
+
 struct GbEncoder
 {
   GThread *thread;
@@ -34,12 +44,34 @@ struct GbEncoder
   GAsyncQueue *permits; /* one for each job that may still wait */
   GError *error;        /* set once, atomically */
 
-  sqlite3 *db;
+  sqlite3 *db; /* NULL if all is discarded */
+  gboolean is_growing;
+  gboolean is_head;  /* it lacks the earlier chunks of its groups, and so writes no totals */
+  GArray *forgotten; /* Forgotten, eldest first */
+  gint64 checkpoint_time;
   GbCodec *codec;
   GArray *chunks;
   guint64 next_blob;
   Group groups[GB_N_LAYERS][GB_N_TIERS];
 };
+
+/* Returns the @outcome of a write that may have set @error. */
+static gboolean
+note_outcome (GbEncoder *self, gboolean outcome, GError **error)
+{
+  if (!outcome)
+    g_atomic_pointer_set (&self->error, g_steal_pointer (error));
+  return outcome;
+}
+
+static void
+commit (GbEncoder *self)
+{
+  GError *error = NULL;
+
+  if (self->is_growing && self->error == NULL)
+    note_outcome (self, gb_schema_commit (self->db, &error), &error);
+}
 
 /* Bit i of @deltas says that column i is nearly sorted. */
 static void
@@ -56,19 +88,18 @@ write_chunk (GbEncoder *self, GbChunk *chunk, guint64 *const *columns, guint n_c
       const GByteArray *blob =
           gb_codec_encode (self->codec, id, columns[i], chunk->n_rows, deltas >> i & 1);
 
-      if (!gb_schema_write_blob (self->db, id, blob, &error))
-        g_atomic_pointer_set (&self->error, error);
+      note_outcome (self, gb_schema_write_blob (self->db, id, blob, &error), &error);
     }
 }
 
 static void
-write_totals (GbEncoder *self, Group *group)
+write_totals (GbEncoder *self, Group *group, gboolean always)
 {
   const GbTotals *totals = &group->totals;
   gsize n = totals->n_totals;
 
   /* Totals that are hardly fewer than their rows would only take up room. */
-  if (n > 0 && n <= group->n_rows / 2)
+  if (n > 0 && (always || n <= group->n_rows / 2))
     {
       g_autofree guint64 *room = g_new (guint64, 4 * n);
       guint64 *columns[] = { room, room + n, room + 2 * n, room + 3 * n };
@@ -150,8 +181,8 @@ write_rows (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
   else
     deltas |= GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_ADDRESS);
   write_chunk (self, chunk, batch->parts, GB_N_PARTS, deltas);
-  if (group->chunk.covers == GB_CHUNKS_PER_TOTAL)
-    write_totals (self, group);
+  if (group->chunk.covers == GB_CHUNKS_PER_TOTAL && !self->is_head)
+    write_totals (self, group, FALSE);
 }
 
 static void
@@ -183,23 +214,21 @@ encode_jobs (gpointer data)
 
       if (job->batch == NULL)
         return NULL;
-      if (self->error == NULL)
+      if (self->error == NULL && self->db != NULL)
         write_job (self, &job->chunk, job->batch);
+      commit (self);
       g_async_queue_push (self->spare_batches, job->batch);
       g_async_queue_push (self->permits, self);
     }
 }
 
-GbEncoder *
-gb_encoder_new (const char *path, GError **error)
+static GbEncoder *
+encoder_new (sqlite3 *db, gboolean is_growing)
 {
-  sqlite3 *db = gb_schema_create (path, &gb_format_newest, error);
-  GbEncoder *self;
+  GbEncoder *self = g_new0 (GbEncoder, 1);
 
-  if (db == NULL)
-    return NULL;
-
-  self = g_new0 (GbEncoder, 1);
+  self->is_growing = is_growing;
+  self->forgotten = g_array_new (FALSE, FALSE, sizeof (Forgotten));
   self->db = db;
   self->codec = gb_codec_new ();
   self->chunks = gb_array_new_numbered (sizeof (GbChunk));
@@ -211,6 +240,60 @@ gb_encoder_new (const char *path, GError **error)
     g_async_queue_push (self->permits, self);
   self->thread = g_thread_new ("gb-encoder", encode_jobs, self);
   return self;
+}
+
+/* Until the next job, the caller may do what the thread does. */
+static void
+wait_for_thread (GbEncoder *self)
+{
+  for (guint i = 0; i < MAX_WAITING; i++)
+    g_async_queue_pop (self->permits);
+  for (guint i = 0; i < MAX_WAITING; i++)
+    g_async_queue_push (self->permits, self);
+}
+
+GbEncoder *
+gb_encoder_new (const char *path, GError **error)
+{
+  sqlite3 *db = gb_schema_create (path, &gb_format_newest, error);
+
+  return db != NULL ? encoder_new (db, FALSE) : NULL;
+}
+
+GbEncoder *
+gb_encoder_new_growing (int fd, int journal, GError **error)
+{
+  g_autoptr (sqlite3) db = fd >= 0 ? gb_fd_db_open (fd, journal) : NULL;
+
+  if (fd >= 0 && !gb_schema_begin (db, &gb_format_newest, TRUE, error))
+    return NULL;
+  return encoder_new (g_steal_pointer (&db), fd >= 0);
+}
+
+GbEncoder *
+gb_encoder_new_head (GbEncoder *body, GError **error)
+{
+  g_autoptr (sqlite3) db = NULL;
+  GbEncoder *self;
+
+  wait_for_thread (body);
+  sqlite3_open (":memory:", &db);
+  if (!gb_encoder_check (body, error) || !gb_schema_begin (db, &gb_format_newest, FALSE, error))
+    return NULL;
+  self = encoder_new (g_steal_pointer (&db), FALSE);
+  self->is_head = TRUE;
+  self->next_blob = body->next_blob;
+  g_array_append_vals (g_array_set_size (self->chunks, 0), body->chunks->data, body->chunks->len);
+  return self;
+}
+
+GBytes *
+gb_encoder_dup_image (GbEncoder *self)
+{
+  sqlite3_int64 size = 0;
+  guint8 *image = sqlite3_serialize (self->db, "main", &size, 0);
+
+  return g_bytes_new_with_free_func (image, image != NULL ? size : 0, sqlite3_free, image);
 }
 
 static void
@@ -233,6 +316,7 @@ gb_encoder_free (GbEncoder *self)
   g_async_queue_unref (self->spare_batches);
   g_async_queue_unref (self->permits);
   g_array_unref (self->chunks);
+  g_array_unref (self->forgotten);
   gb_codec_free (self->codec);
   sqlite3_close_v2 (self->db);
   g_clear_error (&self->error);
@@ -290,6 +374,154 @@ submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
     }
 }
 
+/* ---- A growing file */
+
+static gboolean
+delete_blobs (GbEncoder *self, gint64 first, gint64 last)
+{
+  GError *error = NULL;
+
+  return self->error == NULL
+         && note_outcome (self, gb_schema_delete_blobs (self->db, first, last, &error), &error);
+}
+
+static void
+delete_forgotten (GbEncoder *self, gint64 before)
+{
+  const Forgotten *all = (const Forgotten *) self->forgotten->data;
+  guint n = 0;
+
+  for (; n < self->forgotten->len && all[n].time < before; n++)
+    delete_blobs (self, all[n].first_blob, all[n].first_blob + all[n].n_blobs - 1);
+  g_array_remove_range (self->forgotten, 0, n);
+}
+
+void
+gb_encoder_delete_forgotten (GbEncoder *self, gint64 age)
+{
+  wait_for_thread (self);
+  delete_forgotten (self, self->checkpoint_time - age);
+  commit (self);
+}
+
+gboolean
+gb_encoder_save_checkpoint (GbEncoder *self, GBytes *checkpoint, GError **error)
+{
+  gsize size;
+  guint8 *data = (guint8 *) g_bytes_get_data (checkpoint, &size);
+  GError *failure = NULL;
+
+  wait_for_thread (self);
+  delete_blobs (self, G_MININT64, -1);
+  for (gsize at = 0; at < size && self->error == NULL; at += CHECKPOINT_PIECE)
+    {
+      GByteArray piece = { data + at, MIN (CHECKPOINT_PIECE, size - at) };
+
+      note_outcome (self,
+                    gb_schema_write_blob (self->db, ~(at / CHECKPOINT_PIECE), &piece, &failure),
+                    &failure);
+    }
+  commit (self);
+  self->checkpoint_time = g_get_monotonic_time ();
+  return gb_encoder_check (self, error);
+}
+
+static void
+write_all_totals (GbEncoder *self, gboolean always)
+{
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    for (guint tier = 0; tier < GB_N_TIERS; tier++)
+      write_totals (self, &self->groups[layer][tier], always);
+}
+
+guint64
+gb_encoder_close_groups (GbEncoder *self)
+{
+  wait_for_thread (self);
+  write_all_totals (self, TRUE);
+  commit (self);
+  return self->next_blob;
+}
+
+static gboolean
+read_clock (GbEncoder *self, const GbChunk *chunk, GbBatch *batch)
+{
+  g_autoptr (GByteArray) blob = g_byte_array_new ();
+  GError *error = NULL;
+
+  for (guint i = 0; i < 2 && self->error == NULL; i++)
+    note_outcome (self,
+                  gb_schema_read_blob (self->db, chunk->first_blob + i, blob, &error)
+                      && (gb_codec_decode (self->codec, chunk->first_blob + i, blob,
+                                           batch->parts[i], chunk->n_rows)
+                          || gb_schema_damaged (&error, _ ("a checksum is wrong"))),
+                  &error);
+  return self->error == NULL;
+}
+
+static void
+keep_reading (GbEncoder *self, GbBatch *kept, GbPair reading, gboolean is_last)
+{
+  kept->parts[0][kept->n_rows] = reading.key;
+  kept->parts[1][kept->n_rows] = reading.value;
+  if (++kept->n_rows == GB_CHUNK_ROWS || is_last)
+    {
+      write_job (self, &(GbChunk){ .kind = GB_CHUNK_OF_CLOCK }, kept);
+      kept->n_rows = 0;
+    }
+}
+
+/* Writes the first and last readings of @chunks anew, and those that hold at one of @starts. */
+static void
+thin_clock (GbEncoder *self, GArray *chunks, const GArray *starts)
+{
+  g_autoptr (GbBatch) old = gb_batch_new (), kept = gb_batch_new ();
+  GbPair last = { 0 };
+  guint at = 0;
+
+  g_array_sort (chunks, gb_chunk_compare_starts);
+  for (guint i = 0; i < chunks->len && read_clock (self, &g_array_index (chunks, GbChunk, i), old);
+       i++)
+    for (guint row = i == 0; row < g_array_index (chunks, GbChunk, i).n_rows; row++)
+      {
+        guint before = at;
+
+        while (at < starts->len && g_array_index (starts, GbPair, at).key < old->parts[0][row])
+          at++;
+        if (at > before || last.key == 0)
+          keep_reading (self, kept, last, FALSE);
+        last = (GbPair){ old->parts[0][row], old->parts[1][row] };
+      }
+  keep_reading (self, kept, last, TRUE);
+}
+
+void
+gb_encoder_forget (GbEncoder *self, guint64 blob, GbTick tick, const GArray *starts)
+{
+  g_autoptr (GArray) clock = g_array_new (FALSE, FALSE, sizeof (GbChunk));
+  gint64 now = g_get_monotonic_time ();
+  guint n_kept = 1;
+
+  wait_for_thread (self);
+  for (guint i = 1; i < self->chunks->len; i++)
+    {
+      GbChunk chunk = g_array_index (self->chunks, GbChunk, i);
+      Forgotten forgotten = { chunk.first_blob, gb_chunk_count_columns (chunk.kind), now };
+
+      if (chunk.kind == GB_CHUNK_OF_CLOCK ? chunk.max_start >= tick : chunk.first_blob >= blob)
+        {
+          g_array_index (self->chunks, GbChunk, n_kept++) = chunk;
+          continue;
+        }
+      g_array_append_val (self->forgotten, forgotten);
+      if (chunk.kind == GB_CHUNK_OF_CLOCK)
+        g_array_append_val (clock, chunk);
+    }
+  g_array_set_size (self->chunks, n_kept);
+  thin_clock (self, clock, starts);
+  commit (self);
+}
+
 gboolean
 gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *extent,
                    GError **error)
@@ -300,9 +532,10 @@ gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *ex
   submit_records (self, GB_CHUNK_OF_STACKS, catalog->stacks);
   submit_records (self, GB_CHUNK_OF_KEYS, catalog->keys);
   stop_thread (self);
-  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
-    for (guint tier = 0; tier < GB_N_TIERS; tier++)
-      write_totals (self, &self->groups[layer][tier]);
+  if (!self->is_head)
+    write_all_totals (self, FALSE);
+  if (self->is_growing && delete_blobs (self, G_MININT64, -1))
+    delete_forgotten (self, G_MAXINT64);
   return gb_encoder_check (self, error)
          && gb_schema_finish (self->db, &gb_format_newest, &contents, error);
 }

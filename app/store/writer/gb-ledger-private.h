@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/gb-state.h"
 #include "store/writer/gb-encoder-private.h"
 
 typedef struct
@@ -30,6 +31,8 @@ typedef struct
   gint64 clock_time; /* of the latest tick */
   gint64 extended_to;
   GbBatch *clock;
+  GbTick kept_tick; /* as in GbExtent */
+  gint64 kept_from;
 
   /* The latest unbroken run of exits, and the time of the tick before it. */
   GbTick exits_begin;
@@ -57,6 +60,16 @@ typedef struct
 void gb_ledger_init (GbLedger *self, GbEncoder *encoder);
 void gb_ledger_clear (GbLedger *self);
 gboolean gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **error);
+
+/* Makes @self a copy of @other that writes to @encoder, which it takes. */
+void gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *encoder);
+
+/* Submits every batch, full or not. */
+void gb_ledger_flush (GbLedger *self);
+
+/* To restore a ledger, enter the rows and the readings of the clock, then pass the rest. */
+void gb_ledger_add_reading (GbLedger *self, GbTick tick, gint64 time);
+void gb_ledger_pass_state (GbLedger *self, GbState *state);
 
 /* Ticks taken between these two calls do not lengthen the trace. */
 void gb_ledger_begin_exit (GbLedger *self);

@@ -5,14 +5,14 @@
  */
 #include "store/writer/gb-ledger-private.h"
 
-static void
-append_clock (GbLedger *self)
+void
+gb_ledger_add_reading (GbLedger *self, GbTick tick, gint64 time)
 {
   if (self->clock == NULL)
     self->clock = gb_encoder_take_batch (self->encoder);
-  self->clock->parts[0][self->clock->n_rows] = self->next_tick;
-  self->clock->parts[1][self->clock->n_rows] = self->time;
-  self->clock_time = self->time;
+  self->clock->parts[0][self->clock->n_rows] = tick;
+  self->clock->parts[1][self->clock->n_rows] = time;
+  self->clock_time = time;
   if (++self->clock->n_rows == GB_CHUNK_ROWS)
     gb_encoder_submit (self->encoder, (GbChunk){ .kind = GB_CHUNK_OF_CLOCK },
                        g_steal_pointer (&self->clock));
@@ -22,8 +22,77 @@ void
 gb_ledger_init (GbLedger *self, GbEncoder *encoder)
 {
   *self = (GbLedger){ .encoder = encoder };
-  append_clock (self);
+  gb_ledger_add_reading (self, self->next_tick, self->time);
   self->next_tick = 1;
+}
+
+static GbBatch *
+copy_batch (GbLedger *self, const GbBatch *batch, guint n_parts)
+{
+  GbBatch *copy;
+
+  if (batch == NULL)
+    return NULL;
+  copy = gb_encoder_take_batch (self->encoder);
+  copy->n_rows = batch->n_rows;
+  for (guint part = 0; part < n_parts; part++)
+    memcpy (copy->parts[part], batch->parts[part], batch->n_rows * sizeof (guint64));
+  return copy;
+}
+
+void
+gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *encoder)
+{
+  *self = *other;
+  self->encoder = encoder;
+  self->clock = copy_batch (self, other->clock, 2);
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    {
+      GbLevel *level = &self->levels[layer];
+
+      level->highs = g_memdup2 (level->highs, GB_LEVEL_BINS * sizeof (gint64));
+      level->lasts = g_memdup2 (level->lasts, GB_LEVEL_BINS * sizeof (gint64));
+      for (guint tier = 0; tier < GB_N_TIERS; tier++)
+        self->batches[layer][tier] = copy_batch (self, other->batches[layer][tier], GB_N_PARTS);
+    }
+}
+
+static void
+pass_level (GbLevel *level, guint n_bins, GbState *state)
+{
+  GB_STATE_INDEX (state, level->now, GB_BYTES_LIMIT);
+  GB_STATE_INDEX (state, level->high, GB_BYTES_LIMIT);
+  GB_STATE_INDEX (state, level->at_exits, GB_BYTES_LIMIT);
+  if (!gb_state_pass (state, level->highs != NULL, TRUE))
+    return;
+  if (level->highs == NULL)
+    {
+      level->highs = g_new0 (gint64, GB_LEVEL_BINS);
+      level->lasts = g_new0 (gint64, GB_LEVEL_BINS);
+    }
+  for (guint i = 0; i < n_bins; i++)
+    {
+      GB_STATE_NUMBER (state, level->highs[i]);
+      GB_STATE_NUMBER (state, level->lasts[i]);
+    }
+}
+
+void
+gb_ledger_pass_state (GbLedger *self, GbState *state)
+{
+  guint n_layers = gb_state_pass (state, GB_N_LAYERS, GB_N_LAYERS);
+
+  GB_STATE_INDEX (state, self->bytes, GB_BYTES_LIMIT + 1);
+  GB_STATE_NUMBER (state, self->n_refused);
+  GB_STATE_INDEX (state, self->time, GB_TIME_LIMIT);
+  GB_STATE_INDEX (state, self->extended_to, GB_TIME_LIMIT);
+  GB_STATE_INDEX (state, self->time_before_exits, GB_TIME_LIMIT);
+  GB_STATE_NUMBER (state, self->exits_begin);
+  GB_STATE_NUMBER (state, self->exits_end);
+  GB_STATE_INDEX (state, self->bin, GB_LEVEL_BINS);
+  GB_STATE_INDEX (state, self->shift, 62);
+  for (guint layer = 0; layer < n_layers; layer++)
+    pass_level (&self->levels[layer], self->bin, state);
 }
 
 void
@@ -87,7 +156,7 @@ move_to_bin_of (GbLedger *self, gint64 time)
 void
 gb_ledger_advance_clock (GbLedger *self)
 {
-  append_clock (self);
+  gb_ledger_add_reading (self, self->next_tick, self->time);
   move_to_bin_of (self, self->time);
 }
 
@@ -154,6 +223,18 @@ submit_levels (GbLedger *self, const GbExtent *extent)
     }
 }
 
+void
+gb_ledger_flush (GbLedger *self)
+{
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    for (guint tier = 0; tier < GB_N_TIERS; tier++)
+      if (self->batches[layer][tier] != NULL)
+        gb_ledger_submit (self, layer, tier);
+  if (self->clock != NULL)
+    gb_encoder_submit (self->encoder, (GbChunk){ .kind = GB_CHUNK_OF_CLOCK },
+                       g_steal_pointer (&self->clock));
+}
+
 gboolean
 gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **error)
 {
@@ -163,15 +244,13 @@ gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **error)
     .n_ticks = self->next_tick,
     .end_tick = ends_in_exits ? self->exits_begin : self->next_tick,
     .duration = MAX (last, self->extended_to) + 1,
+    .kept_tick = self->kept_tick,
+    .kept_from = self->kept_from,
   };
 
-  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
-    for (guint tier = 0; tier < GB_N_TIERS; tier++)
-      if (self->batches[layer][tier] != NULL)
-        gb_ledger_submit (self, layer, tier);
-  if (self->clock != NULL)
-    gb_encoder_submit (self->encoder, (GbChunk){ .kind = GB_CHUNK_OF_CLOCK },
-                       g_steal_pointer (&self->clock));
+  extent.end_tick = MAX (extent.end_tick, extent.kept_tick);
+  extent.duration = MAX (extent.duration, extent.kept_from);
+  gb_ledger_flush (self);
   submit_levels (self, &extent);
   return gb_encoder_finish (self->encoder, catalog, &extent, error);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/gb-state.h"
 #include "store/gb-writer.h"
 
 /* Blocks pair within a pool: the heap, or one custom allocator. */
@@ -16,6 +17,8 @@ typedef struct GbHeir GbHeir;
 
 GbLineage *gb_lineage_new (void);
 void gb_lineage_free (GbLineage *self);
+
+void gb_lineage_pass_state (GbLineage *self, guint n_processes, GbState *state);
 
 /* @child has the blocks that @parent, which runs, had before @tick. */
 void gb_lineage_fork (GbLineage *self, guint32 parent, guint32 child, GbTick tick);

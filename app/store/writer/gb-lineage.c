@@ -7,6 +7,7 @@
 #include "store/writer/gb-lineage-private.h"
 
 #include "base/containers/gb-range-map.h"
+#include "base/containers/gb-sort.h"
 #include "store/writer/gb-live-set-private.h"
 
 #define RANK_OF_COUSINS (1u << 31)
@@ -250,6 +251,104 @@ had_lost (const Kin *kin, guint64 number, guint64 pool, const GbBlock *block, gu
     return FALSE;
   *until = MIN (*until, span->begin > address ? span->begin : span->end);
   return span->begin <= address && span->value[0] < number;
+}
+
+/* ---- Saving and restoring */
+
+static void
+pass_losses (Losses *losses, GbState *state)
+{
+  guint n = gb_state_pass_length (state, losses->starts.n_used);
+  g_autofree GbPair *order = g_new0 (GbPair, n);
+  GbBlock unused;
+
+  /* By address: a set fills slowly in the order of another's slots. */
+  for (gsize i = 0, at = 0; i < losses->starts.n_slots; i++)
+    if (losses->starts.slots[i].address != 0)
+      order[at++] = (GbPair){ losses->starts.slots[i].address, losses->starts.slots[i].start };
+  gb_sort_pairs (order, n);
+  for (guint i = 0; i < n; i++)
+    {
+      GB_STATE_NUMBER (state, order[i].key);
+      GB_STATE_NUMBER (state, order[i].value);
+      if (gb_state_restores (state) && order[i].key != 0)
+        gb_live_set_put (&losses->starts, &(GbBlock){ order[i].key, 0, order[i].value }, &unused);
+    }
+  if (losses->bytes == NULL)
+    losses->bytes = gb_range_map_new ();
+  gb_state_pass_spans (state, losses->bytes, (guint64[3]){ 0 });
+}
+
+static void
+pass_kin (GbLineage *self, Kin *kin, GbState *state)
+{
+  g_autoptr (GList) pools = kin->losses != NULL ? g_hash_table_get_keys (kin->losses) : NULL;
+  guint n_pools = gb_state_pass_length (state, g_list_length (pools));
+
+  GB_STATE_NUMBER (state, kin->has_unseen);
+  GB_STATE_NUMBER (state, kin->born);
+  GB_STATE_NUMBER (state, kin->number);
+  GB_STATE_NUMBER (state, kin->branch_tick);
+  GB_STATE_NUMBER (state, kin->branch_number);
+  for (const GList *item = pools; n_pools > 0; n_pools--, item = g_list_next (item))
+    {
+      guint64 pool = gb_state_pass (state, item != NULL ? *(guint64 *) item->data : 0, G_MAXUINT64);
+
+      pass_losses (get_losses (self, kin, pool), state);
+    }
+}
+
+/* Passes @kin's process, and returns it or, when restoring, a new child of @parent. */
+static Kin *
+pass_birth (GbLineage *self, Kin *kin, Kin *parent, guint n_processes, GbState *state)
+{
+  guint32 process = gb_state_pass (state, kin != NULL ? kin->process : 0, n_processes - 1);
+
+  if (kin != NULL)
+    return kin;
+  kin = add_kin (self, gb_state_require (state, find_kin (self, process) == NULL) ? process : 0);
+  g_hash_table_remove (self->living, NULL);
+  set_parent (kin, parent);
+  return kin;
+}
+
+static void
+list_roots (GbLineage *self, GPtrArray *roots)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  GHashTableIter iter;
+  gpointer value;
+
+  g_hash_table_iter_init (&iter, self->living);
+  while (g_hash_table_iter_next (&iter, NULL, &value))
+    for (Kin *kin = value; kin != NULL && g_hash_table_add (seen, kin); kin = kin->parent)
+      if (kin->parent == NULL)
+        g_ptr_array_add (roots, kin);
+}
+
+void
+gb_lineage_pass_state (GbLineage *self, guint n_processes, GbState *state)
+{
+  g_autoptr (GPtrArray) all = g_ptr_array_new ();
+
+  GB_STATE_NUMBER (state, self->n_forks);
+  list_roots (self, all);
+  g_ptr_array_set_size (all, gb_state_pass_length (state, all->len));
+  for (guint i = 0; i < all->len; i++)
+    all->pdata[i] = pass_birth (self, all->pdata[i], NULL, n_processes, state);
+  for (guint i = 0; i < all->len; i++)
+    {
+      Kin *kin = all->pdata[i];
+      const GList *child = kin->children.head;
+
+      pass_kin (self, kin, state);
+      for (guint n = gb_state_pass_length (state, kin->children.length); n > 0; n--)
+        {
+          g_ptr_array_add (
+              all, pass_birth (self, child != NULL ? child->data : NULL, kin, n_processes, state));
+          child = g_list_next (child);
+        }
+    }
 }
 
 /* ---- Heirs */

@@ -59,6 +59,31 @@ typedef struct
   guint64 size;
 } GbReleased;
 
+typedef struct
+{
+  guint64 offset;
+  guint32 module;
+  guint32 exact;
+  guint32 id;
+} GbLocationRecord;
+
+typedef struct
+{
+  guint64 which;
+  guint32 layer;
+  guint32 process;
+  GbSpace *space;
+} GbSpaceRecord;
+
+/* A moment at which all rows were written out, so that those before it can be forgotten. */
+typedef struct
+{
+  gint64 time;
+  GbTick tick;
+  guint64 blob;
+  GArray *starts; /* of the blocks that were live, as the sorted keys of GbPairs */
+} GbEpoch;
+
 struct GbWriter
 {
   GbLedger ledger;
@@ -81,7 +106,9 @@ struct GbWriter
   GArray *released;   /* a GbReleased for each thread */
   guint64 freed_size; /* of the last free, or 0 if it matched no block */
   GbLineage *lineage;
-  gsize sparse_slots; /* the live sets' allowance */
+  gsize sparse_slots;     /* the live sets' allowance */
+  GPtrArray *epochs;      /* GbEpoch, eldest first */
+  GbStrings *own_strings; /* of a head, whose catalog borrows those of its body */
 
   gboolean track_budget;
   guint64 n_steps_back;
@@ -98,6 +125,13 @@ typedef struct
   GbTick tick;
   guint64 bytes;
 } GbEnding;
+
+/* The caller sets up its ledger. */
+GbWriter *gb_writer_new_bare (void);
+
+/* Replaces the records of a new writer by those of @other, whose strings have the same ids.  Its
+ * stacks and keys are not looked up again, so later ones may repeat them. */
+void gb_writer_adopt_catalog (GbWriter *self, const GbCatalog *other);
 
 /* @which tells apart the spaces of one layer and process. */
 GbSpace *gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 which);

@@ -9,33 +9,19 @@
 
 #include <string.h>
 
-typedef struct
+static void
+free_epoch (gpointer epoch)
 {
-  guint64 offset;
-  guint32 module;
-  guint32 exact;
-  guint32 id;
-} LocationRecord;
-
-typedef struct
-{
-  guint64 which;
-  guint32 layer;
-  guint32 process;
-  GbSpace *space;
-} SpaceRecord;
+  g_array_unref (((GbEpoch *) epoch)->starts);
+  g_free (epoch);
+}
 
 GbWriter *
-gb_writer_new (const char *path, GError **error)
+gb_writer_new_bare (void)
 {
-  GbEncoder *encoder = gb_encoder_new (path, error);
-  GbWriter *self;
+  GbWriter *self = g_new0 (GbWriter, 1);
 
-  if (encoder == NULL)
-    return NULL;
-
-  self = g_new0 (GbWriter, 1);
-  gb_ledger_init (&self->ledger, encoder);
+  self->epochs = g_ptr_array_new_with_free_func (free_epoch);
   self->catalog = gb_catalog_new ();
   self->allocators = gb_intern_new (self->catalog->allocators, offsetof (GbAllocator, name));
   self->modules = gb_intern_new (self->catalog->modules, sizeof (GbModule));
@@ -43,12 +29,12 @@ gb_writer_new (const char *path, GError **error)
   self->holds = gb_intern_new (self->catalog->holds, sizeof (GbHold));
   self->traits = gb_intern_new (self->catalog->traits, sizeof (GbTraits));
   self->keys = gb_intern_new (self->catalog->keys, sizeof (GbKey));
-  self->location_ids = gb_array_new_numbered (sizeof (LocationRecord));
-  self->locations = gb_intern_new (self->location_ids, offsetof (LocationRecord, id));
+  self->location_ids = gb_array_new_numbered (sizeof (GbLocationRecord));
+  self->locations = gb_intern_new (self->location_ids, offsetof (GbLocationRecord, id));
   self->warnings = g_hash_table_new (NULL, NULL);
   self->gaps = gb_intern_new (self->catalog->gaps, offsetof (GbGap, count));
-  self->space_records = gb_array_new_numbered (sizeof (SpaceRecord));
-  self->spaces = gb_intern_new (self->space_records, offsetof (SpaceRecord, space));
+  self->space_records = gb_array_new_numbered (sizeof (GbSpaceRecord));
+  self->spaces = gb_intern_new (self->space_records, offsetof (GbSpaceRecord, space));
   self->spaces_by_process = g_ptr_array_new_with_free_func ((GDestroyNotify) g_slist_free);
   g_ptr_array_add (self->spaces_by_process, NULL);
   self->lineage = gb_lineage_new ();
@@ -56,6 +42,28 @@ gb_writer_new (const char *path, GError **error)
   self->key_cache = g_array_new (FALSE, TRUE, sizeof (GbKeyCache));
   self->released = g_array_new (FALSE, TRUE, sizeof (GbReleased));
   return self;
+}
+
+static GbWriter *
+start (GbEncoder *encoder)
+{
+  GbWriter *self = encoder != NULL ? gb_writer_new_bare () : NULL;
+
+  if (self != NULL)
+    gb_ledger_init (&self->ledger, encoder);
+  return self;
+}
+
+GbWriter *
+gb_writer_new (const char *path, GError **error)
+{
+  return start (gb_encoder_new (path, error));
+}
+
+GbWriter *
+gb_writer_new_growing (int fd, int journal, GError **error)
+{
+  return start (gb_encoder_new_growing (fd, journal, error));
 }
 
 void
@@ -67,7 +75,7 @@ gb_writer_free (GbWriter *self)
   gb_ledger_clear (&self->ledger);
   for (guint i = 1; i < self->space_records->len; i++)
     {
-      GbSpace *space = g_array_index (self->space_records, SpaceRecord, i).space;
+      GbSpace *space = g_array_index (self->space_records, GbSpaceRecord, i).space;
 
       gb_live_set_clear (&space->blocks);
       gb_writer_forget_scans (space);
@@ -85,6 +93,9 @@ gb_writer_free (GbWriter *self)
   gb_lineage_free (self->lineage);
   g_ptr_array_unref (self->spaces_by_process);
   g_hash_table_unref (self->warnings);
+  g_ptr_array_unref (self->epochs);
+  if (self->own_strings != NULL)
+    self->catalog->strings = self->own_strings;
   gb_catalog_free (self->catalog);
   g_free (self);
 }
@@ -99,6 +110,32 @@ GbCatalog *
 gb_writer_get_catalog (GbWriter *self)
 {
   return self->catalog;
+}
+
+static void
+index_records (GbIntern *index, const GArray *records)
+{
+  gsize size = g_array_get_element_size ((GArray *) records);
+
+  /* Only a damaged catalog has a record twice. */
+  for (guint i = 1; i < records->len && gb_intern_add (index, records->data + i * size) == i; i++)
+    ;
+}
+
+void
+gb_writer_adopt_catalog (GbWriter *self, const GbCatalog *other)
+{
+  index_records (self->allocators, other->allocators);
+  index_records (self->modules, other->modules);
+  index_records (self->traits, other->traits);
+  index_records (self->gaps, other->gaps);
+  index_records (self->holds, other->holds);
+  gb_catalog_copy_records (self->catalog, other);
+  g_ptr_array_set_size (self->spaces_by_process, other->processes->len);
+  for (guint i = 1; i < other->warnings->len; i++)
+    g_hash_table_insert (self->warnings,
+                         GUINT_TO_POINTER (g_array_index (other->warnings, GbWarning, i).text),
+                         GUINT_TO_POINTER (i));
 }
 
 /* ---- Naming */
@@ -158,8 +195,8 @@ gb_writer_module (GbWriter *self, const GbModule *module)
 guint32
 gb_writer_location (GbWriter *self, guint32 module, guint64 offset, gboolean exact)
 {
-  guint32 at = gb_intern_add (self->locations, &(LocationRecord){ offset, module, !!exact, 0 });
-  LocationRecord *record = &g_array_index (self->location_ids, LocationRecord, at);
+  guint32 at = gb_intern_add (self->locations, &(GbLocationRecord){ offset, module, !!exact, 0 });
+  GbLocationRecord *record = &g_array_index (self->location_ids, GbLocationRecord, at);
 
   if (record->id == 0)
     record->id = append (self->catalog->locations,
@@ -282,8 +319,8 @@ gb_writer_counter (GbWriter *self, guint32 key, guint64 value)
 GbSpace *
 gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 which)
 {
-  guint32 at = gb_intern_add (self->spaces, &(SpaceRecord){ which, layer, process, NULL });
-  SpaceRecord *record = &g_array_index (self->space_records, SpaceRecord, at);
+  guint32 at = gb_intern_add (self->spaces, &(GbSpaceRecord){ which, layer, process, NULL });
+  GbSpaceRecord *record = &g_array_index (self->space_records, GbSpaceRecord, at);
   gpointer *list = &self->spaces_by_process->pdata[process];
 
   if (record->space == NULL)
@@ -393,5 +430,10 @@ gb_writer_finish (GbWriter *self, GError **error)
   if (self->ledger.n_refused > 0)
     gb_writer_note_gap (self, &(GbGap){ .count = self->ledger.n_refused },
                         _ ("Events with an impossible size were skipped, so totals may be wrong"));
+  if (self->ledger.kept_from > 0)
+    gb_writer_note_gap (self,
+                        &(GbGap){ .effect = GB_GAP_TOO_LOW, .whole_from = self->ledger.kept_from },
+                        _ ("Blocks that ended long ago were forgotten, so ranges start where the "
+                           "trace is whole"));
   return gb_ledger_finish (&self->ledger, self->catalog, error);
 }

@@ -1,0 +1,35 @@
+/* gb-growth.h: a store that is still being written, by a writer from gb_writer_new_growing().
+ *
+ * Its file holds only full chunks.  A head is the rest of a trace that ends now: the directory, the
+ * catalog, the unfinished chunks and the live blocks.  A checkpoint is a head that is kept in the
+ * file, with all else that it takes to go on from there after a crash.
+ */
+#pragma once
+
+#include "base/gb-state.h"
+#include "store/gb-writer.h"
+
+/* A writer with no live blocks, which is good for warnings, names and gb_writer_extend().  It needs
+ * nothing of @body but its strings, so it may be finished while that goes on in another thread. */
+GbWriter *gb_writer_new_head (GbWriter *body, GError **error);
+
+/* Returns what gb_store_open_head() takes. */
+GBytes *gb_writer_finish_head (GbWriter *self, GError **error);
+
+/* Forgets the blocks that ended, and the instants that were, before @time: as nearly as it can,
+ * which is up to the time of one of the earlier calls. */
+void gb_writer_forget (GbWriter *self, gint64 time);
+
+/* FALSE between the scan of a process and its end, since no checkpoint holds verdicts. */
+gboolean gb_writer_can_save (GbWriter *self);
+
+/* Replaces the checkpoint in one step.  @state is the importer's, and may refer to the catalog and
+ * its strings by index.  Then frees the room of rows that have been forgotten for @grace
+ * microseconds, until when earlier heads can read them.  Returns its size, or 0 on failure. */
+gsize gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, gint64 grace,
+                                 GError **error);
+
+/* Brings @self, a new writer, to the checkpoint in the file @fd and returns that @state.  If
+ * @journal is not -1, a write that was cut short is undone first, in the file. */
+GBytes *gb_writer_resume (GbWriter *self, int fd, int journal, GCancellable *cancellable,
+                          GError **error);

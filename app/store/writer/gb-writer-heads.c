@@ -1,0 +1,124 @@
+/* gb-writer-heads.c: ends a copy of a growing trace, and forgets the beginning of the original. */
+#include "base/containers/gb-memory.h"
+#include "base/containers/gb-sort.h"
+#include "store/gb-growth.h"
+#include "store/writer/gb-writer-private.h"
+
+typedef struct
+{
+  GbWriter *body;
+  const GbSpace *space;
+  GbEnding ending;
+} Copying;
+
+static GbSpace *
+get_space (GbWriter *self, guint index)
+{
+  return g_array_index (self->space_records, GbSpaceRecord, index).space;
+}
+
+static void
+copy_block (const GbBlock *block, gpointer data)
+{
+  Copying *self = data;
+  GbBlock copy = *block;
+
+  if (copy.start < self->space->inherited_before)
+    copy.key = gb_writer_inherit_key (self->body, copy.key, self->space->heir);
+  gb_ending_add (&self->ending, &copy, 0);
+}
+
+static void
+copy_spans (const GbRangeMap *spans, gboolean are_empty, GbEnding *ending)
+{
+  for (const GbSpan *span = spans != NULL ? gb_range_map_next (spans, 0) : NULL; span != NULL;
+       span = gb_range_map_next (spans, span->end))
+    gb_ending_add (ending,
+                   &(GbBlock){ span->begin, are_empty ? 0 : span->end - span->begin,
+                               span->value[GB_SPAN_START], span->value[GB_SPAN_KEY] },
+                   span->value[GB_SPAN_METADATA]);
+}
+
+GbWriter *
+gb_writer_new_head (GbWriter *body, GError **error)
+{
+  GbEncoder *encoder = gb_encoder_new_head (body->ledger.encoder, error);
+  GbWriter *self;
+
+  if (encoder == NULL)
+    return NULL;
+  self = gb_writer_new_bare ();
+  gb_ledger_init_copy (&self->ledger, &body->ledger, encoder);
+  self->n_steps_back = body->n_steps_back;
+  self->n_unmatched = body->n_unmatched;
+  for (guint i = 1; i < body->space_records->len; i++)
+    {
+      const GbSpace *space = get_space (body, i);
+      Copying copying = { body, space, { self, space->layer, GB_ENDED_NEVER } };
+
+      gb_live_set_foreach (&space->blocks, FALSE, copy_block, &copying);
+      copy_spans (space->spans, FALSE, &copying.ending);
+      copy_spans (space->empty, TRUE, &copying.ending);
+    }
+  self->own_strings = self->catalog->strings;
+  self->catalog->strings = body->catalog->strings;
+  gb_writer_adopt_catalog (self, body->catalog);
+  return self;
+}
+
+GBytes *
+gb_writer_finish_head (GbWriter *self, GError **error)
+{
+  return gb_writer_finish (self, error) ? gb_encoder_dup_image (self->ledger.encoder) : NULL;
+}
+
+/* ---- Forgetting */
+
+static void
+list_span_starts (const GbRangeMap *spans, GArray *starts)
+{
+  for (const GbSpan *span = spans != NULL ? gb_range_map_next (spans, 0) : NULL; span != NULL;
+       span = gb_range_map_next (spans, span->end))
+    gb_array_push_bytes (starts, &(GbPair){ span->value[GB_SPAN_START] });
+}
+
+static GArray *
+list_starts (GbWriter *self)
+{
+  GArray *starts = g_array_new (FALSE, FALSE, sizeof (GbPair));
+
+  for (guint i = 1; i < self->space_records->len; i++)
+    {
+      const GbSpace *space = get_space (self, i);
+
+      for (gsize at = 0; at < space->blocks.n_slots; at++)
+        if (space->blocks.slots[at].address != 0)
+          gb_array_push_bytes (starts, &(GbPair){ space->blocks.slots[at].start });
+      list_span_starts (space->spans, starts);
+      list_span_starts (space->empty, starts);
+    }
+  gb_sort_pairs ((GbPair *) starts->data, starts->len);
+  return starts;
+}
+
+void
+gb_writer_forget (GbWriter *self, gint64 time)
+{
+  GbLedger *ledger = &self->ledger;
+  GbEpoch epoch = { ledger->time + 1, ledger->next_tick, .starts = list_starts (self) };
+  const GbEpoch *last;
+  guint n = 0;
+
+  gb_ledger_flush (ledger);
+  epoch.blob = gb_encoder_close_groups (ledger->encoder);
+  g_ptr_array_add (self->epochs, g_memdup2 (&epoch, sizeof epoch));
+  while (n < self->epochs->len && ((GbEpoch *) self->epochs->pdata[n])->time <= time)
+    n++;
+  if (n == 0)
+    return;
+  last = self->epochs->pdata[n - 1];
+  gb_encoder_forget (ledger->encoder, last->blob, last->tick, last->starts);
+  ledger->kept_tick = last->tick;
+  ledger->kept_from = last->time;
+  g_ptr_array_remove_range (self->epochs, 0, n);
+}
