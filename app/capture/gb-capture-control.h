@@ -103,6 +103,7 @@ typedef struct
 typedef struct
 {
   GbCaptureHeader header;
+  GbCaptureDebt debt;
   uint32_t layout;
   uint32_t pid_namespace; /* the inode of the launcher's */
   uint64_t cookie;

@@ -65,6 +65,17 @@ typedef struct
   uint64_t final_size; /* of the file, once it is finished */
 } GbCaptureHeader;
 
+/* Since version 2 this follows the header, if there is room before the first chunk.  With the
+ * magic set, the capture has holes: what they held is in the named file of the same folder, a
+ * growing store, whose checkpoint tells where to read on. */
+typedef struct
+{
+  uint64_t magic;
+  char name[248];
+} GbCaptureDebt;
+
+#define GB_DEBT_MAGIC 0x73776f722e626721u
+
 typedef enum
 {
   GB_CHUNK_EXTENT = 1, /* padding to a multiple of GB_BUFFER_SIZE in the file, then an extent */
@@ -85,14 +96,17 @@ typedef struct
 typedef struct
 {
   uint16_t length;   /* of the records; stored after each one is whole */
-  uint16_t count;    /* of the records, for showing progress */
+  uint16_t count;    /* of the records, for showing progress; with GB_COUNT_WRITING */
   uint32_t process;  /* counts from 1; fork and exec each start a new one */
   uint32_t stream;   /* counts from 1 across the capture */
   uint32_t sequence; /* counts from 0 within the stream */
   uint64_t stamp;    /* what the first record's stamp is relative to */
   uint32_t pid;
-  uint32_t tid;
+  uint32_t tid : 31;
+  uint32_t is_holding : 1; /* the stamp is for a release, which may happen before its record */
 } GbBufferHeader;
+
+#define GB_COUNT_WRITING 0x8000 /* the thread has taken a stamp that no record shows yet */
 
 typedef struct
 {
@@ -124,6 +138,7 @@ typedef enum
   GB_SIDE_RESIDENT_SIZE, /* a GbSideProcess, with the size in bytes */
   GB_SIDE_GAP,           /* since version 2: a GbSideGap, then a sentence for the user */
   GB_SIDE_EXEC,          /* since version 2: a GbSideExec, then the typed program */
+  GB_SIDE_MARK,          /* since version 2: its name */
   /* Each of these starts 256 kinds, whose contents their writers define. */
   GB_SIDE_SNAPSHOT = 0x100,
   GB_SIDE_KERNEL = 0x200,

@@ -9,8 +9,10 @@
 #include "document/gb-cache.h"
 #include "document/symbolize/gb-symbolize.h"
 #include "import/capture/gb-capture-frames.h"
+#include "import/capture/live/gb-capture-follower.h"
 #include "import/gb-importer.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +21,7 @@
 struct GbDocument
 {
   char *path;
-  GbStore *store;
+  char *source;         /* what is read: the path, or the capture that stands for it */
   GbCacheEntry *entry;  /* or NULL */
   gboolean is_cached;   /* the store is the entry's */
   GPtrArray *warnings;  /* of opening */
@@ -30,6 +32,8 @@ struct GbDocument
   GbOutput *converted; /* the store's file; NULL if the trace was a store already */
 
   GMutex lock; /* guards the rest */
+  GbStore *store;
+  gboolean is_growing;
   GbTraceOptions options;
   GbTrace *trace;
 };
@@ -90,7 +94,7 @@ write_store (GbDocument *self, GbInput *input, const char *path, gboolean *unwri
       return FALSE;
     }
   warnings =
-      gb_symbolize_elf (gb_writer_get_catalog (writer), self->path, self->binaries,
+      gb_symbolize_elf (gb_writer_get_catalog (writer), self->source, self->binaries,
                         gb_input_get_progress (input), gb_input_get_cancellable (input), error);
   if (warnings == NULL)
     return FALSE;
@@ -112,7 +116,7 @@ import_into (GbDocument *self, GbOutput *output, gboolean *unwritable, GbProgres
   gsize length;
 
   gb_progress_begin (progress, _ ("Reading the trace"));
-  input = gb_input_open (self->path, is_trace, progress, cancellable, error);
+  input = gb_input_open (self->source, is_trace, progress, cancellable, error);
   if (input == NULL)
     return NULL;
   head = gb_input_peek (input, &length);
@@ -191,8 +195,67 @@ document_new (const char *path)
   GbDocument *self = g_atomic_rc_box_new0 (GbDocument);
 
   self->path = g_strdup (path);
+  self->source = g_strdup (path);
   self->warnings = g_ptr_array_new_with_free_func (g_free);
   g_mutex_init (&self->lock);
+  return self;
+}
+
+/* A recorder that was killed just as it had finished left the whole trace in its growing store. */
+static void
+prefer_finished_rows (GbDocument *self)
+{
+  int fd = g_file_test (self->source, G_FILE_TEST_IS_REGULAR)
+               ? open (self->source, O_RDONLY | O_CLOEXEC)
+               : -1;
+  g_autofree char *rows = fd >= 0 ? gb_capture_follower_find_rows (fd) : NULL;
+  g_autofree char *journal = g_strconcat (rows ?: "", "-journal", NULL);
+  struct stat status;
+
+  if (fd >= 0)
+    close (fd);
+  if (rows == NULL || !is_plain_store (rows)
+      || (stat (journal, &status) == 0 && status.st_size > 0))
+    return;
+  g_free (self->source);
+  self->source = g_steal_pointer (&rows);
+}
+
+static void
+find_source (GbDocument *self)
+{
+  g_free (self->source);
+  self->source = gb_live_link_find_capture (self->path, &self->is_growing) ?: g_strdup (self->path);
+}
+
+/* Leaves the store NULL, and succeeds, unless a recorder answers for the path. */
+static gboolean
+ask_recorder (GbDocument *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  find_source (self);
+  if (self->is_growing
+      && (self->store = gb_live_link_open (self->source, cancellable, &failure)) != NULL)
+    return TRUE;
+  if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED))
+    find_source (self);
+  else if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  prefer_finished_rows (self);
+  return TRUE;
+}
+
+GbDocument *
+gb_document_new_for_store (const char *path, GbStore *store)
+{
+  GbDocument *self = document_new (path);
+
+  self->store = store;
+  self->trace = gb_trace_new (store, NULL);
   return self;
 }
 
@@ -201,9 +264,16 @@ gb_document_open (const char *path, GbProgress *progress, GCancellable *cancella
 {
   g_autoptr (GbDocument) self = document_new (path);
 
-  self->entry = gb_cache_entry_new (path);
-  if (is_plain_store (path))
-    self->store = gb_store_open (path, error);
+  if (!ask_recorder (self, cancellable, error))
+    return NULL;
+  self->entry = self->is_growing ? NULL : gb_cache_entry_new (self->source);
+  if (self->store != NULL)
+    {
+      self->trace = gb_trace_new (self->store, &self->options);
+      return g_steal_pointer (&self);
+    }
+  if (is_plain_store (self->source))
+    self->store = gb_store_open (self->source, error);
   else if (self->entry == NULL)
     self->store = import_nameless (self, progress, cancellable, error);
   else if ((self->store = open_cached (self)) == NULL)
@@ -256,6 +326,7 @@ document_clear (gpointer data)
   g_ptr_array_unref (self->warnings);
   g_mutex_clear (&self->lock);
   g_free (self->target);
+  g_free (self->source);
   g_free (self->path);
 }
 
@@ -277,6 +348,42 @@ gb_document_dup_trace (GbDocument *self)
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
 
   return gb_trace_ref (self->trace);
+}
+
+gboolean
+gb_document_is_growing (GbDocument *self)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
+
+  return self->is_growing;
+}
+
+gboolean
+gb_document_refresh (GbDocument *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbDocument) newer = NULL;
+  g_autoptr (GbTrace) old_trace = NULL;
+  g_autoptr (GbStore) old_store = NULL;
+
+  if (!gb_document_is_growing (self))
+    return TRUE;
+  if ((newer = gb_document_open (self->path, NULL, cancellable, error)) == NULL)
+    return FALSE;
+  g_mutex_lock (&self->lock);
+  old_trace = self->trace;
+  old_store = self->store;
+  self->store = gb_store_ref (newer->store);
+  self->is_growing = newer->is_growing;
+  g_clear_pointer (&self->options.late_symbols, g_array_unref);
+  self->trace = gb_trace_new (self->store, &self->options);
+  g_mutex_unlock (&self->lock);
+  return TRUE;
+}
+
+gboolean
+gb_document_ask (GbDocument *self, GbAsk ask, const char *name, GError **error)
+{
+  return gb_live_link_ask (self->source, ask, name, error);
 }
 
 /* Puts @value in one field of the options, makes the trace anew and returns what was there. */
@@ -359,13 +466,14 @@ gb_document_list_warnings (GbDocument *self)
 gboolean
 gb_document_save (GbDocument *self, const char *path, GCancellable *cancellable, GError **error)
 {
-  const char *inputs[] = { self->path, NULL };
+  const char *inputs[] = { self->path, self->source, NULL };
   g_autoptr (GbOutput) output = gb_output_new (path, inputs, error);
+  g_autoptr (GbTrace) trace = gb_document_dup_trace (self);
   g_autoptr (GArray) symbols = gb_document_dup_symbols (self);
 
   return output != NULL
-         && gb_store_copy (self->store, gb_output_get_temporary_path (output), symbols, cancellable,
-                           error)
+         && gb_store_copy (gb_trace_get_store (trace), gb_output_get_temporary_path (output),
+                           symbols, cancellable, error)
          && !g_cancellable_set_error_if_cancelled (cancellable, error)
          && gb_output_commit (output, error);
 }
@@ -375,16 +483,23 @@ gb_document_begin_convert (const char *path, const char *output, GbBinaries *bin
                            GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbDocument) self = document_new (path);
-  const char *inputs[] = { path, NULL };
   gboolean unwritable = FALSE;
 
   self->target = g_strdup (output);
   self->binaries = binaries;
-  if (is_plain_store (path))
-    self->store = gb_store_open (path, error);
+  if (binaries == NULL && !ask_recorder (self, cancellable, error))
+    return NULL;
+  if (self->store != NULL)
+    {
+      self->trace = gb_trace_new (self->store, NULL);
+      return g_steal_pointer (&self);
+    }
+  if (is_plain_store (self->source))
+    self->store = gb_store_open (self->source, error);
   else if (gb_output_is_direct (output))
     self->store = import_nameless (self, progress, cancellable, error);
-  else if ((self->converted = gb_output_new (output, inputs, error)) != NULL)
+  else if ((self->converted = gb_output_new (output, (const char *[]){ self->source, NULL }, error))
+           != NULL)
     self->store = import_into (self, self->converted, &unwritable, progress, cancellable, error);
   if (self->store == NULL)
     return NULL;

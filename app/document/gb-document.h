@@ -8,6 +8,7 @@
 
 #include "analysis/trace/gb-trace.h"
 #include "base/gb-progress.h"
+#include "document/live/gb-live-link.h"
 #include "symbols/elf/gb-binaries.h"
 
 typedef struct GbDocument GbDocument;
@@ -17,8 +18,12 @@ typedef struct GbDocument GbDocument;
 char *gb_document_describe_formats (void);
 char *gb_document_dup_patterns (void);
 
+/* @path may be the output of a recording that is in progress, or that was killed. */
 GbDocument *gb_document_open (const char *path, GbProgress *progress, GCancellable *cancellable,
                               GError **error);
+
+/* Takes @store, which was made from @path. */
+GbDocument *gb_document_new_for_store (const char *path, GbStore *store);
 GbDocument *gb_document_ref (GbDocument *self);
 void gb_document_unref (GbDocument *self);
 
@@ -26,6 +31,15 @@ const char *gb_document_get_path (GbDocument *self);
 
 /* A reference to the trace as it is now.  The setters below replace it. */
 GbTrace *gb_document_dup_trace (GbDocument *self);
+
+/* TRUE if the trace is the part so far of a recording. */
+gboolean gb_document_is_growing (GbDocument *self);
+
+/* Replaces such a trace by its newest state, which may be the finished one.  Blocks. */
+gboolean gb_document_refresh (GbDocument *self, GCancellable *cancellable, GError **error);
+
+/* Has its recorder take a mark, a snapshot or a scan called @name, now.  Blocks. */
+gboolean gb_document_ask (GbDocument *self, GbAsk ask, const char *name, GError **error);
 
 /* Each takes a reference; NULL removes.  Symbols are also kept for the next opening. */
 void gb_document_set_symbols (GbDocument *self, GArray *late_symbols);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/gb-state.h"
 #include "capture/gb-capture.h"
 #include "store/gb-writer.h"
 
@@ -22,6 +23,10 @@ typedef struct
 
   /* Reports what is left, and frees @self. */
   void (*end) (gpointer self);
+
+  /* For a checkpoint.  None is made while it fails the state, or once a reader without it has
+   * begun. */
+  void (*pass_state) (gpointer self, GbState *state);
 } GbSideReader;
 
 /* The catalog's process that has @pid now, or had it last.  One that the recorder has not seen is

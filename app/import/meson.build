@@ -15,6 +15,8 @@ sources = files(
   'capture/gb-capture-stacks.c',
   'capture/gb-capture-stream.c',
   'capture/gb-capture-timeline.c',
+  'capture/live/gb-capture-follower.c',
+  'capture/live/gb-capture-watch.c',
   'etl/file/gb-etl-file.c',
   'etl/file/gb-etl-header.c',
   'etl/file/gb-etl-merge.c',

@@ -139,7 +139,7 @@ empty_buffer (GbDrain *self, GbExtentHead *extent, guint index)
 
   if (!pack (self, buffer))
     return FALSE;
-  self->n_packed_events += buffer->count;
+  self->n_packed_events += buffer->count & ~GB_COUNT_WRITING;
   buffer->length = buffer->count = 0;
   __atomic_fetch_and (&extent->asking, ~BIT (index), __ATOMIC_SEQ_CST);
   gb_store (&extent->states[index], 0);
@@ -247,6 +247,6 @@ gb_drain_count_events (GbDrain *self)
   for (guint number = 0; (extent = gb_shared_file_get_extent (self->shared, number)); number++)
     for (guint i = 1; i < GB_EXTENT_BUFFERS; i++)
       if (gb_load (&extent->states[i]) != 0)
-        count += gb_load (&gb_extent_get_buffer (extent, i)->count);
+        count += gb_load (&gb_extent_get_buffer (extent, i)->count) & ~GB_COUNT_WRITING;
   return count;
 }

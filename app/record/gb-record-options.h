@@ -27,5 +27,6 @@ typedef struct
   guint64 holders_interval;  /* and every so many nanoseconds, unless 0 */
   GbScanSource scan_source;  /* without one there are no scans */
   GbProgress *scan_progress; /* has a stage while a long scan holds up an exit; or NULL */
+  gint64 keep;               /* nanoseconds after which the trace forgets an ended block, or 0 */
   GbBinaries *binaries;      /* gets the programs and libraries as they are loaded */
 } GbRecordOptions;

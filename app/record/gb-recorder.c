@@ -22,7 +22,14 @@
 #define MILLISECOND G_GUINT64_CONSTANT (1000000)
 #define TICK (10 * MILLISECOND)
 #define FLUSH_INTERVAL (250 * MILLISECOND)
+#define SEAL_PATIENCE (200 * G_TIME_SPAN_MILLISECOND)
 #define GRACE (100 * MILLISECOND) /* for children that end because the program has */
+
+typedef struct
+{
+  GbWishKind kind;
+  char name[];
+} Wish;
 
 struct GbRecorder
 {
@@ -51,8 +58,13 @@ struct GbRecorder
   int want_skip;
   guint64 want_signals;
 
-  GMutex lock;
+  GMutex lock; /* guards the rest */
   GbRecordStatus status;
+  GCond sealed;
+  gboolean wants_seal;
+  guint64 sealed_time;
+  gboolean is_finished;
+  GQueue wishes;
 };
 
 static const GbCompanion *
@@ -113,6 +125,7 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   g_autofree char *command = NULL;
 
   g_mutex_init (&self->lock);
+  g_cond_init (&self->sealed);
   self->options = *options;
   self->companions = g_array_new (TRUE, TRUE, sizeof (GbCompanion));
   self->context.pids = g_array_new (FALSE, FALSE, sizeof (GPid));
@@ -155,6 +168,8 @@ gb_recorder_free (GbRecorder *self)
   gb_shared_file_free (self->shared);
   g_array_unref (self->companions);
   g_array_unref (self->context.pids);
+  g_queue_clear_full (&self->wishes, g_free);
+  g_cond_clear (&self->sealed);
   g_mutex_clear (&self->lock);
   g_free (self);
 }
@@ -205,6 +220,51 @@ gb_recorder_get_status (GbRecorder *self, GbRecordStatus *status)
   *status = self->status;
   g_mutex_unlock (&self->lock);
   status->paused = g_atomic_int_get (&self->want_paused);
+}
+
+gboolean
+gb_recorder_wish (GbRecorder *self, GbWishKind kind, const char *name)
+{
+  Wish *wish;
+
+  if (kind == GB_WISH_HOLDERS && self->scans == NULL)
+    return FALSE;
+  wish = g_malloc (sizeof *wish + strlen (name) + 1);
+  wish->kind = kind;
+  memcpy (wish->name, name, strlen (name) + 1);
+  g_mutex_lock (&self->lock);
+  g_queue_push_tail (&self->wishes, wish);
+  g_mutex_unlock (&self->lock);
+  gb_drain_ring (self->drain);
+  return TRUE;
+}
+
+static GbExtentHead *
+lend_extent (void *self, unsigned index)
+{
+  return gb_shared_file_get_extent (((GbRecorder *) self)->shared, index);
+}
+
+static uint64_t
+wait_for_seal (void *data)
+{
+  GbRecorder *self = data;
+  gint64 deadline = g_get_monotonic_time () + SEAL_PATIENCE;
+  guint64 now = gb_capture_now ();
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
+
+  self->wants_seal = TRUE;
+  gb_drain_ring (self->drain);
+  while (self->sealed_time < now && !self->is_finished
+         && g_cond_wait_until (&self->sealed, &self->lock, deadline))
+    ;
+  return self->sealed_time >= now ? self->sealed_time : 0;
+}
+
+GbCaptureTap
+gb_recorder_get_tap (GbRecorder *self)
+{
+  return (GbCaptureTap){ self->control, self, lend_extent, wait_for_seal };
 }
 
 static void
@@ -352,6 +412,54 @@ answer_petitions (GbRecorder *self)
 }
 
 static void
+grant (GbRecorder *self, const Wish *wish)
+{
+  if (self->context.paused)
+    return;
+  gb_capture_file_add_side (self->context.file, GB_SIDE_MARK, gb_capture_now (), wish->name,
+                            strlen (wish->name));
+  if (wish->kind == GB_WISH_HOLDERS && !is_closing (self))
+    gb_scan_queue_add_round (self->scans, self->roster, wish->name);
+  if (wish->kind != GB_WISH_SNAPSHOT)
+    return;
+  watch (self, gb_capture_now ());
+  for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
+    if (it->class->snapshot != NULL)
+      it->class->snapshot (it->self, &self->context, 0, 0, wish->name);
+}
+
+/* Wishes come first, so that whoever reads the recording next sees them granted. */
+static void
+answer_readers (GbRecorder *self)
+{
+  gboolean wants_seal;
+  guint64 time;
+  GQueue wishes;
+
+  g_mutex_lock (&self->lock);
+  wants_seal = self->wants_seal;
+  wishes = self->wishes;
+  self->wants_seal = FALSE;
+  g_queue_init (&self->wishes);
+  g_mutex_unlock (&self->lock);
+  for (const GList *item = wishes.head; item != NULL; item = item->next)
+    grant (self, item->data);
+  g_queue_clear_full (&wishes, g_free);
+  if (!wants_seal)
+    return;
+
+  time = gb_capture_now ();
+  gb_roster_update (self->roster);
+  gb_drain_log_clock (self->drain);
+  if (!gb_capture_file_flush (self->context.file, NULL))
+    return;
+  g_mutex_lock (&self->lock);
+  self->sealed_time = time;
+  g_cond_broadcast (&self->sealed);
+  g_mutex_unlock (&self->lock);
+}
+
+static void
 tick (GbRecorder *self, guint64 now)
 {
   self->next_tick = now + TICK;
@@ -438,6 +546,7 @@ serve (GbRecorder *self)
       answer_petitions (self);
       serve_scans (self);
       gb_drain_serve (self->drain, gb_roster_update (self->roster));
+      answer_readers (self);
       if ((now = gb_capture_now ()) >= self->next_tick)
         tick (self, now);
       gb_drain_sleep (self->drain, bell, self->next_tick - now);
@@ -542,5 +651,9 @@ gb_recorder_run (GbRecorder *self, GError **error)
       finish (self);
     }
   pthread_mutex_unlock (&self->control->launcher);
+  g_mutex_lock (&self->lock);
+  self->is_finished = TRUE;
+  g_cond_broadcast (&self->sealed);
+  g_mutex_unlock (&self->lock);
   return started;
 }

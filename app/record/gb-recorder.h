@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "capture/gb-capture-tap.h"
 #include "record/gb-capture-file.h"
 #include "record/gb-record-options.h"
 
@@ -54,5 +55,18 @@ void gb_recorder_send_signal (GbRecorder *self, int signal_number); /* to the pr
 void gb_recorder_share_signal (GbRecorder *self, int signal_number);
 
 void gb_recorder_get_status (GbRecorder *self, GbRecordStatus *status);
+
+typedef enum
+{
+  GB_WISH_MARK,
+  GB_WISH_SNAPSHOT, /* a mark, and a resident set of the same name */
+  GB_WISH_HOLDERS,  /* a mark, and a scan of every process */
+} GbWishKind;
+
+/* Has it done soon, unless the recording is paused.  FALSE for a scan, if it makes none. */
+gboolean gb_recorder_wish (GbRecorder *self, GbWishKind kind, const char *name);
+
+/* Valid as long as the recorder. */
+GbCaptureTap gb_recorder_get_tap (GbRecorder *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbRecorder, gb_recorder_free)

@@ -97,7 +97,7 @@ gb_shared_file_new (int fd, const char *path, GError **error)
   self->fd = self->lies_apart ? -1 : copy;
   if (copy >= 0)
     self->capture = gb_capture_file_new_for_fd (
-        copy, path, self->lies_apart ? sizeof (GbCaptureHeader) : GB_CONTROL_SIZE, error);
+        copy, path, self->lies_apart ? offsetof (GbControl, layout) : GB_CONTROL_SIZE, error);
   if (self->capture != NULL && (code = map_control (self, copy)) == 0
       && (code = gb_shared_file_add_extent (self)) == 0)
     return self;

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,25 +52,12 @@ exists (const char *path)
   return lstat (path, &status) == 0;
 }
 
-static gboolean
-is_name_of (const char *path, int fd)
-{
-  struct stat named, opened;
-
-  return path != NULL && lstat (path, &named) == 0 && fstat (fd, &opened) == 0
-         && named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
-}
-
 /* Where the file is now, or NULL if it has been deleted. */
 static char *
 find_name (const Place *place)
 {
-  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", place->fd);
-  g_autofree char *moved = g_file_read_link (link, NULL);
-
-  if (is_name_of (place->capture, place->fd))
-    return g_strdup (place->capture);
-  return is_name_of (moved, place->fd) ? g_steal_pointer (&moved) : NULL;
+  return gb_is_name_of_file (place->capture, place->fd) ? g_strdup (place->capture)
+                                                        : gb_find_file_name (place->fd);
 }
 
 static char *
@@ -238,17 +224,6 @@ gb_destination_get_fd (GbDestination *self)
   return self->place.fd;
 }
 
-static gboolean
-copy_file (int from, int to)
-{
-  off_t offset = 0;
-  ssize_t n;
-
-  while ((n = sendfile (to, from, &offset, 1 << 30)) > 0 || (n < 0 && errno == EINTR))
-    ;
-  return n == 0;
-}
-
 /* A deleted file cannot be given a name again, so it is copied. */
 static gboolean
 move_capture (GbDestination *self, Place *place)
@@ -261,7 +236,7 @@ move_capture (GbDestination *self, Place *place)
       old.fd = place->fd;
       place->fd = self->place.fd;
     }
-  else if (!copy_file (self->place.fd, place->fd))
+  else if (!gb_copy_file (self->place.fd, place->fd))
     {
       unlink (place->capture);
       return FALSE;
@@ -287,7 +262,7 @@ settle_at (GbDestination *self, const char *output, gboolean may_replace)
 
   /* The second case is that of a working directory that was renamed. */
   if (is_usable && output == self->place.output && name != NULL
-      && (g_str_equal (name, self->place.capture) || is_name_of (capture, self->place.fd)))
+      && (g_str_equal (name, self->place.capture) || gb_is_name_of_file (capture, self->place.fd)))
     {
       g_free (self->place.capture);
       self->place.capture = g_steal_pointer (&name);
@@ -326,7 +301,7 @@ gb_destination_settle (GbDestination *self)
 gboolean
 gb_destination_adopt_capture (GbDestination *self, GError **error)
 {
-  if (!is_name_of (self->place.capture, self->place.fd))
+  if (!gb_is_name_of_file (self->place.capture, self->place.fd))
     return gb_fail (error, GB_ERROR_FAILED,
                     _ ("The raw capture was deleted, and there is no room to restore it"));
   if (!gb_output_adopt (self->place.output, self->place.capture))

@@ -2,6 +2,17 @@
 #include "workflow/gb-recording.h"
 
 #include "workflow/gb-destination.h"
+#include "workflow/live/gb-growing-file.h"
+#include "workflow/live/gb-live-host.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum
+{
+  KEEP_CAPTURE = 1 << 0,
+  HASTY = 1 << 1,
+};
 
 struct GbRecording
 {
@@ -9,6 +20,14 @@ struct GbRecording
   GbBinaries *binaries;
   GbRecorder *recorder;
   gboolean started;
+  gboolean keeps_capture;
+
+  /* Any may be NULL: the capture is then imported once it is complete. */
+  GbGrowingFile *growing;
+  GbCaptureFollower *follower;
+  GbNamer *namer;
+  GbLiveHost *host;
+  int capture; /* the one that is followed; the destination may come to have a copy */
 };
 
 static void
@@ -40,6 +59,53 @@ list_inputs (const GbRecordOptions *options, const char *program)
   return g_strv_builder_end (inputs);
 }
 
+/* Where the capture is to be imported afterwards, it is followed only for scans, and no rows are
+ * kept.  That goes for the kernel's records too, which come too late to be read in order. */
+static void
+follow (GbRecording *self, const GbRecordOptions *options, gboolean raw)
+{
+  static const GDebugKey keys[] = { { "keep-capture", KEEP_CAPTURE }, { "hasty", HASTY } };
+  guint debug = g_parse_debug_string (g_getenv ("GOLDBAR_RECORD_DEBUG"), keys, G_N_ELEMENTS (keys));
+  const char *capture = gb_destination_get_capture (self->destination);
+  GbFollowing following = { gb_recorder_get_tap (self->recorder), .rows = -1, .journal = -1 };
+  g_autofree char *link = NULL;
+
+  self->capture = fcntl (gb_destination_get_fd (self->destination), F_DUPFD_CLOEXEC, 3);
+  self->keeps_capture = debug & KEEP_CAPTURE;
+  following.capture = self->capture;
+  if (!raw && !options->kernel && !options->system
+      && (self->growing = gb_growing_file_new (capture)) != NULL)
+    {
+      following.rows = self->growing->rows;
+      following.journal = self->growing->journal;
+      following.name = self->keeps_capture ? NULL : self->growing->name;
+      following.keep = options->keep;
+      following.is_hasty = debug & HASTY;
+    }
+  if (self->capture >= 0 && (self->growing != NULL || (options->heap && !options->no_scan)))
+    self->follower = gb_capture_follower_new (&following, NULL);
+  if (self->follower == NULL || self->growing == NULL)
+    return;
+  link = g_strdup_printf ("/proc/self/fd/%d", self->capture);
+  self->namer = gb_namer_new (link, self->binaries);
+  self->host = gb_live_host_new (
+      capture, &(GbLiveParts){ self->recorder, self->follower, self->namer, following.rows });
+}
+
+/* Afterwards the capture opens by itself, or with the store that is left beside it. */
+static void
+stop_following (GbRecording *self)
+{
+  g_autofree char *rows = NULL;
+
+  if (self->host != NULL)
+    gb_live_host_stop (self->host);
+  g_clear_pointer (&self->follower, gb_capture_follower_free);
+  if (self->growing != NULL && (rows = gb_capture_follower_find_rows (self->capture)) != NULL)
+    gb_growing_file_leave_beside (self->growing, gb_recording_get_capture (self));
+  g_clear_pointer (&self->growing, gb_growing_file_free);
+}
+
 GbRecording *
 gb_recording_new (const GbRecordOptions *options, const char *output, gboolean raw, GError **error)
 {
@@ -48,6 +114,12 @@ gb_recording_new (const GbRecordOptions *options, const char *output, gboolean r
   g_autofree char *named = g_strconcat (stem, raw ? ".capture" : ".goldbar", NULL);
   GbRecordOptions own = *options;
 
+  self->capture = -1;
+  if (options->keep != 0 && (raw || options->kernel || options->system))
+    {
+      gb_fail (error, GB_ERROR_USAGE, _ ("--keep does not work with --raw, --kernel or --system"));
+      return NULL;
+    }
   own.binaries = self->binaries = gb_binaries_new ();
   self->destination = gb_destination_new (output ?: named, output != NULL, error);
   if (self->destination == NULL)
@@ -59,6 +131,7 @@ gb_recording_new (const GbRecordOptions *options, const char *output, gboolean r
                                 list_inputs (options, gb_recorder_get_program (self->recorder)),
                                 error))
     return NULL;
+  follow (self, options, raw);
   return g_steal_pointer (&self);
 }
 
@@ -67,8 +140,13 @@ gb_recording_free (GbRecording *self)
 {
   if (self == NULL)
     return;
+  stop_following (self);
   if (!self->started && self->destination != NULL)
     gb_destination_remove_capture (self->destination);
+  g_clear_pointer (&self->host, gb_live_host_free);
+  g_clear_pointer (&self->namer, gb_namer_free);
+  if (self->capture >= 0)
+    close (self->capture);
   gb_recorder_free (self->recorder);
   gb_binaries_free (self->binaries);
   gb_destination_free (self->destination);
@@ -118,30 +196,75 @@ gb_recording_describe_end (GbRecording *self)
                           g_strsignal (status.signal_number));
 }
 
+static GbDocument *
+finish_following (GbRecording *self, GbProgress *progress, GCancellable *cancellable,
+                  GError **error)
+{
+  const char *output = gb_recording_get_output (self);
+  g_autoptr (GbDocument) document = NULL;
+  GbStore *store;
+  GbWriter *writer;
+
+  gb_live_host_stop (self->host);
+  if ((writer = gb_capture_follower_finish (self->follower, progress, cancellable, error)) == NULL)
+    return NULL;
+  gb_namer_take (self->namer, gb_writer_get_catalog (writer));
+  if (!gb_namer_run (self->namer, progress, cancellable, error))
+    return NULL;
+  gb_namer_give (self->namer, writer);
+  if (!gb_writer_finish (writer, error)
+      || (store = gb_store_open_fd (self->growing->rows, error)) == NULL)
+    return NULL;
+  document = gb_document_new_for_store (gb_recording_get_capture (self), store);
+  if (!gb_growing_file_adopt (self->growing, output)
+      && !gb_document_save (document, output, cancellable, error))
+    return NULL;
+  g_clear_pointer (&self->follower, gb_capture_follower_free);
+  g_clear_pointer (&self->growing, gb_growing_file_free);
+  return g_steal_pointer (&document);
+}
+
+static GbDocument *
+import_capture (GbRecording *self, GbProgress *progress, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbDocument) document =
+      gb_document_begin_convert (gb_recording_get_capture (self), gb_recording_get_output (self),
+                                 self->binaries, progress, cancellable, error);
+
+  return document != NULL && gb_document_end_convert (document, cancellable, error)
+             ? g_steal_pointer (&document)
+             : NULL;
+}
+
 GbDocument *
 gb_recording_convert (GbRecording *self, GbProgress *progress, GCancellable *cancellable,
                       GError **error)
 {
-  g_autoptr (GbDocument) document = NULL;
+  GbDocument *document = NULL;
 
+  if (self->host == NULL)
+    stop_following (self);
   if (!g_cancellable_set_error_if_cancelled (cancellable, error))
-    document =
-        gb_document_begin_convert (gb_recording_get_capture (self), gb_recording_get_output (self),
-                                   self->binaries, progress, cancellable, error);
-  if (document == NULL || !gb_document_end_convert (document, cancellable, error))
+    document = (self->host != NULL ? finish_following : import_capture) (self, progress,
+                                                                         cancellable, error);
+  if (document == NULL)
     {
       gb_binaries_save (self->binaries);
       /* A child that runs on may have been at the folder meanwhile. */
       gb_destination_settle (self->destination);
+      stop_following (self);
       return NULL;
     }
-  gb_destination_remove_capture (self->destination);
-  return g_steal_pointer (&document);
+  if (!self->keeps_capture)
+    gb_destination_remove_capture (self->destination);
+  g_clear_pointer (&self->host, gb_live_host_free);
+  return document;
 }
 
 gboolean
 gb_recording_keep_raw (GbRecording *self, GError **error)
 {
   gb_binaries_save (self->binaries);
+  stop_following (self);
   return gb_destination_adopt_capture (self->destination, error);
 }

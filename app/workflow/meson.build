@@ -4,6 +4,8 @@ sources = files(
   'gb-question.c',
   'gb-recording.c',
   'gb-take-snapshot.c',
+  'live/gb-growing-file.c',
+  'live/gb-live-host.c',
 )
 
 needs = [document_dep, draw_dep, record_dep]

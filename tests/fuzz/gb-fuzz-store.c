@@ -137,7 +137,7 @@ copy_blobs (GbStore *base, sqlite3 *db, const Edit *edits, gsize n_edits)
 
           for (gsize j = 0; j < n_edits; j++)
             touched |= edits[j].record == id % 256;
-          g_assert_true (gb_schema_read_blob (base->db, id, blob, NULL));
+          g_assert_true (gb_blobs_read (base->blobs, id, blob, NULL));
           if (touched)
             {
               g_assert_true (gb_codec_decode (codec, id, blob, values, chunk->n_rows));

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 gsize
@@ -74,4 +76,44 @@ gb_is_file_claimed (int fd)
   struct flock found = claim;
 
   return fcntl (fd, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK;
+}
+
+gboolean
+gb_is_name_of_file (const char *path, int fd)
+{
+  struct stat named, opened;
+
+  return path != NULL && lstat (path, &named) == 0 && fstat (fd, &opened) == 0
+         && named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+char *
+gb_find_file_name (int fd)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", fd);
+  g_autofree char *name = g_file_read_link (link, NULL);
+
+  return gb_is_name_of_file (name, fd) ? g_steal_pointer (&name) : NULL;
+}
+
+gboolean
+gb_copy_file (int from, int to)
+{
+  off_t size = lseek (from, 0, SEEK_END), offset = 0;
+
+  while ((offset = lseek (from, offset, SEEK_DATA)) >= 0)
+    {
+      off_t end = lseek (from, offset, SEEK_HOLE);
+
+      if (end < 0 || lseek (to, offset, SEEK_SET) < 0)
+        return FALSE;
+      while (offset < end)
+        {
+          ssize_t n = sendfile (to, from, &offset, MIN (end - offset, 1 << 30));
+
+          if (n == 0 || (n < 0 && errno != EINTR))
+            return FALSE;
+        }
+    }
+  return errno == ENXIO && ftruncate (to, size) == 0;
 }

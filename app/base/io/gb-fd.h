@@ -19,3 +19,10 @@ int gb_open_nameless_file (void);
  * if another has done so, unless @wait.  It does not get in the way of SQLite's locks. */
 gboolean gb_claim_file (int fd, gboolean wait);
 gboolean gb_is_file_claimed (int fd);
+
+/* Where the file is now, or NULL if it has been deleted. */
+char *gb_find_file_name (int fd);
+gboolean gb_is_name_of_file (const char *path, int fd);
+
+/* Copies all of @from into the empty file @to, holes as holes. */
+gboolean gb_copy_file (int from, int to);

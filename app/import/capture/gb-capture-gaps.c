@@ -310,7 +310,7 @@ compare_attempts (gconstpointer a, gconstpointer b)
 }
 
 void
-gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version)
+gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version, gboolean is_growing)
 {
   g_autoptr (GArray) attempts = g_array_new (FALSE, FALSE, sizeof (Attempt));
   GHashTableIter iter;
@@ -323,5 +323,80 @@ gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version)
     g_array_append_vals (attempts, list->data, list->len);
   g_array_sort (attempts, compare_attempts);
   for (guint i = 0; i < attempts->len; i++)
-    note_unrecorded (self, writer, &g_array_index (attempts, Attempt, i), version > 1);
+    if (!is_growing || g_array_index (attempts, Attempt, i).obstacle != GB_OBSTACLE_NONE)
+      note_unrecorded (self, writer, &g_array_index (attempts, Attempt, i), version > 1);
+}
+
+/* ---- Saving and restoring */
+
+typedef void (*PassFunc) (const GbCatalog *catalog, gpointer item, GbState *state);
+
+static void
+pass_told (const GbCatalog *catalog, gpointer item, GbState *state)
+{
+  Told *told = item;
+
+  GB_STATE_NUMBER (state, told->side.process);
+  GB_STATE_NUMBER (state, told->side.missed);
+  gb_state_require (
+      state, GB_STATE_INDEX (state, told->sentence, gb_strings_get_count (catalog->strings)) != 0);
+}
+
+static void
+pass_attempt (const GbCatalog *catalog, gpointer item, GbState *state)
+{
+  Attempt *attempt = item;
+
+  GB_STATE_NUMBER (state, attempt->pid);
+  GB_STATE_NUMBER (state, attempt->order);
+  GB_STATE_INDEX (state, attempt->obstacle, GB_N_OBSTACLES);
+  gb_state_require (
+      state, GB_STATE_INDEX (state, attempt->path, gb_strings_get_count (catalog->strings)) != 0);
+}
+
+static void
+pass_gap (const GbCatalog *catalog, gpointer item, GbState *state)
+{
+  GbGap *gap = item;
+
+  GB_STATE_NUMBER (state, gap->layers);
+  gb_state_require (
+      state, GB_STATE_INDEX (state, gap->text, gb_strings_get_count (catalog->strings)) != 0);
+}
+
+static void
+pass_list (GbCaptureGaps *self, GArray *list, PassFunc pass, GbState *state)
+{
+  gsize size = g_array_get_element_size (list);
+
+  g_array_set_size (list, gb_state_pass_length (state, list->len));
+  if (gb_state_restores (state) && list->len > 0)
+    memset (list->data, 0, list->len * size);
+  for (guint i = 0; i < list->len; i++)
+    pass (self->catalog, list->data + i * size, state);
+}
+
+static void
+pass_lists (GbCaptureGaps *self, GHashTable *table, guint size, PassFunc pass, GbState *state)
+{
+  g_autoptr (GList) keys = g_hash_table_get_keys (table);
+  const GList *item = keys;
+
+  for (guint n = gb_state_pass_length (state, g_hash_table_size (table)); n > 0; n--)
+    {
+      guint32 key = gb_state_pass (state, item ? GPOINTER_TO_UINT (item->data) : 0, G_MAXUINT32);
+
+      pass_list (self, ensure_list (table, key, size), pass, state);
+      item = g_list_next (item);
+    }
+}
+
+void
+gb_capture_gaps_pass_state (GbCaptureGaps *self, GbState *state)
+{
+  GB_STATE_NUMBER (state, self->n_attempts);
+  gb_state_pass_table (state, self->processes, self->catalog->processes->len);
+  pass_list (self, self->told, pass_told, state);
+  pass_lists (self, self->attempts, sizeof (Attempt), pass_attempt, state);
+  pass_lists (self, self->hereditary, sizeof (GbGap), pass_gap, state);
 }

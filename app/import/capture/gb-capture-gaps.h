@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/gb-cursor.h"
+#include "base/gb-state.h"
 #include "capture/gb-capture-records.h"
 #include "store/gb-writer.h"
 
@@ -34,4 +35,7 @@ gboolean gb_capture_gaps_read_exec (GbCaptureGaps *self, GbCursor *data);
 gboolean gb_capture_gaps_read_side (GbCaptureGaps *self, GbCursor *data);
 
 /* Tells the writer of what had to wait for the end of the capture, which has @version. */
-void gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version);
+void gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version,
+                             gboolean is_growing);
+
+void gb_capture_gaps_pass_state (GbCaptureGaps *self, GbState *state);

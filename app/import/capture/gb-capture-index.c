@@ -8,7 +8,9 @@
 #include "import/capture/gb-capture-index.h"
 
 #include "base/io/gb-fd.h"
+#include "capture/gb-capture-control.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -331,13 +333,132 @@ gb_capture_index_forget (GbCaptureIndex *self, guint64 stamp)
     g_array_remove_range (self->clock, 1, past);
 }
 
+/* ---- Checkpoints */
+
+static void
+pass_piece (GbPiece *piece, GbState *state)
+{
+  GB_STATE_INDEX (state, piece->length, GB_SIDE_CHUNK_LIMIT + 1);
+  GB_STATE_INDEX (state, piece->skip, piece->length);
+  GB_STATE_NUMBER (state, piece->stored);
+  GB_STATE_NUMBER (state, piece->offset);
+  GB_STATE_NUMBER (state, piece->buffer.process);
+  GB_STATE_NUMBER (state, piece->buffer.stream);
+  GB_STATE_NUMBER (state, piece->buffer.sequence);
+  GB_STATE_NUMBER (state, piece->buffer.stamp);
+  GB_STATE_NUMBER (state, piece->buffer.pid);
+  GB_STATE_NUMBER (state, piece->buffer.tid);
+  piece->kind = piece->buffer.stream != 0 ? GB_PIECE_PACKED : GB_PIECE_SIDE;
+}
+
+void
+gb_capture_index_pass_state (GbCaptureIndex *self, GbState *state)
+{
+  gboolean restores = gb_state_restores (state);
+  guint n;
+
+  GB_STATE_INDEX (state, self->scanned, G_MAXINT64);
+  GB_STATE_NUMBER (state, self->n_damaged);
+  GB_STATE_NUMBER (state, self->n_missing);
+  g_array_set_size (self->extents, gb_state_pass (state, self->extents->len, GB_MAX_EXTENTS));
+  for (guint i = 0; i < self->extents->len; i++)
+    GB_STATE_INDEX (state, g_array_index (self->extents, guint64, i), G_MAXINT64 / 2);
+  n = gb_state_pass_length (state, self->clock->len);
+  for (guint i = 0; i < n; i++)
+    {
+      GbClockReading reading =
+          restores ? (GbClockReading){ 0 } : g_array_index (self->clock, GbClockReading, i);
+
+      GB_STATE_NUMBER (state, reading.stamp);
+      GB_STATE_NUMBER (state, reading.time);
+      if (restores)
+        add_reading (self, &reading);
+    }
+  n = gb_state_pass_length (state, self->pieces->len);
+  for (guint i = 0; i < n; i++)
+    {
+      GbPiece piece = restores ? (GbPiece){ 0 } : g_array_index (self->pieces, GbPiece, i);
+
+      pass_piece (&piece, state);
+      if (restores)
+        add_piece (self, &piece);
+    }
+}
+
+gboolean
+gb_capture_index_read_rest (GbCaptureIndex *self, GCancellable *cancellable, GError **error)
+{
+  if (!scan_all (self, cancellable, error))
+    return FALSE;
+  for (guint i = 0; i < self->extents->len; i++)
+    read_extent (self, g_array_index (self->extents, guint64, i));
+  return TRUE;
+}
+
+guint64
+gb_capture_index_find_unread (const GbCaptureIndex *self)
+{
+  guint64 offset = self->scanned;
+
+  for (guint i = 0; i < self->pieces->len; i++)
+    offset = MIN (offset, g_array_index (self->pieces, GbPiece, i).offset);
+  return offset;
+}
+
+static void
+make_hole (GbCaptureIndex *self, guint64 until)
+{
+  if (until > self->given_back)
+    fallocate (self->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, self->given_back,
+               until - self->given_back);
+  self->given_back = MAX (self->given_back, until);
+}
+
+void
+gb_capture_index_give_back (GbCaptureIndex *self, guint64 offset)
+{
+  offset -= offset % GB_BUFFER_SIZE;
+  for (guint i = 0; i < self->extents->len; i++)
+    {
+      guint64 extent = g_array_index (self->extents, guint64, i);
+
+      if (extent >= offset)
+        break;
+      make_hole (self, extent);
+      self->given_back = MAX (self->given_back, extent + GB_EXTENT_SIZE);
+    }
+  make_hole (self, offset);
+}
+
+char *
+gb_capture_index_dup_rows (int fd)
+{
+  g_autofree char *path = NULL, *folder = NULL;
+  struct
+  {
+    GbCaptureHeader header;
+    GbCaptureDebt debt;
+  } start;
+
+  if (gb_read_at (fd, 0, &start, sizeof start) < sizeof start
+      || memcmp (start.header.magic, GB_CAPTURE_MAGIC, sizeof start.header.magic) != 0
+      || start.header.first_chunk < sizeof start || start.debt.magic != GB_DEBT_MAGIC)
+    return NULL;
+  start.debt.name[sizeof start.debt.name - 1] = '\0';
+  path = gb_find_file_name (fd);
+  folder = g_path_get_dirname (path ?: "");
+  return g_build_filename (folder, g_strdelimit (start.debt.name, "/", '_'), NULL);
+}
+
+/* ---- Opening */
+
 static GbCaptureIndex *
 index_new (void)
 {
   GbCaptureIndex *self = g_new0 (GbCaptureIndex, 1);
 
   self->pieces = g_array_new (FALSE, FALSE, sizeof (GbPiece));
-  self->extents = g_array_new (FALSE, FALSE, sizeof (guint64));
+  self->extents = g_array_new (FALSE, TRUE, sizeof (guint64));
   self->clock = g_array_new (FALSE, FALSE, sizeof (GbClockReading));
   self->copies = g_ptr_array_new_with_free_func (g_free);
   self->packed = g_byte_array_new ();
@@ -350,7 +471,7 @@ read_header (GbCaptureIndex *self)
 {
   gsize length = gb_read_at (self->fd, 0, &self->header, sizeof self->header);
 
-  self->scanned = MAX (self->header.first_chunk & ~7u, sizeof self->header);
+  self->given_back = self->scanned = MAX (self->header.first_chunk & ~7u, sizeof self->header);
   return length == sizeof self->header;
 }
 
@@ -382,6 +503,12 @@ gb_capture_index_new (GbInput *input, GError **error)
   else if (self->header.page_size < 512 || self->header.page_size > GB_BUFFER_SIZE
            || (self->header.page_size & (self->header.page_size - 1)) != 0)
     gb_fail (error, GB_ERROR_DAMAGED, _ ("The capture's header is damaged"));
+  else if ((self->rows = gb_capture_index_dup_rows (self->fd)) != NULL)
+    {
+      self->is_followed = TRUE;
+      self->is_growing = self->header.ending == GB_CAPTURE_OPEN && gb_is_file_claimed (self->fd);
+      return g_steal_pointer (&self);
+    }
   else if (scan_all (self, gb_input_get_cancellable (input), error))
     return g_steal_pointer (&self);
   return NULL;
@@ -393,6 +520,7 @@ gb_capture_index_free (GbCaptureIndex *self)
   if (self == NULL)
     return;
   g_array_unref (self->pieces);
+  g_free (self->rows);
   g_array_unref (self->extents);
   g_array_unref (self->clock);
   g_ptr_array_unref (self->copies);

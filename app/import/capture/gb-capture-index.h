@@ -1,6 +1,7 @@
 /* gb-capture-index.h: where the pieces of a capture are, and what time its stamps stand for. */
 #pragma once
 
+#include "base/gb-state.h"
 #include "base/io/gb-input.h"
 #include "capture/gb-capture.h"
 
@@ -45,11 +46,13 @@ typedef struct GbCaptureIndex
   gboolean cut;
   gboolean is_growing;  /* it is being recorded; header.stop_time is when it was indexed */
   gboolean is_followed; /* pieces come in rounds, so the future is unknown */
-  GArray *extents;      /* their offsets, as guint64 */
+  char *rows;           /* the path of the growing store that has its beginning, or NULL */
 
   /* Private. */
   int fd;
   guint64 scanned;
+  guint64 given_back;
+  GArray *extents; /* their offsets */
   guint64 unpacked;
   GPtrArray *copies;
   GArray *clock;
@@ -57,6 +60,7 @@ typedef struct GbCaptureIndex
   struct ZSTD_DCtx_s *unpacker;
 } GbCaptureIndex;
 
+/* One that has `rows` is empty until its state is restored and gb_capture_index_read_rest(). */
 GbCaptureIndex *gb_capture_index_new (GbInput *input, GError **error);
 void gb_capture_index_free (GbCaptureIndex *self);
 
@@ -74,6 +78,19 @@ void gb_capture_index_order (GbCaptureIndex *self);
 
 /* Drops the copies, the pieces that are read to their end, and the clock before @stamp. */
 void gb_capture_index_forget (GbCaptureIndex *self, guint64 stamp);
+
+void gb_capture_index_pass_state (GbCaptureIndex *self, GbState *state);
+gboolean gb_capture_index_read_rest (GbCaptureIndex *self, GCancellable *cancellable,
+                                     GError **error);
+
+/* Before this offset, only the extents hold anything that is yet to be read. */
+guint64 gb_capture_index_find_unread (const GbCaptureIndex *self);
+
+/* Makes holes up to such an @offset, where the file system can. */
+void gb_capture_index_give_back (GbCaptureIndex *self, guint64 offset);
+
+/* The path that the capture in @fd has for `rows`, or NULL. */
+char *gb_capture_index_dup_rows (int fd);
 
 /* Fills @data with the piece's length.  FALSE if it is damaged. */
 gboolean gb_capture_index_load (GbCaptureIndex *self, const GbPiece *piece, guint8 *data);

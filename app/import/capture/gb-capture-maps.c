@@ -451,3 +451,26 @@ gb_capture_maps_check_commit (GbCaptureMaps *self, guint64 kernel_size)
                       name != NULL ? name : "?", ours, theirs);
     }
 }
+
+void
+gb_capture_maps_pass_state (GbCaptureMaps *self, GbState *state)
+{
+  guint64 n_stacks = GB_CAPTURE_COUNT (self->timeline, stacks);
+
+  gb_state_pass_spans (
+      state, self->mappings,
+      (guint64[3]){ [PATH] = GB_CAPTURE_N_STRINGS (self->timeline), [STACK] = n_stacks });
+  gb_state_pass_spans (state, self->images,
+                       (guint64[3]){ [GB_IMAGE_MODULE] = GB_CAPTURE_COUNT (self->timeline, modules),
+                                     [GB_IMAGE_WAITING] = 2 * n_stacks });
+  gb_state_pass_spans (state, self->own, (guint64[3]){ 0 });
+}
+
+void
+gb_capture_remap_pass_state (GbCaptureRemap *self, const GbCaptureTimeline *timeline,
+                             GbState *state)
+{
+  GB_STATE_NUMBER (state, self->value[FLAGS]);
+  GB_STATE_INDEX (state, self->value[PATH], GB_CAPTURE_N_STRINGS (timeline));
+  GB_STATE_INDEX (state, self->value[STACK], GB_CAPTURE_COUNT (timeline, stacks));
+}

@@ -60,3 +60,7 @@ void gb_capture_maps_claim_waiting (GbCaptureMaps *self);
 
 /* Warns if the process's commit is far from @kernel_size, its VmData. */
 void gb_capture_maps_check_commit (GbCaptureMaps *self, guint64 kernel_size);
+
+void gb_capture_maps_pass_state (GbCaptureMaps *self, GbState *state);
+void gb_capture_remap_pass_state (GbCaptureRemap *self, const GbCaptureTimeline *timeline,
+                                  GbState *state);

@@ -94,16 +94,28 @@ find_parked (GbCaptureMerge *self, const GbPiece *piece)
   return g_hash_table_lookup (self->parked, GUINT_TO_POINTER (piece->buffer.stream));
 }
 
+guint32
+gb_capture_merge_count_read (GbCaptureMerge *self, const GbBufferHeader *buffer)
+{
+  const Parked *parked = g_hash_table_lookup (self->parked, GUINT_TO_POINTER (buffer->stream));
+  const GbCaptureProcess *process;
+
+  if (parked != NULL)
+    return buffer->sequence == parked->sequence  ? parked->offset
+           : buffer->sequence < parked->sequence ? GB_BUFFER_SIZE
+                                                 : 0;
+  process = gb_capture_processes_find (self->notes.processes, buffer->process);
+  return process != NULL && process->id != 0 && process->maps == NULL ? GB_BUFFER_SIZE : 0;
+}
+
 /* Passes over what earlier rounds have read, and stops at a buffer that is not yet whole. */
 static void
 trim_source (GbCaptureMerge *self, Source *source)
 {
-  const Parked *parked = find_parked (self, source->piece);
-
   for (GbPiece *piece = source->piece; piece < source->end; piece++)
     {
-      if (parked != NULL && piece->buffer.sequence <= parked->sequence)
-        piece->skip = piece->buffer.sequence < parked->sequence ? piece->length : parked->offset;
+      if (piece->kind != GB_PIECE_SIDE)
+        piece->skip = gb_capture_merge_count_read (self, &piece->buffer);
       if (piece->skip >= piece->length)
         source->piece = piece + 1;
       if (piece->is_open)
@@ -407,6 +419,29 @@ free_parked (gpointer data)
   g_autofree Parked *parked = data;
 
   g_clear_pointer (&parked->stream, gb_capture_stream_free);
+}
+
+void
+gb_capture_merge_pass_state (GbCaptureMerge *self, GbState *state)
+{
+  g_autoptr (GList) numbers = g_hash_table_get_keys (self->parked);
+  guint n = gb_state_pass_length (state, g_hash_table_size (self->parked));
+
+  for (const GList *item = numbers; n > 0 && !state->rest.failed; n--, item = g_list_next (item))
+    {
+      guint32 number = gb_state_pass (state, item ? GPOINTER_TO_UINT (item->data) : 0, G_MAXUINT32);
+      Parked *parked = item ? g_hash_table_lookup (self->parked, item->data) : g_new0 (Parked, 1);
+
+      if (item == NULL)
+        {
+          parked->stream = gb_capture_stream_new (&self->notes, self->stacks, NULL, &self->held);
+          g_hash_table_insert (self->parked, GUINT_TO_POINTER (number), parked);
+        }
+      gb_state_require (state, number != 0);
+      GB_STATE_NUMBER (state, parked->sequence);
+      GB_STATE_NUMBER (state, parked->offset);
+      gb_capture_stream_pass_state (parked->stream, state);
+    }
 }
 
 GbCaptureMerge *

@@ -23,3 +23,7 @@ void gb_capture_merge_free (GbCaptureMerge *self);
 /* Reads the index's pieces, and adds what it has to skip to its counts.  Only an index that is
  * followed can have more than one round.  FALSE if the round ended early. */
 gboolean gb_capture_merge_run (GbCaptureMerge *self, const GbCaptureRound *round, GError **error);
+
+/* Between rounds: how many bytes of @buffer's records need no reading, or more than it has. */
+guint32 gb_capture_merge_count_read (GbCaptureMerge *self, const GbBufferHeader *buffer);
+void gb_capture_merge_pass_state (GbCaptureMerge *self, GbState *state);

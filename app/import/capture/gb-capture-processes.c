@@ -446,3 +446,74 @@ gb_capture_processes_name_allocator (GbCaptureProcesses *self, GbCaptureProcess 
   g_hash_table_insert (process->allocator_names, GUINT_TO_POINTER (number),
                        GUINT_TO_POINTER (name));
 }
+
+/* ---- Saving and restoring */
+
+/* Passes whether @process is the one that @table has under @key. */
+static void
+pass_entry (GHashTable *table, guint32 key, GbCaptureProcess *process, GbState *state)
+{
+  if (gb_state_pass (state, g_hash_table_lookup (table, GUINT_TO_POINTER (key)) == process, TRUE))
+    g_hash_table_insert (table, GUINT_TO_POINTER (key), process);
+}
+
+static void
+pass_process (GbCaptureProcesses *self, GbCaptureProcess *process, GbState *state)
+{
+  GB_STATE_INDEX (state, process->id, self->catalog->processes->len);
+  GB_STATE_INDEX (state, process->executable, GB_CAPTURE_N_STRINGS (self->timeline));
+  GB_STATE_NUMBER (state, process->is_exiting);
+  GB_STATE_NUMBER (state, process->is_execing);
+  GB_STATE_NUMBER (state, process->has_scan_gap);
+  GB_STATE_NUMBER (state, process->inner_pid);
+  GB_STATE_NUMBER (state, process->number);
+  GB_STATE_NUMBER (state, process->pid);
+  GB_STATE_NUMBER (state, process->n_begun);
+  GB_STATE_NUMBER (state, process->leaving);
+  pass_entry (self->by_number, process->number, process, state);
+  pass_entry (self->by_pid, process->pid, process, state);
+  pass_entry (self->by_id, process->id, process, state);
+  if (gb_state_pass (state, process->allocator_names != NULL, TRUE))
+    {
+      process->allocator_names = process->allocator_names ?: g_hash_table_new (NULL, NULL);
+      gb_state_pass_table (state, process->allocator_names, GB_CAPTURE_N_STRINGS (self->timeline));
+    }
+  if (!gb_state_pass (state, process->maps != NULL, process->id != 0))
+    return;
+  if (process->maps == NULL)
+    {
+      process->maps = gb_capture_maps_new (self->timeline, process->id);
+      g_queue_push_tail_link (&self->running, &process->running);
+    }
+  gb_capture_maps_pass_state (process->maps, state);
+}
+
+static GbCaptureProcess *
+pass_relative (GbCaptureProcesses *self, const GbCaptureProcess *relative, GbState *state)
+{
+  guint32 number = gb_state_pass (state, relative != NULL ? relative->number : 0, G_MAXUINT32);
+
+  return number != 0 ? gb_capture_processes_find (self, number) : NULL;
+}
+
+void
+gb_capture_processes_pass_state (GbCaptureProcesses *self, GbState *state)
+{
+  guint n = gb_state_pass_length (state, self->all->len);
+
+  for (guint i = 0; i < n; i++)
+    pass_process (self, i < self->all->len ? self->all->pdata[i] : add_process (self, 0), state);
+  for (guint i = 0; i < n; i++)
+    {
+      GbCaptureProcess *process = self->all->pdata[i];
+
+      process->forked_from = pass_relative (self, process->forked_from, state);
+      process->successor = pass_relative (self, process->successor, state);
+    }
+  gb_state_pass_table (state, self->started, self->catalog->threads->len);
+  for (guint i = 1; i < self->catalog->threads->len && gb_state_restores (state); i++)
+    g_hash_table_insert (self->threads,
+                         thread_key (gb_catalog_thread (self->catalog, i)->process,
+                                     gb_catalog_thread (self->catalog, i)->tid),
+                         GUINT_TO_POINTER (i));
+}

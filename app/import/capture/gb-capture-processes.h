@@ -78,3 +78,5 @@ void gb_capture_process_hear_exec (GbCaptureProcess *process, guint32 pid, gbool
 
 /* Notes in @writer that the lost blocks of the processes that still run are not known. */
 void gb_capture_processes_explain (GbCaptureProcesses *self, GbWriter *writer);
+
+void gb_capture_processes_pass_state (GbCaptureProcesses *self, GbState *state);

@@ -1,6 +1,8 @@
 /* gb-capture-reading.c: the objects that read one capture, and what is wrong with that file. */
 #include "import/capture/gb-capture-reading.h"
 
+#define STATE_VERSION 1
+
 GbCaptureReading *
 gb_capture_reading_new (GbCaptureIndex *index, GbWriter *writer)
 {
@@ -28,6 +30,20 @@ gb_capture_reading_free (GbCaptureReading *self)
   gb_capture_gaps_free (self->notes.gaps);
   g_free (self->notes.timeline);
   g_free (self);
+}
+
+void
+gb_capture_reading_pass_state (GbCaptureReading *self, GbState *state)
+{
+  gb_state_require (state, gb_state_pass (state, STATE_VERSION, G_MAXUINT) == STATE_VERSION);
+  GB_STATE_INDEX (state, self->notes.timeline->time, G_MAXINT64 / 2);
+  GB_STATE_INDEX (state, self->notes.timeline->paused, 2);
+  gb_capture_index_pass_state (self->index, state);
+  gb_capture_gaps_pass_state (self->notes.gaps, state);
+  gb_capture_processes_pass_state (self->notes.processes, state);
+  gb_capture_stacks_pass_state (self->stacks, state);
+  gb_capture_side_pass_state (self->side, state);
+  gb_capture_merge_pass_state (self->merge, state);
 }
 
 static void
@@ -89,7 +105,8 @@ gb_capture_reading_explain (GbCaptureReading *self, GbWriter *writer)
   explain_stack_check (&self->index->header, writer);
   gb_capture_processes_explain (self->notes.processes, writer);
   gb_capture_stacks_finish (self->stacks, writer);
-  gb_capture_gaps_finish (self->notes.gaps, writer, self->index->header.version);
+  gb_capture_gaps_finish (self->notes.gaps, writer, self->index->header.version,
+                          self->index->is_growing);
 }
 
 void

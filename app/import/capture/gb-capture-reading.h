@@ -19,6 +19,9 @@ void gb_capture_reading_free (GbCaptureReading *self);
 /* Tells @writer, which may be a head of its own, what the capture misses so far. */
 void gb_capture_reading_explain (GbCaptureReading *self, GbWriter *writer);
 
+/* Between rounds.  It restores into a new reading, whose writer has resumed. */
+void gb_capture_reading_pass_state (GbCaptureReading *self, GbState *state);
+
 /* After the last round: ends the trace, and explains. */
 void gb_capture_reading_finish (GbCaptureReading *self);
 

@@ -206,3 +206,21 @@ gb_capture_scans_read (GbCaptureScans *self, guint32 kind, GbCursor *data)
   g_hash_table_remove (self->unfinished, number);
   return is_sound;
 }
+
+void
+gb_capture_scans_pass_state (GbCaptureScans *self, GbState *state)
+{
+  g_autoptr (GList) keys = g_hash_table_get_keys (self->uses);
+  guint n = gb_state_pass_length (state, g_hash_table_size (self->uses));
+
+  gb_state_require (state, g_hash_table_size (self->unfinished) == 0);
+  for (const GList *item = keys; n > 0; n--, item = g_list_next (item))
+    {
+      const char *key = gb_state_pass_text (state, item != NULL ? item->data : NULL);
+      guint uses = GPOINTER_TO_UINT (g_hash_table_lookup (self->uses, key));
+
+      GB_STATE_NUMBER (state, uses);
+      if (item == NULL)
+        g_hash_table_insert (self->uses, g_strdup (key), GUINT_TO_POINTER (uses));
+    }
+}

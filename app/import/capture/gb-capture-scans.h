@@ -10,3 +10,6 @@ void gb_capture_scans_free (GbCaptureScans *self);
 
 /* A record of a GbScanSideKind.  FALSE if it is damaged. */
 gboolean gb_capture_scans_read (GbCaptureScans *self, guint32 kind, GbCursor *data);
+
+/* Fails the state while a scan is half read. */
+void gb_capture_scans_pass_state (GbCaptureScans *self, GbState *state);

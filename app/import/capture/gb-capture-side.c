@@ -29,7 +29,8 @@ read_snapshot (gpointer self, guint32 kind, const guint8 *data, gsize length)
 }
 
 static const GbSideReader snapshot_reader = { GB_SIDE_SNAPSHOT, begin_snapshots, read_snapshot,
-                                              (GDestroyNotify) gb_resident_reader_free };
+                                              (GDestroyNotify) gb_resident_reader_free,
+                                              gb_resident_reader_pass_state };
 
 static const GbSideReader *const readers[] = { &snapshot_reader, &gb_kernel_side_reader };
 
@@ -66,6 +67,30 @@ gb_capture_side_finish (GbCaptureSide *self)
   gb_capture_scans_free (self->scans);
   g_free (self);
   return n_damaged;
+}
+
+void
+gb_capture_side_pass_state (GbCaptureSide *self, GbState *state)
+{
+  guint n = gb_state_pass (state, G_N_ELEMENTS (readers), G_N_ELEMENTS (readers));
+
+  GB_STATE_NUMBER (state, self->n_damaged);
+  gb_capture_scans_pass_state (self->scans, state);
+  for (guint i = 0; i < n; i++)
+    if (gb_state_pass (state, self->begun[i] != NULL, TRUE)
+        && gb_state_require (state, readers[i]->pass_state != NULL))
+      {
+        self->begun[i] = self->begun[i] ?: readers[i]->begin (self->processes, self->writer);
+        readers[i]->pass_state (self->begun[i], state);
+      }
+}
+
+static void
+read_mark (GbCaptureSide *self, GbCursor *data)
+{
+  g_autofree char *name = g_strndup ((const char *) data->data, data->size);
+
+  gb_capture_timeline_mark (self->timeline, 0, 0, name);
 }
 
 static void
@@ -155,6 +180,8 @@ read_record (GbCaptureSide *self, guint64 time, guint32 kind, GbCursor *data)
     return gb_capture_scans_read (self->scans, kind, data);
   if (kind == GB_SIDE_PAUSE || kind == GB_SIDE_RESUME)
     set_paused (self, kind == GB_SIDE_PAUSE);
+  else if (kind == GB_SIDE_MARK)
+    read_mark (self, data);
   else if (time == 0 || (!self->timeline->paused && time >= header->start_time))
     return pass_to_reader (self, kind, data);
   return TRUE;

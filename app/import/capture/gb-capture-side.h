@@ -14,3 +14,5 @@ guint64 gb_capture_side_finish (GbCaptureSide *self);
 /* As gb_capture_stream_read(). */
 guint64 gb_capture_side_read (GbCaptureSide *self, const guint8 **at, const guint8 *end,
                               guint64 limit);
+
+void gb_capture_side_pass_state (GbCaptureSide *self, GbState *state);

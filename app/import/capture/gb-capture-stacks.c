@@ -142,3 +142,9 @@ gb_capture_stacks_finish (GbCaptureStacks *self, GbWriter *writer)
     gb_writer_warn (writer, 0,
                     _ ("Some stacks are too deep to keep whole, and have frames left out"));
 }
+
+void
+gb_capture_stacks_pass_state (GbCaptureStacks *self, GbState *state)
+{
+  GB_STATE_INDEX (state, self->cut_location, gb_writer_get_catalog (self->writer)->locations->len);
+}

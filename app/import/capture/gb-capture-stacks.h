@@ -23,3 +23,5 @@ guint32 gb_capture_stacks_key (GbCaptureStacks *self, guint32 process, guint32 t
 
 /* Warns if frames were left out. */
 void gb_capture_stacks_finish (GbCaptureStacks *self, GbWriter *writer);
+
+void gb_capture_stacks_pass_state (GbCaptureStacks *self, GbState *state);

@@ -50,6 +50,8 @@ gb_capture_stream_new (const GbCaptureNotes *notes, GbCaptureStacks *stacks,
   self->stacks = stacks;
   self->held = held;
   *held += sizeof *self;
+  if (first == NULL)
+    return self;
   gb_capture_timeline_move_to_stamp (notes->timeline, first->stamp);
   self->author.process = gb_capture_processes_begin_stream (notes->processes, first->process);
   return self;
@@ -186,6 +188,42 @@ read_stack (GbCaptureStream *self, const GbRecord *record, GbCursor *payload)
   self->depth = depth;
   store_stack (self, record->size, frame.stack);
   return TRUE;
+}
+
+void
+gb_capture_stream_pass_state (GbCaptureStream *self, GbState *state)
+{
+  const GbCaptureTimeline *timeline = self->notes->timeline;
+  GbCaptureAuthor *author = &self->author;
+  guint32 number = author->process != NULL ? author->process->number : 0;
+  guint n_stacks = GB_CAPTURE_COUNT (timeline, stacks);
+  guint n_numbers = MIN (self->n_numbers, GB_MAX_STACK_IDS + 1);
+
+  author->process =
+      gb_capture_processes_find (self->notes->processes, GB_STATE_NUMBER (state, number));
+  gb_state_require (state, author->process != NULL);
+  GB_STATE_INDEX (state, author->thread, GB_CAPTURE_COUNT (timeline, threads));
+  gb_capture_remap_pass_state (&author->remap, timeline, state);
+  GB_STATE_NUMBER (state, self->stamp);
+  GB_STATE_NUMBER (state, self->address);
+  GB_STATE_NUMBER (state, self->sequence);
+  GB_STATE_INDEX (state, self->depth, GB_MAX_FRAMES + 2);
+  while (self->frame_room < self->depth)
+    grow_frames (self);
+  for (guint i = 0; i < self->depth; i++)
+    {
+      Frame frame = gb_state_restores (state) ? (Frame){ 0 } : self->frames[i];
+
+      GB_STATE_NUMBER (state, frame.address);
+      GB_STATE_INDEX (state, frame.stack, n_stacks);
+      self->frames[i] = frame;
+    }
+  GB_STATE_INDEX (state, n_numbers, GB_MAX_STACK_IDS + 2);
+  for (guint i = 1; i < n_numbers && !state->rest.failed; i++)
+    if (gb_state_restores (state))
+      store_stack (self, i, gb_state_pass (state, 0, n_stacks - 1));
+    else
+      gb_state_pass (state, self->numbers[i].stack, 0);
 }
 
 /* ---- Records */

@@ -13,6 +13,9 @@ GbCaptureStream *gb_capture_stream_new (const GbCaptureNotes *notes, GbCaptureSt
                                         const GbBufferHeader *first, gsize *held);
 void gb_capture_stream_free (GbCaptureStream *self);
 
+/* Restores into a stream that was made with a NULL @first. */
+void gb_capture_stream_pass_state (GbCaptureStream *self, GbState *state);
+
 /* FALSE if buffers are missing before this one. */
 gboolean gb_capture_stream_begin_buffer (GbCaptureStream *self, const GbBufferHeader *buffer);
 

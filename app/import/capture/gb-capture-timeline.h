@@ -35,6 +35,11 @@ void gb_capture_timeline_mark (GbCaptureTimeline *self, guint32 process, guint32
 /* FALSE if it was so already. */
 gboolean gb_capture_timeline_set_paused (GbCaptureTimeline *self, gboolean paused);
 
+/* Ids that a restored state may use are below these. */
+#define GB_CAPTURE_COUNT(timeline, array) (gb_writer_get_catalog ((timeline)->writer)->array->len)
+#define GB_CAPTURE_N_STRINGS(timeline)                                                             \
+  gb_strings_get_count (gb_writer_get_catalog ((timeline)->writer)->strings)
+
 /* For the functions below. */
 void gb_capture_timeline_hand_over (GbCaptureTimeline *self);
 

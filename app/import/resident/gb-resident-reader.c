@@ -344,3 +344,12 @@ gb_resident_reader_read (GbResidentReader *self, const guint8 *bytes, gsize leng
   end_process (&snapshot);
   return TRUE;
 }
+
+void
+gb_resident_reader_pass_state (gpointer data, GbState *state)
+{
+  GbResidentReader *self = data;
+
+  GB_STATE_NUMBER (state, self->n_snapshots);
+  gb_state_pass_table (state, self->names, G_MAXUINT32);
+}

@@ -217,11 +217,12 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
   self.log =
       (GbMapLog){ &log->stream, log->scratch, gb_thread_log_stack (log, &call->caller, true) };
   self.by_allocator = !self.by_loader && gb_heap_is_serving ();
-  self.before = gb_stream_stamp (&log->stream);
+  self.before = gb_stream_hold (&log->stream);
   if (run (call, &self))
     log_success (&self, call->result);
   else
     log_failure (&self, gb_thread_log_borrow (log));
+  gb_stream_let_go (&log->stream);
   gb_thread_log_leave (log);
   return true;
 }

@@ -292,7 +292,7 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
   if ((log = wanted & GB_WANT_FREES ? gb_thread_log_enter () : NULL) != NULL)
     {
       stack = starts ? gb_thread_log_stack (log, caller, false) : 0;
-      stamp = gb_stream_stamp (&log->stream);
+      stamp = alone ? gb_stream_stamp (&log->stream) : gb_stream_hold (&log->stream);
     }
   if (!alone)
     run_move (move, ARGUMENTS, hook, nested);
@@ -312,6 +312,8 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
                          block, move->block.size, stack);
       gb_stream_publish (&log->stream);
     }
+  if (!alone || !move->ends_old)
+    gb_stream_let_go (&log->stream);
   gb_thread_log_leave (log);
 }
 

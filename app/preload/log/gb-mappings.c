@@ -34,8 +34,9 @@ log_listed (const GbMapsLine *line, void *data)
       stack_high = line->end;
     }
   memcpy (GB_MAP_PATH (log->scratch), line->path, length);
-  gb_mappings_put (log, log->stream->stamp, (GbMapRecord){ 0, GB_MAP_LISTED, line->flags },
-                   line->start, line->end - line->start, length);
+  gb_mappings_put (log, gb_stream_stamp (log->stream),
+                   (GbMapRecord){ 0, GB_MAP_LISTED, line->flags }, line->start,
+                   line->end - line->start, length);
   return true;
 }
 

@@ -5,6 +5,8 @@
 #include "preload/base/gb-system.h"
 #include "preload/stream/gb-link.h"
 
+#define HELD_ROOM 256 /* for the record of any release */
+
 GbStampKind gb_stamp_kind;
 
 static _Alignas(64) uint64_t last_stamp;
@@ -114,9 +116,18 @@ gb_stream_next_buffer (GbRecordStream *self)
   return self->buffer.header != NULL;
 }
 
+uint64_t
+gb_stream_hold (GbRecordStream *self)
+{
+  if (gb_stream_reserve (self, HELD_ROOM))
+    self->buffer.header->is_holding = !gb_glibc_is_single_threaded ();
+  return gb_stream_stamp (self);
+}
+
 void
 gb_stream_repair (GbRecordStream *self)
 {
+  gb_stream_let_go (self);
   if (self->buffer.header != NULL && self->buffer.header->length > 0)
     hand_in (self);
   else if (self->buffer.header != NULL)

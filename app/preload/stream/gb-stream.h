@@ -49,10 +49,23 @@ void gb_stream_put_long (GbRecordStream *self, GbOp op, uint64_t stamp, uint64_t
 /* Says that a range of memory is the recorder's. */
 void gb_stream_put_own (GbRecordStream *self, const void *start, size_t size);
 
-/* Streams are merged by stamp.  So stamp a release before it happens and a claim after, and take
- * the stack first, since that may log records too. */
+/* A stamp for a release that is yet to be made, and whose record may come after another thread has
+ * claimed the memory.  Nobody reads on until gb_stream_let_go(), which must follow. */
+uint64_t gb_stream_hold (GbRecordStream *self);
+
+GB_INLINE void
+gb_stream_let_go (GbRecordStream *self)
+{
+  GbBufferHeader *header = self->buffer.header;
+
+  if (header == NULL)
+    return;
+  gb_store (&header->count, header->count & ~GB_COUNT_WRITING);
+  header->is_holding = false;
+}
+
 GB_INLINE uint64_t
-gb_stream_stamp (const GbRecordStream *self)
+gb_stream_read_stamp (const GbRecordStream *self)
 {
 #ifdef __x86_64__
   GbStampKind kind = __atomic_load_n (&gb_stamp_kind, __ATOMIC_RELAXED);
@@ -71,6 +84,24 @@ gb_stream_stamp (const GbRecordStream *self)
     }
 #endif
   return gb_stream_read_clock ();
+}
+
+GB_INLINE uint64_t
+gb_stream_stamp_in (const GbRecordStream *self, GbBufferHeader *header)
+{
+  gb_store (&header->count, header->count | GB_COUNT_WRITING);
+  gb_signal_fence ();
+  return gb_stream_read_stamp (self);
+}
+
+/* Streams are merged by stamp.  So stamp a release before it happens and a claim after, and take
+ * the stack first, since that may log records too.  A record must follow: one who reads the capture
+ * as it grows waits for it. */
+GB_INLINE uint64_t
+gb_stream_stamp (const GbRecordStream *self)
+{
+  return self->buffer.header != NULL ? gb_stream_stamp_in (self, self->buffer.header)
+                                     : gb_stream_read_stamp (self);
 }
 
 GB_INLINE bool
@@ -97,8 +128,8 @@ gb_stream_publish (GbRecordStream *self)
 {
   GbBufferHeader *header = self->buffer.header;
 
-  header->count++;
   gb_store (&header->length, self->at - (uint8_t *) (header + 1));
+  gb_store (&header->count, (header->count + 1) & ~GB_COUNT_WRITING);
 }
 
 /* Writes a record with no payload, stamped now. */
@@ -107,7 +138,8 @@ gb_stream_put (GbRecordStream *self, GbOp op, uint64_t address, uint64_t size, u
 {
   if (gb_stream_reserve (self, GB_RECORD_ROOM))
     {
-      gb_stream_write (self, op, gb_stream_stamp (self), address, size, stack);
+      gb_stream_write (self, op, gb_stream_stamp_in (self, self->buffer.header), address, size,
+                       stack);
       gb_stream_publish (self);
     }
 }

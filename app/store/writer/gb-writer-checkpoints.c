@@ -56,6 +56,12 @@ pass_writer (GbWriter *self, GbState *state)
 {
   GB_STATE_NUMBER (state, self->n_steps_back);
   GB_STATE_NUMBER (state, self->n_unmatched);
+  g_array_set_size (self->released, gb_state_pass_length (state, self->released->len));
+  for (guint i = 0; i < self->released->len; i++)
+    {
+      GB_STATE_NUMBER (state, g_array_index (self->released, GbReleased, i).address);
+      GB_STATE_INDEX (state, g_array_index (self->released, GbReleased, i).size, GB_SIZE_LIMIT);
+    }
   gb_ledger_pass_state (&self->ledger, state);
   pass_spaces (self, state);
   gb_lineage_pass_state (self->lineage, self->catalog->processes->len, state);
