@@ -44,7 +44,7 @@ typedef struct
 /* Given its view, pivot and fields, makes the lines.  @min_share is as for gb_export_tree(). */
 gboolean gb_text_tree_grow (GbTextTree *self, double min_share, GCancellable *cancellable,
                             GError **error);
-void gb_text_line_free (gpointer line);
+void gb_text_line_free (gpointer data);
 
 /* @text, with a + if @is_rise. */
 char *gb_text_dup_signed (const char *text, gboolean is_rise);

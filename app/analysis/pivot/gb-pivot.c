@@ -224,7 +224,7 @@ open_above (GbPivot *self, GbNode *node, guint64 *row, GCancellable *cancellable
     {
       GbNode *first = node;
 
-      while (first->is_folded)
+      while (first->is_folded && first->parent != NULL)
         first = first->parent;
       gb_outline_set_folded (self->nodes, first, FALSE);
     }
