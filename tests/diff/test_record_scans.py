@@ -9,6 +9,7 @@ import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 from tests.lib.case import FIXTURES
 from tests.lib.recording import RecordCase, build, wait_until
@@ -144,6 +145,10 @@ class Roots(ScanCase):
                          ["none", "stack of thread N", "storage of thread N", "stack of thread N"])
         self.assertNotIn("commit", self.info(self.trace)["tables"])
 
+    def test_a_main_thread_that_has_ended_holds_nothing(self):
+        self.record(program("roots.c"), "orphan")
+        self.assertVerdicts([1001], [2001])
+
     def test_mappings(self):
         self.record(program("roots.c"), "mappings", timeout=60)
         self.assertVerdicts([1001], [2001, 2002, 2004])
@@ -224,6 +229,25 @@ class Signals(ScanCase):
                     send(process.pid, number)
                     self.assertEqual(process.wait(), 128 + number)
                     self.assertVerdicts([1001], [2001, 2002, 2003])
+
+    def test_a_sandbox_without_signal_calls_changes_no_status(self):
+        process = self.start(program("roots.c"), "sandbox")
+        self.meet(process)
+        process.terminate()
+        self.assertEqual(process.wait(), 128 + signal.SIGTERM)
+        self.check(status=1)
+
+    def test_an_interrupt_skips_a_long_scan(self):
+        if "[never]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():
+            self.skipTest("there are no huge pages")
+        process = self.start(program("roots.c"), "long")
+        self.meet(process)
+        process.stdin.write(b"x")
+        time.sleep(1)
+        os.killpg(process.pid, signal.SIGINT)
+        self.assertEqual(process.wait(), 7)
+        self.assertEqual(self.verdicts(), {1001: None})
+        self.assertWarned("The scan was interrupted")
 
     def test_the_parent_sees_a_death_by_signal(self):
         script = ("import subprocess, sys; child = subprocess.Popen(sys.argv[1:], stdin=-1, stdout=-1); "

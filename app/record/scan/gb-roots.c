@@ -8,6 +8,7 @@
 #include "record/snapshot/gb-proc.h"
 #include "record/snapshot/gb-smaps.h"
 
+#define STACK_FIELD 26 /* of stat, after the name: where the main stack began */
 #define MOST_TLS_MODULES 512
 #define MOST_STATIC_TLS (64 << 20)
 #define DESCRIPTOR_SIZE 2304 /* glibc's struct pthread, which starts at the thread pointer */
@@ -261,6 +262,19 @@ take_away_dead_stack (Survey *self, const GbSpan *area, GHashTable *living)
                 add_name (self->roots, g_strdup ("storage of ended threads")));
 }
 
+/* A main thread that has ended leaves only the arguments and the environment in use. */
+static void
+take_away_main_stack (Survey *self, const char *folder)
+{
+  g_autofree char *text = gb_proc_read ("%s/stat", folder);
+  const char *rest = text != NULL ? strrchr (text, ')') : NULL;
+  g_auto (GStrv) fields = g_strsplit (rest ?: "", " ", -1);
+
+  if (g_strv_length (fields) > STACK_FIELD)
+    take_away (self, self->main_stack.begin,
+               MIN (g_ascii_strtoull (fields[STACK_FIELD], NULL, 10), self->main_stack.end));
+}
+
 static void
 take_away_areas (Survey *self, const GArray *threads)
 {
@@ -286,6 +300,7 @@ gb_roots_new (const char *folder, guint32 pid, const GArray *threads, const GbSc
 {
   g_autoptr (GbRoots) self = g_new (GbRoots, 1);
   Survey survey = { self, subject, remote, symbols };
+  gboolean uses_main_stack = FALSE;
 
   *self = (GbRoots){ gb_range_map_new (), g_ptr_array_new_with_free_func (g_free),
                      gb_range_map_new () };
@@ -295,7 +310,14 @@ gb_roots_new (const char *folder, guint32 pid, const GArray *threads, const GbSc
     return NULL;
   take_away_areas (&survey, threads);
   for (guint i = 0; i < threads->len; i++)
-    add_thread (&survey, &g_array_index (threads, GbFrozenThread, i), i, pid);
+    {
+      add_thread (&survey, &g_array_index (threads, GbFrozenThread, i), i, pid);
+      uses_main_stack |= g_array_index (threads, GbFrozenThread, i).tid == pid
+                         || find_stack (&survey, &g_array_index (threads, GbFrozenThread, i))
+                                == &survey.main_stack;
+    }
+  if (!uses_main_stack)
+    take_away_main_stack (&survey, folder);
   return g_steal_pointer (&self);
 }
 
