@@ -6,15 +6,16 @@ import random
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import time
 import unittest
-from pathlib import Path
 
+from tests.lib import capture
 from tests.lib.case import FIXTURES
 from tests.lib.recording import RecordCase, build, wait_until
 
-MINE = "[size]:>1000 AND [size]:<2010 AND [size]:<>1024"
+MINE = "([size]:>1000 AND [size]:<1010) OR ([size]:>2000 AND [size]:<2010)"
 
 
 def program(name, *flags):
@@ -238,12 +239,10 @@ class Signals(ScanCase):
         self.check(status=1)
 
     def test_an_interrupt_skips_a_long_scan(self):
-        if "[never]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():
-            self.skipTest("there are no huge pages")
         process = self.start(program("roots.c"), "long")
         self.meet(process)
         process.stdin.write(b"x")
-        time.sleep(1)
+        time.sleep(0.7)
         os.killpg(process.pid, signal.SIGINT)
         self.assertEqual(process.wait(), 7)
         self.assertEqual(self.verdicts(), {1001: None})
@@ -290,3 +289,33 @@ class Holders(ScanCase):
         self.goldbar("export", self.trace, "holders", "--group", "held_by", "--columns", "count", "--filter",
                      "[snapshot]:=exit", "--format", "folded", "-o", "folded")
         self.assertIn("roots!cache;roots!remember 119\n", (self.tmp / "folded").read_text())
+
+
+class Records(ScanCase):
+    """Scans in invented captures."""
+
+    def open(self, holders):
+        """Block i is held by block holders[i], or by the root if that is None."""
+        recording = capture.Recording()
+        recording.begin(1)
+        for number in (1, 2):
+            recording.add(1, capture.STACK, size=number, payload=capture.frame_steps([0x5000 + number]))
+        blocks = b""
+        for i, holder in enumerate(holders):
+            recording.add(1, capture.MALLOC, 16 * (i + 1), i + 1, stack=1 + i % 2)
+            blocks += capture.varint(16 << 2) + capture.varint(1 if holder is None else capture.zigzag(holder - i) << 1)
+        for kind, data in enumerate((struct.pack("<I", 3) + b"exit\0", b"app!list\0", blocks, b"")):
+            recording.side(0x300 + kind, struct.pack("<I", 1) + data)
+        self.write(self.trace, recording.file())
+
+    def test_a_list_from_two_stacks_has_a_short_path(self):
+        self.open([None, *range(999)])
+        rows = self.rows("holders", "size,held_by", "--sort", "size")
+        self.assertEqual([len(row["held_by"]) for row in rows[:32]], list(range(1, 33)))
+        self.assertEqual((len(rows), max(len(row["held_by"]) for row in rows)), (1000, 32))
+
+    def test_holders_that_form_no_tree_are_damage(self):
+        for holders in ([1, 0], [None, 1], [None, 7], [None, -3]):
+            self.open(holders)
+            self.assertEqual(self.rows("holders", "size"), [])
+            self.assertWarned("Damaged parts")
