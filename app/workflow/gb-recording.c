@@ -2,6 +2,7 @@
 #include "workflow/gb-recording.h"
 
 #include "workflow/gb-destination.h"
+#include "workflow/gb-scan-source.h"
 #include "workflow/live/gb-growing-file.h"
 #include "workflow/live/gb-live-host.h"
 
@@ -106,6 +107,14 @@ stop_following (GbRecording *self)
   g_clear_pointer (&self->growing, gb_growing_file_free);
 }
 
+static GbScanSubject *
+describe_for_scan (gpointer data, guint32 number, gboolean *is_held_up)
+{
+  GbRecording *self = data;
+
+  return self->follower != NULL ? gb_describe_for_scan (self->follower, number, is_held_up) : NULL;
+}
+
 GbRecording *
 gb_recording_new (const GbRecordOptions *options, const char *output, gboolean raw, GError **error)
 {
@@ -120,6 +129,7 @@ gb_recording_new (const GbRecordOptions *options, const char *output, gboolean r
       gb_fail (error, GB_ERROR_USAGE, _ ("--keep does not work with --raw, --kernel or --system"));
       return NULL;
     }
+  own.scan_source = (GbScanSource){ describe_for_scan, self };
   own.binaries = self->binaries = gb_binaries_new ();
   self->destination = gb_destination_new (output ?: named, output != NULL, error);
   if (self->destination == NULL)

@@ -3,6 +3,7 @@ sources = files(
   'gb-print.c',
   'gb-question.c',
   'gb-recording.c',
+  'gb-scan-source.c',
   'gb-take-snapshot.c',
   'live/gb-growing-file.c',
   'live/gb-live-host.c',
