@@ -35,6 +35,7 @@ gb_cli_print_view (GbCli *cli, const GbPrintOptions *options, GbTrace *trace, co
 
   if (output == NULL)
     return FALSE;
+  gb_cli_note_profile (NULL, trace, view, &view->range);
   if (options->format == GB_FORMAT_TEXT)
     return (baseline == NULL && !gb_trace_has_table (trace, view->table))
            || gb_export_tree (gb_output_get_stream (output), trace, view, baseline,

@@ -1,6 +1,7 @@
 /* gb-cli.c: runs a command: its options, its traces, its output and its exit status. */
 #include "cli/gb-cli.h"
 
+#include "analysis/view/gb-profile-view.h"
 #include "cli/gb-cli-help.h"
 
 #include <signal.h>
@@ -43,12 +44,32 @@ fail_option (char **argv, const GOptionEntry *entries, const GError *mistake, GE
   return gb_fail (error, GB_ERROR_USAGE, "%s", mistake->message);
 }
 
+/* Profiles in the place of the one trace become one argument. */
+static void
+gather_series (GbCli *self, guint min_args)
+{
+  guint n = 0;
+
+  while (self->n_args > min_args && n + min_args <= self->n_args
+         && gb_document_is_profile (self->args[n]))
+    n++;
+  if (n < 2)
+    return;
+  self->series = g_memdup2 (self->args, (n + 1) * sizeof (char *));
+  self->series[n] = NULL;
+  self->args[0] = g_strdup (self->args[0]);
+  memmove (self->args + 1, self->args + n, (self->n_args - n + 1) * sizeof (char *));
+  self->n_args -= n - 1;
+}
+
 static gboolean
 check_arguments (GbCli *self, guint min_args, guint max_args, GError **error)
 {
   if (self->args == NULL)
     self->args = g_new0 (char *, 1);
   self->n_args = g_strv_length (self->args);
+  if (g_str_has_prefix (self->command->usage, "TRACE "))
+    gather_series (self, min_args);
   if (self->n_args > max_args)
     return gb_fail (error, GB_ERROR_USAGE,
                     _ ("\"%s\" is one argument too many. Usage: goldbar %s %s"),
@@ -118,11 +139,15 @@ gb_cli_open (GbCli *self, const char *path, GError **error)
   GbDocument *document;
 
   for (guint i = 0; i < self->documents->len; i++)
-    if (g_str_equal (gb_document_get_path (self->documents->pdata[i]), path))
+    if (self->series == NULL
+        && g_str_equal (gb_document_get_path (self->documents->pdata[i]), path))
       return self->documents->pdata[i];
 
   gb_cli_begin_progress (&self->progress);
-  document = gb_document_open (path, &self->progress, NULL, error);
+  document =
+      self->series != NULL && path == self->args[0]
+          ? gb_document_open_series ((const char **) self->series, &self->progress, NULL, error)
+          : gb_document_open (path, &self->progress, NULL, error);
   gb_cli_end_progress ();
   if (document == NULL)
     return NULL;
@@ -180,6 +205,15 @@ gb_cli_open_baseline (GbCli *self, const char *path, const char *range, GbBaseli
     return g_steal_pointer (&trace);
   g_prefix_error (error, "%s: ", path);
   return NULL;
+}
+
+void
+gb_cli_note_profile (const char *path, GbTrace *trace, const GbView *view, const GbRange *range)
+{
+  g_autofree char *choice = gb_view_describe_choice (view, trace, range);
+
+  if (choice != NULL)
+    gb_cli_note ("%s%s%s", path ?: "", path ? ": " : "", choice);
 }
 
 void
@@ -289,6 +323,7 @@ run_once (const GbCommand *command, char **argv, gboolean is_repeat)
   g_clear_pointer (&cli.output, gb_output_free);
   gb_view_options_clear (&cli.options);
   g_strfreev (cli.args);
+  g_strfreev (cli.series);
   return status;
 }
 

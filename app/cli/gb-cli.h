@@ -44,6 +44,8 @@ struct GbCli
   /* Set by gb_cli_parse(). */
   GStrv args; /* what is left without the options; never NULL */
   guint n_args;
+  GStrv
+      series; /* where the usage starts with TRACE: the profiles that args[0] stands for, or NULL */
   GbViewOptions options;
 
   int status;          /* the exit status if run() succeeds: 0 unless the command sets it */
@@ -79,6 +81,10 @@ gboolean gb_cli_open_view (GbCli *self, const char *path, const char *table, GbT
  * else --range, read anew because a mark can lie at another time in each trace. */
 GbTrace *gb_cli_open_baseline (GbCli *self, const char *path, const char *range,
                                GbBaseline *baseline, GError **error);
+
+/* Says which profile of a series @view lists.  @path may be NULL. */
+void gb_cli_note_profile (const char *path, GbTrace *trace, const GbView *view,
+                          const GbRange *range);
 
 /* The command's one output; NULL or "-" is standard output.  It belongs to @self, and is committed
  * if run() succeeds.  Open traces first: @path is refused if it is one of the files read so far. */

@@ -31,6 +31,12 @@ run (GbCli *cli, GError **error)
     return gb_fail (error, GB_ERROR_USAGE, _ ("Name the store to write with -o X.goldbar"));
   if (!spare_symbols (output, cli->options.symbols, error))
     return FALSE;
+  if (cli->series != NULL)
+    {
+      GbDocument *series = gb_cli_open (cli, cli->args[0], error);
+
+      return series != NULL && gb_document_save (series, output, NULL, error);
+    }
   gb_cli_begin_progress (&cli->progress);
   document = gb_document_begin_convert (cli->args[0], output, NULL, &cli->progress, NULL, error);
   gb_cli_end_progress ();

@@ -112,6 +112,7 @@ add_counts (Info *self, guint section, const GbTable *table, const char *group, 
   const GbValue *values;
   gint64 n_rows = 0;
 
+  view->lists_all_profiles = TRUE;
   gb_view_place_column (view, "count", FALSE, 0);
   if (group != NULL)
     gb_view_place_column (view, group, TRUE, 0);

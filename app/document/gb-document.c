@@ -11,6 +11,7 @@
 #include "import/capture/gb-capture-frames.h"
 #include "import/capture/live/gb-capture-follower.h"
 #include "import/gb-importer.h"
+#include "import/profile/gb-profile-frames.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -22,6 +23,7 @@ struct GbDocument
 {
   char *path;
   char *source;         /* what is read: the path, or the capture that stands for it */
+  GStrv series;         /* all the files, if there are several */
   GbCacheEntry *entry;  /* or NULL */
   gboolean is_cached;   /* the store is the entry's */
   GPtrArray *warnings;  /* of opening */
@@ -101,6 +103,7 @@ write_store (GbDocument *self, GbInput *input, const char *path, gboolean *unwri
   for (guint i = 0; warnings[i] != NULL; i++)
     gb_writer_warn (writer, 0, "%s", warnings[i]);
   gb_capture_trim_frames (gb_writer_get_catalog (writer));
+  gb_profile_trim_frames (gb_writer_get_catalog (writer));
   *unwritable = !gb_writer_finish (writer, error);
   return !*unwritable;
 }
@@ -116,7 +119,14 @@ import_into (GbDocument *self, GbOutput *output, gboolean *unwritable, GbProgres
   gsize length;
 
   gb_progress_begin (progress, _ ("Reading the trace"));
-  input = gb_input_open (self->source, is_trace, progress, cancellable, error);
+  if (self->series != NULL)
+    input = gb_input_open_files ((const char **) self->series, gb_import_probe_profile, progress,
+                                 cancellable, error);
+  else
+    input = gb_input_open (self->source,
+                           g_file_test (self->source, G_FILE_TEST_IS_DIR) ? gb_import_probe_part
+                                                                          : is_trace,
+                           progress, cancellable, error);
   if (input == NULL)
     return NULL;
   head = gb_input_peek (input, &length);
@@ -291,6 +301,31 @@ gb_document_open (const char *path, GbProgress *progress, GCancellable *cancella
   return g_steal_pointer (&self);
 }
 
+gboolean
+gb_document_is_profile (const char *path)
+{
+  g_autoptr (GbInput) input = g_file_test (path, G_FILE_TEST_IS_REGULAR)
+                                  ? gb_input_open (path, is_trace, NULL, NULL, NULL)
+                                  : NULL;
+  gsize length = 0;
+  const guint8 *head = input != NULL ? gb_input_peek (input, &length) : NULL;
+
+  return gb_import_probe_profile (head, length);
+}
+
+GbDocument *
+gb_document_open_series (const char *const *paths, GbProgress *progress, GCancellable *cancellable,
+                         GError **error)
+{
+  g_autoptr (GbDocument) self = document_new (paths[0]);
+
+  self->series = g_strdupv ((char **) paths);
+  if ((self->store = import_nameless (self, progress, cancellable, error)) == NULL)
+    return NULL;
+  self->trace = gb_trace_new (self->store, &self->options);
+  return g_steal_pointer (&self);
+}
+
 char *
 gb_document_describe_formats (void)
 {
@@ -328,6 +363,7 @@ document_clear (gpointer data)
   g_free (self->target);
   g_free (self->source);
   g_free (self->path);
+  g_strfreev (self->series);
 }
 
 void

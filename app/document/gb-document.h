@@ -24,6 +24,12 @@ GbDocument *gb_document_open (const char *path, GbProgress *progress, GCancellab
 
 /* Takes @store, which was made from @path. */
 GbDocument *gb_document_new_for_store (const char *path, GbStore *store);
+/* Several files, for each of which gb_document_is_profile() holds, as one series.  Its path is that
+ * of the first, and it is not cached. */
+GbDocument *gb_document_open_series (const char *const *paths, GbProgress *progress,
+                                     GCancellable *cancellable, GError **error);
+gboolean gb_document_is_profile (const char *path);
+
 GbDocument *gb_document_ref (GbDocument *self);
 void gb_document_unref (GbDocument *self);
 

@@ -12,7 +12,10 @@
 #define IMPORTERS(ROW) \
   ROW (gb_capture_importer,     N_("its own recordings"),  "*.goldbar") \
   ROW (gb_etl_importer,         N_("Windows .etl traces"), "*.etl *.ETL") \
+  ROW (gb_pprof_importer,       N_("pprof heap profiles"), "*.pprof *.pb *.prof") \
   ROW (gb_heaptrack_importer,   N_("heaptrack files"),     "heaptrack.*") \
+  ROW (gb_jemalloc_importer,    N_("jemalloc dumps"),      "*.heap") \
+  ROW (gb_dhat_importer,        N_("DHAT files"),          "dhat.* dhat-*") \
   ROW (gb_massif_importer,      N_("Massif files"),        "massif.*") \
   ROW (gb_perf_script_importer, N_("perf script output"),  "*.perf") \
   ROW (gb_snapshot_importer,    NULL,                      NULL) \
@@ -61,6 +64,8 @@ static const struct
   { MAGIC ("SQLite format 3"), N_ ("an SQLite database") },
   { MAGIC ("Rar!"), N_ ("a RAR archive (unpack it first)") },
   { MAGIC ("\x04\x22\x4d\x18"), N_ ("an LZ4 stream (unpack it first)") },
+  { MAGIC ("heap profile:"),
+    N_ ("a heap profile in gperftools' text (convert it with pprof -proto)") },
   { MAGIC ("#!"), N_ ("a script") },
 };
 
@@ -104,6 +109,22 @@ gboolean
 gb_import_probe (const guint8 *head, gsize length)
 {
   return find_importer (head, length) != NULL;
+}
+
+gboolean
+gb_import_probe_profile (const guint8 *head, gsize length)
+{
+  const GbImporter *importer = find_importer (head, length);
+
+  return importer != NULL && importer->parts == GB_PARTS_OF_SERIES;
+}
+
+gboolean
+gb_import_probe_part (const guint8 *head, gsize length)
+{
+  const GbImporter *importer = find_importer (head, length);
+
+  return importer != NULL && importer->parts != GB_PARTS_NONE;
 }
 
 static const char *
@@ -166,7 +187,7 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
     }
 
   gb_writer_set_property (writer, GB_PROPERTY_FORMAT, importer->id);
-  if (gb_input_get_member (input) != NULL)
+  if (gb_input_get_member (input) != NULL && importer->parts != GB_PARTS_OF_SERIES)
     gb_writer_set_property (writer, "archive_member", gb_input_get_member (input));
   if (!importer->read (input, writer, error))
     return FALSE;
@@ -175,12 +196,19 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
   return gb_import_check (input, writer, 0, error);
 }
 
+char *
+gb_import_dup_program (const char *command)
+{
+  g_autofree char *program = g_strndup (command, strcspn (command, " \n"));
+
+  return g_strdup (gb_base_name (program));
+}
+
 void
 gb_import_set_command (GbWriter *writer, guint32 process, const char *text, gsize length)
 {
   g_autofree char *command = g_strstrip (g_strndup (text, length));
-  g_autofree char *program = g_strndup (command, strcspn (command, " \n"));
-  const char *name = gb_base_name (program);
+  g_autofree char *name = gb_import_dup_program (command);
   GbProcess *record = gb_catalog_process (gb_writer_get_catalog (writer), process);
 
   gb_writer_set_property (writer, GB_PROPERTY_COMMAND, command);

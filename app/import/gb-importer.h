@@ -9,11 +9,20 @@
 #include "base/io/gb-input.h"
 #include "store/gb-writer.h"
 
+/* What several files of a format are together. */
+typedef enum
+{
+  GB_PARTS_NONE,
+  GB_PARTS_OF_RECORDING,
+  GB_PARTS_OF_SERIES,
+} GbParts;
+
 typedef struct
 {
   const char *id; /* the trace's "format" property */
   gboolean (*probe) (const guint8 *head, gsize length);
   gboolean (*read) (GbInput *input, GbWriter *writer, GError **error);
+  GbParts parts; /* unless none, read() goes on to the input's further members */
 } GbImporter;
 
 /* Translated, to follow "Goldbar reads". */
@@ -25,12 +34,19 @@ char *gb_import_dup_patterns (void);
 /* TRUE if some importer takes a file that starts so.  A GbInputChooser. */
 gboolean gb_import_probe (const guint8 *head, gsize length);
 
+/* The same for a heap profile, and for whatever a folder may hold several of. */
+gboolean gb_import_probe_profile (const guint8 *head, gsize length);
+gboolean gb_import_probe_part (const guint8 *head, gsize length);
+
 /* Reads @input with the importer that takes it, sets the format and warns of a cut stream.  For
  * anything else the error says what the file seems to be and what Goldbar reads.  The caller
  * finishes @writer. */
 gboolean gb_import (GbInput *input, GbWriter *writer, GError **error);
 
 /* ---- For importers. */
+
+/* The base name of the first word. */
+char *gb_import_dup_program (const char *command);
 
 /* Sets the trace's command from @length bytes of @text, and names @process after its program. */
 void gb_import_set_command (GbWriter *writer, guint32 process, const char *text, gsize length);

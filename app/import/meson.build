@@ -43,6 +43,7 @@ sources = files(
   'etl/state/gb-etl-payload.c',
   'etl/state/gb-etl-total.c',
   'gb-importer.c',
+  'gb-valgrind-frame.c',
   'heaptrack/gb-heaptrack-heap.c',
   'heaptrack/gb-heaptrack-importer.c',
   'kernel/gb-kernel-pairing.c',
@@ -51,6 +52,14 @@ sources = files(
   'perf/gb-perf-line.c',
   'perf/gb-perf-script-importer.c',
   'perf/gb-perf-stack.c',
+  'profile/gb-dhat.c',
+  'profile/gb-jemalloc.c',
+  'profile/gb-pprof-message.c',
+  'profile/gb-pprof-types.c',
+  'profile/gb-pprof.c',
+  'profile/gb-profile-frames.c',
+  'profile/gb-profile-importer.c',
+  'profile/gb-samples.c',
   'resident/gb-page-owners.c',
   'resident/gb-resident-reader.c',
   'snapshot/gb-snapshot-importer.c',
@@ -67,7 +76,14 @@ sources = files(
   'xperf/gb-xperf-window.c',
 )
 
-needs = [store_dep, capture_dep]
+sources += custom_target(
+  'pprof',
+  input: 'profile/pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [find_program('protoc-c'), '--proto_path', meson.current_source_dir() / 'profile', '--c_out', '@OUTDIR@', 'pprof.proto'],
+)
+
+needs = [store_dep, capture_dep, dependency('json-glib-1.0'), dependency('libprotobuf-c')]
 import_dep = declare_dependency(
   link_with: static_library('gb-import', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,

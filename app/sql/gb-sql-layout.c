@@ -58,7 +58,7 @@ add_summaries (GArray *columns, const GbTable *table, const GbColumn *column)
 }
 
 static void
-add_pivot_columns (GArray *columns)
+add_pivot_columns (GArray *columns, GbTrace *trace)
 {
   static const char *const arguments[GB_SQL_N_ARGUMENTS] = { "table", "group", "range", "filter" };
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
@@ -67,7 +67,7 @@ add_pivot_columns (GArray *columns)
     add (columns, "_", arguments[i], (GbField){ 0 }, GB_SQL_ARGUMENT);
   for (const GbTable *const *table = gb_table_list (); *table != NULL; table++)
     {
-      g_autofree const GbColumn **own = gb_table_list_columns (*table);
+      g_autofree const GbColumn **own = gb_trace_list_columns (trace, *table, TRUE);
 
       for (guint i = 0; own[i] != NULL; i++)
         if (g_hash_table_add (seen, (gpointer) own[i]->id))
@@ -76,7 +76,7 @@ add_pivot_columns (GArray *columns)
 }
 
 GArray *
-gb_sql_list_columns (const GbTable *table, GbSqlMode mode)
+gb_sql_list_columns (GbTrace *trace, const GbTable *table, GbSqlMode mode)
 {
   GArray *columns = g_array_new (FALSE, FALSE, sizeof (GbSqlColumn));
   g_autofree const GbColumn **own = NULL;
@@ -84,11 +84,11 @@ gb_sql_list_columns (const GbTable *table, GbSqlMode mode)
   g_array_set_clear_func (columns, column_clear);
   if (mode == GB_SQL_PIVOT)
     {
-      add_pivot_columns (columns);
+      add_pivot_columns (columns, trace);
       return columns;
     }
 
-  own = gb_table_list_columns (table);
+  own = gb_trace_list_columns (trace, table, TRUE);
   for (guint i = 0; own[i] != NULL; i++)
     add (columns, "", own[i]->id, (GbField){ own[i] },
          mode == GB_SQL_ROWS ? GB_SQL_PLAIN

@@ -43,7 +43,7 @@ typedef struct
 } GbSqlColumn;
 
 /* The GbSqlColumns of a virtual table.  @table is NULL for the pivot. */
-GArray *gb_sql_list_columns (const GbTable *table, GbSqlMode mode);
+GArray *gb_sql_list_columns (GbTrace *trace, const GbTable *table, GbSqlMode mode);
 
 /* The name of the table's view, after @prefix. */
 char *gb_sql_dup_name (const char *prefix, const GbTable *table);

@@ -159,7 +159,7 @@ rewrite (Rewrite *self, const GbToken *select, const GbToken *from, const GbTabl
 }
 
 char *
-gb_sql_rewrite_for_groups (const char *sql)
+gb_sql_rewrite_for_groups (GbTrace *trace, const char *sql)
 {
   g_autoptr (GArray) tokens = gb_sql_tokenize (sql);
   g_autoptr (GString) out = g_string_new (NULL);
@@ -173,7 +173,7 @@ gb_sql_rewrite_for_groups (const char *sql)
   if (!gb_token_is (select, "select") || gb_token_is (from - 1, "distinct")
       || (table = gb_sql_find_view (from + 1)) == NULL)
     return NULL;
-  columns = gb_sql_list_columns (table, GB_SQL_GROUPS);
+  columns = gb_sql_list_columns (trace, table, GB_SQL_GROUPS);
   self = (Rewrite){ out, sql, columns };
   return rewrite (&self, select, from, table) ? g_strconcat (out->str, self.copied, NULL) : NULL;
 }

@@ -75,7 +75,7 @@ table_connect (sqlite3 *db, void *kind, int argc, const char *const *argv, sqlit
   int code;
 
   self->kind = *(Kind *) kind;
-  self->columns = gb_sql_list_columns (self->kind.table, self->kind.mode);
+  self->columns = gb_sql_list_columns (self->kind.source->trace, self->kind.table, self->kind.mode);
   for (guint i = 0; i < self->columns->len; i++)
     g_string_append_printf (sql, "%s\"%s\" %s%s", i ? ", " : "", column_at (self, i)->name,
                             declared_type (column_at (self, i)),
@@ -246,6 +246,7 @@ make_view (Table *self, const char *plan, sqlite3_value **values)
   Step step;
 
   view->range = self->kind.source->range;
+  view->lists_all_profiles = TRUE;
   while (next_step (&plan, &step))
     {
       const GbSqlColumn *column = column_at (self, step.column);

@@ -149,7 +149,7 @@ compile (GbSql *self, const char *sql, const char **place, GError **error)
 static void
 prefer_groups (GbSql *self, const char *sql)
 {
-  g_autofree char *rewritten = gb_sql_rewrite_for_groups (sql);
+  g_autofree char *rewritten = gb_sql_rewrite_for_groups (self->source.trace, sql);
   sqlite3_stmt *statement;
 
   if (rewritten != NULL

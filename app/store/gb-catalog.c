@@ -17,6 +17,7 @@ static const struct
   ARRAY (stacks, GbStackNode), ARRAY (traits, GbTraits), ARRAY (keys, GbKey),
   ARRAY (marks, GbMark), ARRAY (warnings, GbWarning), ARRAY (gaps, GbGap),
   ARRAY (properties, GbProperty), ARRAY (holds, GbHold), ARRAY (samplings, GbSampling),
+  ARRAY (profiles, GbProfileFile), ARRAY (amounts, GbAmount), ARRAY (labels, GbLabel),
 };
 /* clang-format on */
 

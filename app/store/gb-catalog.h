@@ -89,6 +89,12 @@ typedef struct
   guint32 path;       /* frames show what follows its last / or \ */
   guint32 debug_name; /* PE: the PDB's name or path */
   guint32 debug_id;   /* PE: the symbol store's key (GUID, then age).  ELF: the build id, in hex */
+
+  /* ELF, as a profile knows it: the part of the file that was mapped as code, or else 0 bytes.
+   * With one, the offsets of locations are places in the file. */
+  guint64 mapped_from;
+  guint64 mapped_size;
+  guint64 seen; /* real time in microseconds by which the file was in use, or 0 */
 } GbModule;
 
 typedef struct
@@ -124,6 +130,56 @@ typedef struct
   guint32 stack; /* of any other: where the block on the path was allocated */
 } GbHold;
 
+/* What a profile may give for each of its samples.  The numbers are part of the file format. */
+typedef enum
+{
+  GB_MEASURE_SIZE,
+  GB_MEASURE_COUNT,
+  GB_MEASURE_ALLOCATED,
+  GB_MEASURE_ALLOCATIONS,
+  GB_MEASURE_AT_PEAK,
+  GB_MEASURE_READ,
+  GB_MEASURE_WRITTEN,
+  GB_MEASURE_RESIDENT,
+  GB_MEASURE_IMPACTING_SIZE,
+  GB_MEASURE_LEAKED,
+  GB_MEASURE_LOST,
+  GB_MEASURE_TEMPORARY,
+  GB_N_MEASURES
+} GbMeasure;
+
+#define GB_MEASURE_BIT(measure) (1u << (measure))
+
+/* One snapshot of a series of profiles.  Their times rise. */
+typedef struct
+{
+  guint64 time;
+  guint32 name;
+  guint32 measures; /* the GB_MEASURE_BITs of those that it has */
+} GbProfileFile;
+
+/* A sample of a profile is one row with a key of its own.  This is one of its figures that is not
+ * 0, in halves, since records of this kind are stored as columns of 32 bits. */
+typedef struct
+{
+  guint32 key;
+  guint32 measure;
+  guint32 low;
+  gint32 high;
+} GbAmount;
+
+#define gb_amount_get(self) ((gint64) (self)->high * ((gint64) 1 << 32) + (self)->low)
+
+/* A label of a sample, after the one that precedes it. */
+typedef struct
+{
+  guint32 previous;
+  guint32 name;
+  guint32 value;
+} GbLabel;
+
+#define GB_LABEL_LIMIT 64 /* names in a trace, and so labels on a sample */
+
 /* What many rows have in common.  Fields are strings unless noted; leave the unused ones 0. */
 typedef struct
 {
@@ -146,6 +202,8 @@ typedef struct
   guint32 reach;       /* a GB_REACH_* */
   guint32 root;        /* holders */
   guint32 hold;        /* holders: index of a GbHold */
+  guint32 profile;     /* index of a GbProfileFile */
+  guint32 label;       /* index of the last GbLabel of a sample */
 } GbTraits;
 
 /* Who did it, from where, and how.  Every row has one key. */
@@ -229,6 +287,9 @@ typedef struct
   GArray *locations;  /* GbLocation */
   GArray *stacks;     /* GbStackNode */
   GArray *holds;      /* GbHold */
+  GArray *profiles;   /* GbProfileFile */
+  GArray *amounts;    /* GbAmount */
+  GArray *labels;     /* GbLabel */
   GArray *traits;     /* GbTraits */
   GArray *keys;       /* GbKey */
   GArray *marks;      /* GbMark, in time order */
@@ -246,6 +307,8 @@ typedef struct
 #define gb_catalog_location(self, id) (&g_array_index ((self)->locations, GbLocation, id))
 #define gb_catalog_stack(self, id) (&g_array_index ((self)->stacks, GbStackNode, id))
 #define gb_catalog_hold(self, id) (&g_array_index ((self)->holds, GbHold, id))
+#define gb_catalog_profile(self, id) (&g_array_index ((self)->profiles, GbProfileFile, id))
+#define gb_catalog_label(self, id) (&g_array_index ((self)->labels, GbLabel, id))
 #define gb_catalog_traits(self, id) (&g_array_index ((self)->traits, GbTraits, id))
 #define gb_catalog_key(self, id) (&g_array_index ((self)->keys, GbKey, id))
 #define gb_catalog_mark(self, id) (&g_array_index ((self)->marks, GbMark, id))

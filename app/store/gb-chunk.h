@@ -32,12 +32,13 @@ typedef enum
 
 typedef enum
 {
-  GB_CHUNK_OF_ROWS,   /* columns: GbPart */
-  GB_CHUNK_OF_TOTALS, /* key, flags, count, size */
-  GB_CHUNK_OF_CLOCK,  /* tick, time: the ticks at which the time changes */
-  GB_CHUNK_OF_LEVELS, /* high, last: a layer's outstanding bytes in bins of 2^shift */
-  GB_CHUNK_OF_STACKS, /* distance to the parent, location */
-  GB_CHUNK_OF_KEYS,   /* process, thread, stack, traits */
+  GB_CHUNK_OF_ROWS,    /* columns: GbPart */
+  GB_CHUNK_OF_TOTALS,  /* key, flags, count, size */
+  GB_CHUNK_OF_CLOCK,   /* tick, time: the ticks at which the time changes */
+  GB_CHUNK_OF_LEVELS,  /* high, last: a layer's outstanding bytes in bins of 2^shift */
+  GB_CHUNK_OF_STACKS,  /* distance to the parent, location */
+  GB_CHUNK_OF_KEYS,    /* process, thread, stack, traits */
+  GB_CHUNK_OF_AMOUNTS, /* key, measure, low half, high half */
 } GbStoredChunkKind;
 
 /* The stored parts of a row. */

@@ -59,7 +59,10 @@ static const GbStoredTable tables[] = {
       FIELD (1, GbModule, kind, NUMBER),
       FIELD (1, GbModule, path, STRING),
       FIELD (1, GbModule, debug_name, STRING),
-      FIELD (1, GbModule, debug_id, STRING)) },
+      FIELD (1, GbModule, debug_id, STRING),
+      FIELD (2, GbModule, mapped_from, NUMBER),
+      FIELD (2, GbModule, mapped_size, NUMBER),
+      FIELD (2, GbModule, seen, NUMBER)) },
   { 1, "symbols", IN (symbols), FIELDS (
       FIELD (1, GbSymbol, function, STRING),
       FIELD (1, GbSymbol, file, STRING),
@@ -89,6 +92,8 @@ static const GbStoredTable tables[] = {
       FIELD (1, GbTraits, description, STRING),
       FIELD (2, GbTraits, reach, STRING),
       FIELD (2, GbTraits, root, STRING),
+      FIELD (2, GbTraits, profile, IN (profiles)),
+      FIELD (2, GbTraits, label, IN (labels)),
       FIELD (2, GbTraits, hold, IN (holds))) },
   { 1, "marks", IN (marks), FIELDS (
       FIELD (1, GbMark, time, NUMBER),
@@ -110,6 +115,14 @@ static const GbStoredTable tables[] = {
       FIELD (2, GbSampling, layers, NUMBER),
       FIELD (2, GbSampling, interval, NUMBER),
       FIELD (2, GbSampling, text, STRING)) },
+  { 2, "profiles", IN (profiles), FIELDS (
+      FIELD (2, GbProfileFile, time, NUMBER),
+      FIELD (2, GbProfileFile, name, STRING),
+      FIELD (2, GbProfileFile, measures, NUMBER)) },
+  { 2, "labels", IN (labels), FIELDS (
+      FIELD (2, GbLabel, previous, IN (labels)),
+      FIELD (2, GbLabel, name, STRING),
+      FIELD (2, GbLabel, value, STRING)) },
   { 0 },
 };
 /* clang-format on */

@@ -21,4 +21,5 @@ const GbLayerInfo gb_layers[GB_N_LAYERS] = {
   [GB_LAYER_COUNTERS] = { 1, GB_PAIRING_NONE },
   [GB_LAYER_HOLDERS] = { 2, GB_PAIRING_NONE, .sources = FROM (HEAP) },
   [GB_LAYER_COPIES] = { 2, GB_PAIRING_NONE, .sources = FROM (HEAP) },
+  [GB_LAYER_PROFILE] = { 2, GB_PAIRING_NONE },
 };

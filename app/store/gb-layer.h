@@ -23,6 +23,7 @@ typedef enum
   GB_LAYER_COUNTERS,
   GB_LAYER_HOLDERS, /* its gaps are also those of the verdicts in GB_LAYER_HEAP */
   GB_LAYER_COPIES,
+  GB_LAYER_PROFILE, /* its figures are the catalog's amounts */
   GB_N_LAYERS
 } GbLayer;
 

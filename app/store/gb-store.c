@@ -146,16 +146,19 @@ reserve_records (GbStore *self, GbStoredChunkKind kind, GArray **records)
   gb_array_reserve (records, n);
 }
 
-/* Appends a chunk of stacks or keys to the catalog. */
+/* Appends a chunk of stacks, keys or amounts to the catalog. */
 static gboolean
 load_records (GbReader *reader, const GbChunk *chunk, guint64 *values, GError **error)
 {
   GbCatalog *catalog = reader->store->catalog;
   gboolean stacks = chunk->kind == GB_CHUNK_OF_STACKS;
-  GArray *records = stacks ? catalog->stacks : catalog->keys;
+  gboolean amounts = chunk->kind == GB_CHUNK_OF_AMOUNTS;
+  GArray *records = stacks ? catalog->stacks : amounts ? catalog->amounts : catalog->keys;
   guint64 stack_limits[] = { G_MAXUINT32, catalog->locations->len };
   guint64 key_limits[] = { catalog->processes->len, catalog->threads->len, catalog->stacks->len,
                            catalog->traits->len };
+  guint64 amount_limits[] = { catalog->keys->len, GB_N_MEASURES, G_MAXUINT32 + 1ull,
+                              G_MAXUINT32 + 1ull };
   guint n_fields = gb_chunk_count_columns (chunk->kind);
   gsize first = records->len;
   gsize n = chunk->n_rows;
@@ -172,7 +175,7 @@ load_records (GbReader *reader, const GbChunk *chunk, guint64 *values, GError **
   fields = (guint32 *) g_array_set_size (records, first + n)->data + first * n_fields;
   for (guint field = 0; field < n_fields; field++)
     {
-      guint64 limit = stacks ? stack_limits[field] : key_limits[field];
+      guint64 limit = (stacks ? stack_limits : amounts ? amount_limits : key_limits)[field];
 
       for (gsize i = 0; i < n; i++)
         {
@@ -196,6 +199,44 @@ has_sound_holds (const GbCatalog *catalog)
         return FALSE;
     }
   return TRUE;
+}
+
+static gboolean
+has_sound_profiles (const GbCatalog *catalog)
+{
+  g_autofree guint8 *depths = g_new0 (guint8, catalog->labels->len);
+
+  for (guint i = 1; i < catalog->labels->len; i++)
+    {
+      const GbLabel *label = gb_catalog_label (catalog, i);
+
+      if (label->previous >= i || label->name == 0 || label->value == 0
+          || (depths[i] = depths[label->previous] + 1) > GB_LABEL_LIMIT)
+        return FALSE;
+    }
+  for (guint i = 1; i < catalog->profiles->len; i++)
+    {
+      const GbProfileFile *file = gb_catalog_profile (catalog, i);
+
+      if (file->name == 0 || file->time >= GB_TIME_LIMIT || (i > 1 && file->time <= file[-1].time))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* No sum of them may overflow. */
+static gboolean
+check_amounts (const GbCatalog *catalog, GError **error)
+{
+  guint64 sum = 0;
+
+  for (guint i = 1; i < catalog->amounts->len && sum <= GB_BYTES_LIMIT; i++)
+    {
+      gint64 value = gb_amount_get (&g_array_index (catalog->amounts, GbAmount, i));
+
+      sum += value < 0 ? -(guint64) value : (guint64) value;
+    }
+  return sum <= GB_BYTES_LIMIT || gb_schema_damaged (error, _ ("a value is out of range"));
 }
 
 static gboolean
@@ -223,7 +264,7 @@ has_sound_catalog (const GbCatalog *catalog)
   for (guint i = 1; i < catalog->samplings->len; i++)
     if (g_array_index (catalog->samplings, GbSampling, i).interval >= GB_SIZE_LIMIT)
       return FALSE;
-  return has_sound_holds (catalog);
+  return has_sound_holds (catalog) && has_sound_profiles (catalog);
 }
 
 static gboolean
@@ -287,13 +328,14 @@ load (GbStore *self, sqlite3 *db, guint64 size, GError **error)
 
   reserve_records (self, GB_CHUNK_OF_STACKS, &self->catalog->stacks);
   reserve_records (self, GB_CHUNK_OF_KEYS, &self->catalog->keys);
+  reserve_records (self, GB_CHUNK_OF_AMOUNTS, &self->catalog->amounts);
   self->contents.catalog = *self->catalog;
   for (guint i = 1; i < self->contents.chunks->len; i++)
     if (get_chunk (self, i)->kind >= GB_CHUNK_OF_STACKS
         && !load_records (reader, get_chunk (self, i), values, error))
       return FALSE;
   return gb_schema_check_indexes (&self->format, &self->contents, error)
-         && check_depths (self->catalog, error);
+         && check_depths (self->catalog, error) && check_amounts (self->catalog, error);
 }
 
 static GbStore *

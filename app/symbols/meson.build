@@ -9,6 +9,7 @@ sources = files(
   'elf/gb-dwarf.c',
   'elf/gb-elf-file.c',
   'elf/gb-elf.c',
+  'elf/gb-mapped-code.c',
   'elf/gb-split-unit.c',
   'elf/gb-symtab.c',
   'gb-files.c',

@@ -2,6 +2,7 @@
 #include "workflow/gb-question.h"
 
 #include "analysis/series/gb-series.h"
+#include "analysis/view/gb-profile-view.h"
 #include "draw/gb-flame.h"
 
 GbQuestion *
@@ -102,6 +103,10 @@ gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b)
     return FALSE;
   if (a->view == NULL || b->view == NULL)
     return a->view == b->view;
+
+  if (a->view->table->has_sums && b->view->table->has_sums
+      && gb_view_choose_measure (a->view, a->trace) != gb_view_choose_measure (b->view, b->trace))
+    return FALSE;
 
   /* A series passes over a first column of snapshots and splits by the next. */
   if (a->view->table->shape == GB_SHAPE_SNAPSHOTS

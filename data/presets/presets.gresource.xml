@@ -10,6 +10,7 @@
     <file>faults.ini</file>
     <file>heap.ini</file>
     <file>holders.ini</file>
+    <file>profile.ini</file>
     <file>images.ini</file>
     <file>mappings.ini</file>
     <file>pool.ini</file>

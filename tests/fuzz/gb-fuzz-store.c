@@ -36,6 +36,8 @@ static const gsize arrays[] = {
   AT (catalog.marks),
   AT (catalog.gaps),
   AT (catalog.samplings),
+  AT (catalog.profiles),
+  AT (catalog.labels),
 };
 
 /* What is decoded must come back the same through the encoder. */

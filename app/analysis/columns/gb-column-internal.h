@@ -10,3 +10,7 @@
 const GbColumnInfo *gb_column_get (GbColumnRole role);
 
 const GbColumnInfo *gb_column_find (const GbTable *table, const char *name, GError **error);
+
+/* Any name that is no other column's is found as a label.  This fails unless @trace has it. */
+gboolean gb_column_check_label (const GbColumnInfo *info, GbTrace *trace, const GbTable *table,
+                                GError **error);

@@ -5,9 +5,11 @@
  */
 #include "analysis/columns/gb-column-internal.h"
 
+#include "analysis/columns/gb-profile-columns-private.h"
 #include "analysis/trace/gb-blame-internal.h"
 #include "analysis/trace/gb-labels-internal.h"
 #include "analysis/trace/gb-stack-facts-internal.h"
+#include "analysis/trace/gb-sums-internal.h"
 #include "base/gb-words.h"
 
 #define N_SIZE_CLASSES 46 /* class c holds sizes up to 8 << c, and class 0 only 0 */
@@ -425,6 +427,9 @@ measure_at_peak (const GbGetter *self, const GbKey *key, guint variant, gint64 c
 #define ALL (~0u)
 #define EVENTS "events stack-counts"
 #define TRAIT(field) .at = get_trait, .trait = offsetof (GbTraits, field)
+#define SUM(which)                                                                                 \
+  .is_of_sums = TRUE, .sum = GB_MEASURE_##which, .source = GB_FROM_MEASURE,                        \
+  .prepare = gb_sums_prepare, .at = gb_sums_get, .measure = gb_sums_measure
 
 /* In the order that people see them. */
 /* clang-format off */
@@ -666,6 +671,42 @@ static const GbColumnInfo columns[] = {
          "different groups do not add up."), GB_TYPE_BYTES },
     .shapes = BLOCKS, .aliases = "Peak Size", .role = GB_COLUMN_PEAK,
     .source = GB_FROM_MEASURE, .measure = measure_size },
+  { { "size", N_("Size"),
+      N_("The bytes that were live when the profile was written."), GB_TYPE_BYTES },
+    SUM (SIZE) },
+  { { "count", N_("Count"),
+      N_("The blocks that were live when the profile was written."), GB_TYPE_COUNT },
+    SUM (COUNT) },
+  { { "allocated", N_("Allocated"),
+      N_("The bytes allocated since the start, freed or not."), GB_TYPE_BYTES },
+    SUM (ALLOCATED) },
+  { { "allocations", N_("Allocations"),
+      N_("The blocks allocated since the start, freed or not."), GB_TYPE_COUNT },
+    SUM (ALLOCATIONS) },
+  { { "at_peak", N_("At Peak"),
+      N_("The bytes that were live when the whole heap was largest."), GB_TYPE_BYTES },
+    SUM (AT_PEAK) },
+  { { "bytes_read", N_("Bytes Read"),
+      N_("The bytes that the program read from the blocks."), GB_TYPE_BYTES },
+    SUM (READ) },
+  { { "bytes_written", N_("Bytes Written"),
+      N_("The bytes that the program wrote to the blocks."), GB_TYPE_BYTES },
+    SUM (WRITTEN) },
+  { { "resident_size", N_("Resident Size"),
+      N_("The live bytes that were in RAM."), GB_TYPE_BYTES },
+    SUM (RESIDENT) },
+  { { "impacting_size", N_("Impacting Size"),
+      N_("That column of the table that Goldbar exported."), GB_TYPE_BYTES },
+    SUM (IMPACTING_SIZE) },
+  { { "leaked", N_("Never Freed"),
+      N_("That column of the table that Goldbar exported."), GB_TYPE_BYTES },
+    SUM (LEAKED) },
+  { { "lost", N_("Lost"),
+      N_("That column of the table that Goldbar exported."), GB_TYPE_BYTES },
+    SUM (LOST) },
+  { { "temporary", N_("Temporary"),
+      N_("That column of the table that Goldbar exported."), GB_TYPE_COUNT },
+    SUM (TEMPORARY) },
 };
 /* clang-format on */
 
@@ -674,6 +715,8 @@ G_STATIC_ASSERT (G_N_ELEMENTS (columns) <= GB_MAX_COLUMNS);
 static gboolean
 has_column (const GbTable *table, guint index)
 {
+  if (columns[index].source == GB_FROM_MEASURE && (table->has_sums || columns[index].is_of_sums))
+    return table->has_sums && columns[index].is_of_sums;
   return columns[index].shapes >> table->shape & 1
          || gb_words_have (columns[index].tables, table->id);
 }
@@ -709,25 +752,93 @@ goes_by (const GbColumnInfo *info, const char *name)
   return gb_names_match (name, info->column.id) || gb_names_match (name, info->column.title);
 }
 
+/* A label yields its name to a column of any table, so that an id has one meaning. */
+static gboolean
+is_free_name (const char *word)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
+    if (goes_by (&columns[i], word))
+      return FALSE;
+  return *word != '\0' && *word != '_' && !g_ascii_isdigit (*word);
+}
+
+static void
+add_labels (GPtrArray *list, GbTrace *trace)
+{
+  for (const guint32 *name = gb_trace_get_label_names (trace); *name != 0; name++)
+    {
+      g_autofree char *word = gb_label_dup_word (gb_trace_string (trace, *name));
+      g_autofree char *id = g_strconcat (is_free_name (word) ? "" : "label_", word, NULL);
+      gpointer column = (gpointer) &gb_label_get_column (id)->column;
+
+      if (!g_ptr_array_find (list, column, NULL))
+        g_ptr_array_add (list, column);
+    }
+}
+
+static gboolean
+is_in_profiles (const GbColumnInfo *info, GbTrace *trace)
+{
+  if (info->is_of_sums)
+    return (gb_trace_get_measures (trace) & GB_MEASURE_BIT (info->sum)) != 0;
+  if (info->role == GB_COLUMN_TIME)
+    return gb_trace_get_catalog (trace)->profiles->len > 2;
+  return info->source == GB_FROM_KEY && info->role != GB_COLUMN_THREAD
+         && info->role != GB_COLUMN_THREAD_NAME;
+}
+
+const GbColumn **
+gb_trace_list_columns (GbTrace *self, const GbTable *table, gboolean with_lacking)
+{
+  GPtrArray *list = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+
+  for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
+    if (has_column (table, i)
+        && (with_lacking || !table->has_sums || is_in_profiles (&columns[i], self)))
+      g_ptr_array_add (list, (gpointer) &columns[i].column);
+  if (table->has_sums)
+    add_labels (list, self);
+  return (const GbColumn **) g_ptr_array_free (list, FALSE);
+}
+
+/* Takes @known. */
+static gboolean
+fail_to_find (const GbTable *table, const char *name, const GbColumn **known, GError **error)
+{
+  g_autoptr (GString) ids = g_string_new (NULL);
+
+  for (guint i = 0; known[i] != NULL; i++)
+    g_string_append_printf (ids, "%s%s", i > 0 ? ", " : "", known[i]->id);
+  g_free (known);
+  return gb_fail (error, GB_ERROR_USAGE, _ ("The table %s has no column “%s”. Its columns are %s"),
+                  table->id, name, ids->str);
+}
+
 const GbColumnInfo *
 gb_column_find (const GbTable *table, const char *name, GError **error)
 {
-  g_autoptr (GString) ids = g_string_new (NULL);
   /* WPA's exports add the unit: "Size (MB)". */
   g_autofree char *bare = g_regex_match_simple (" \\(([KMG]?B|[mun]?s)\\)$", name, 0, 0)
                               ? g_strndup (name, strrchr (name, '(') - name)
                               : g_strdup (name);
+  g_autofree char *word = table->has_sums ? gb_label_dup_word (name) : NULL;
 
   for (guint id = 0; id < G_N_ELEMENTS (columns); id++)
-    if (has_column (table, id))
-      {
-        if (goes_by (&columns[id], bare))
-          return &columns[id];
-        g_string_append_printf (ids, "%s%s", ids->len > 0 ? ", " : "", columns[id].column.id);
-      }
-  gb_fail (error, GB_ERROR_USAGE, _ ("The table %s has no column “%s”. Its columns are %s"),
-           table->id, name, ids->str);
+    if (has_column (table, id) && goes_by (&columns[id], bare))
+      return &columns[id];
+  if (word != NULL && is_free_name (word))
+    return gb_label_get_column (word);
+  fail_to_find (table, name, gb_table_list_columns (table), error);
   return NULL;
+}
+
+gboolean
+gb_column_check_label (const GbColumnInfo *info, GbTrace *trace, const GbTable *table,
+                       GError **error)
+{
+  return info->role != GB_COLUMN_LABEL || gb_getter_make (trace, info).strings[0] != 0
+         || fail_to_find (table, info->column.id, gb_trace_list_columns (trace, table, FALSE),
+                          error);
 }
 
 gboolean

@@ -10,6 +10,9 @@
 /* The table's columns, NULL-terminated; free the array with g_free(). */
 const GbColumn **gb_table_list_columns (const GbTable *self);
 
+/* The same with a profile's labels, and unless @with_lacking, without what its files lack. */
+const GbColumn **gb_trace_list_columns (GbTrace *self, const GbTable *table, gboolean with_lacking);
+
 /* FALSE for columns that exist only for a group, such as peak. */
 gboolean gb_column_can_group (const GbColumn *self);
 

@@ -45,6 +45,7 @@ typedef enum
   GB_COLUMN_SIZE,
   GB_COLUMN_AT_PEAK,
   GB_COLUMN_PEAK,
+  GB_COLUMN_LABEL, /* any of a profile's, which are not in the table of columns */
 } GbColumnRole;
 
 typedef struct GbGetter GbGetter;
@@ -60,6 +61,9 @@ typedef struct
 
   /* It comes from scans, so their gaps touch it.  Such a measure is absent where there was none. */
   gboolean needs_scan;
+
+  gboolean is_of_sums; /* a measure of the table with has_sums, and of no other */
+  GbMeasure sum;       /* which one */
 
   GbDependence source;
   guint needs; /* of a column from the row: GB_PART_BITs and GB_NEED_*s */
@@ -83,6 +87,9 @@ typedef struct
   const char *(*name_value) (gint64 value);
 } GbColumnInfo;
 
+/* For a measure: whether some rows may have no value. */
+#define gb_column_may_lack(info) ((info)->needs_scan || (info)->is_of_sums)
+
 struct GbGetter
 {
   const GbColumnInfo *info;
@@ -95,6 +102,7 @@ struct GbGetter
   const GbFrameTable *frames;
   const guint32 *lookup;
   const guint32 *of_place; /* see gb-blame-internal.h */
+  const gint64 *sums;
   guint32 strings[2];
 };
 

@@ -3,6 +3,7 @@
 
 #include "analysis/trace/gb-align-internal.h"
 #include "analysis/view/gb-expr.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/containers/gb-sort.h"
 
 /* The index of @field among those from @first on, appended if it is not there. */
@@ -32,7 +33,7 @@ choose_weight (GbAnswer *self, GArray *fields)
         return i;
   return find_or_add (
       fields, self->n_groups,
-      (GbField){ &gb_column_get (counts ? GB_COLUMN_COUNT : GB_COLUMN_SIZE)->column });
+      (GbField){ &gb_column_find (self->view->table, counts ? "count" : "size", NULL)->column });
 }
 
 /* The view has been normalized, so its names parse. */
@@ -111,7 +112,7 @@ gb_answer_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
   g_autoptr (GbAnswer) self = g_new0 (GbAnswer, 1);
 
   self->view = gb_view_copy (view);
-  if (!gb_view_normalize (self->view, error))
+  if (!gb_view_normalize (self->view, error) || !gb_view_check_labels (self->view, trace, error))
     return NULL;
   choose_fields (self);
   self->omits_unchanged = baseline != NULL && baseline->omits_unchanged && self->n_groups > 0;
@@ -183,7 +184,7 @@ gb_answer_get_value (const GbAnswer *self, const gint64 *cells, const GbSlice *s
     return gb_getter_get_value (&self->sides[side]->slots[self->n_groups + field].getter,
                                 side ? before : now, frames);
   if ((now == GB_ABSENT && before == GB_ABSENT)
-      || (self->n_sides > 1 && gb_column_info (shown->column)->needs_scan
+      || (self->n_sides > 1 && gb_column_may_lack (gb_column_info (shown->column))
           && (now == GB_ABSENT || before == GB_ABSENT)))
     return (GbValue){ type, TRUE };
   return (GbValue){ type, FALSE,

@@ -372,7 +372,7 @@ fill_cells (GbNodes *self, GbNode *node, guint side)
   for (guint f = 0; f < answer->n_fields; f++)
     subtracts &= node->n_children == 1 || (int) f == answer->peak
                  || (gb_field_adds_up (gb_answer_field (answer, f))
-                     && !gb_column_info (gb_answer_field (answer, f)->column)->needs_scan);
+                     && !gb_column_may_lack (gb_column_info (gb_answer_field (answer, f)->column)));
 
   memcpy (largest->cells + offset, node->cells + offset, answer->n_fields * sizeof (gint64));
   for (guint i = 0; i < node->n_children; i++)

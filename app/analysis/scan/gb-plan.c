@@ -2,6 +2,7 @@
 #include "analysis/scan/gb-plan-internal.h"
 
 #include "analysis/columns/gb-column-internal.h"
+#include "analysis/view/gb-profile-view.h"
 #include "store/gb-clock.h"
 
 static const GbStacks *
@@ -18,12 +19,14 @@ get_stacks (GbPlan *self, const GbColumnInfo *column)
 }
 
 static gboolean
-find_ticks (GbPlan *self, const GbRange *range, GError **error)
+find_ticks (GbPlan *self, const GbView *view, const GbRange *range, GError **error)
 {
+  const GbProfileFile *only = gb_view_choose_profile (view, self->trace, range);
   g_autoptr (GbReader) reader = gb_reader_new (self->store);
   GbTick ticks[2];
 
-  self->range = gb_range_resolve (range, self->trace);
+  self->range = only != NULL ? (GbRange){ only->time, only->time + 1 }
+                             : gb_range_resolve (range, self->trace);
   if (!gb_clock_find_edges (reader, (gint64[]){ self->range.from, self->range.to }, ticks, 2,
                             error))
     return FALSE;
@@ -85,7 +88,7 @@ gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **
   self->by_module = view->by_module;
   self->queries = join_queries (view->filters);
   self->filter = gb_filter_new (trace, view->table, (const char *const *) view->filters, error);
-  if (self->filter == NULL || !find_ticks (self, range, error))
+  if (self->filter == NULL || !find_ticks (self, view, range, error))
     return NULL;
   choose_keys (self);
   return g_steal_pointer (&self);

@@ -2,6 +2,7 @@
 #include "analysis/scan/gb-summary-internal.h"
 
 #include "analysis/scan/gb-peak-internal.h"
+#include "analysis/trace/gb-sums-internal.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
@@ -301,10 +302,18 @@ static gboolean
 is_summed (const GbCellSlot *slot)
 {
   return slot->getter.info->source == GB_FROM_MEASURE && slot->getter.info->role != GB_COLUMN_PEAK
-         && slot->aggregate <= GB_AGGREGATE_AVERAGE && !slot->getter.info->needs_scan;
+         && slot->aggregate <= GB_AGGREGATE_AVERAGE && !gb_column_may_lack (slot->getter.info);
 }
 
-/* Adds up the rows that have a value.  No rows at all hold nothing, if there was any scan. */
+static gboolean
+has_measure (const GbGetter *getter)
+{
+  if (getter->info->is_of_sums)
+    return (gb_trace_get_measures (getter->trace) & GB_MEASURE_BIT (getter->info->sum)) != 0;
+  return gb_trace_has_scan (getter->trace);
+}
+
+/* Adds up the rows that have a value.  No rows at all hold nothing, if any row could have one. */
 static gint64
 sum_known (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
 {
@@ -324,7 +333,7 @@ sum_known (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
     }
   if (slot->aggregate == GB_AGGREGATE_AVERAGE)
     return divide_rounding (sum, n_known);
-  return (slice.n > 0 ? n_known > 0 : gb_trace_has_scan (self->plan->trace)) ? sum : GB_ABSENT;
+  return (slice.n > 0 ? n_known > 0 : has_measure (&slot->getter)) ? sum : GB_ABSENT;
 }
 
 void
@@ -352,7 +361,8 @@ gb_summary_aggregate (const GbSummary *self, GbSlice slice, gint64 *cells)
       cells[f] = count_distinct (self, slice, self->n_groups + f);
     else if (slots[f].spread >= 0)
       cells[f] = read_spread (self, slice, &slots[f]);
-    else if (slots[f].getter.info->source == GB_FROM_MEASURE && slots[f].getter.info->needs_scan)
+    else if (slots[f].getter.info->source == GB_FROM_MEASURE
+             && gb_column_may_lack (slots[f].getter.info))
       cells[f] = sum_known (self, slice, &slots[f]);
     else if (slots[f].aggregate == GB_AGGREGATE_AVERAGE)
       cells[f] = divide_rounding (cells[f], gb_summary_count_rows (self, slice));

@@ -37,6 +37,10 @@ typedef struct
     const char *calls; /* the events that are its calls, parted by commas; or NULL */
   } allocator;
 
+  /* Its rows are another tool's sums: it has measures of its own, which a file may lack, and a
+   * column for each label.  A view of it lists one snapshot unless it names them. */
+  gboolean has_sums;
+
   gboolean is_system_wide;   /* its addresses are the kernel's, not one process's */
   gboolean has_whole_blocks; /* no block is split, or lies inside another */
   const char *wpa_graphs;    /* what WPA's profiles call it, parted by spaces; or NULL */

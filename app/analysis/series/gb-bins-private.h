@@ -9,6 +9,7 @@ typedef struct
 {
   const GbSummary *summary;
   const guint32 *by_fact;
+  const GbColumn *measure; /* of a profile, what is drawn; otherwise NULL */
 } GbLineChooser;
 
 /* Fills @series, whose grid and zeroed lines are set.  @range is the series' own: for snapshots and

@@ -310,6 +310,7 @@ typedef struct
   GbIntern *index;
   gint64 time; /* of the snapshot being read */
   guint32 snapshot;
+  GbGetter measure; /* of a profile */
 } Gauge;
 
 static void
@@ -335,6 +336,15 @@ read_counter (Gauge *self, GbTick tick, Reading reading)
   if (reading.line == GB_NO_GROUP)
     held->line = held->bytes = 0;
   change_level (&self->follower, tick, held->line, held->bytes);
+}
+
+static gint64
+weigh_row (const Gauge *self, const GbRows *rows, guint row)
+{
+  gint64 bytes = self->measure.info != NULL ? gb_getter_at (&self->measure, rows->keys[row], 0)
+                                            : (gint64) rows->sizes[row];
+
+  return bytes != GB_ABSENT ? bytes : 0;
 }
 
 static void
@@ -364,7 +374,7 @@ read_gauge (const GbRows *rows, guint worker, gpointer user_data)
       self->time = rows->start_times[i];
       self->snapshot = traits->snapshot;
       if (lines[i] != GB_NO_GROUP)
-        change_level (&self->follower, rows->starts[i], lines[i], rows->sizes[i]);
+        change_level (&self->follower, rows->starts[i], lines[i], weigh_row (self, rows, i));
     }
 }
 
@@ -380,6 +390,8 @@ fill_gauge (Filling *self, GError **error)
   Gauge gauge = { .readings = readings, .index = index };
   gboolean done = TRUE;
 
+  if (self->chooser->measure != NULL)
+    gauge.measure = gb_getter_make (self->plan->trace, gb_column_info (self->chooser->measure));
   follower_init (&gauge.follower, self, 0);
   for (guint i = 0; done && i < tasks->len; i++)
     done = !g_cancellable_set_error_if_cancelled (self->cancellable, error)

@@ -7,6 +7,7 @@
 #include "analysis/pivot/gb-nodes-internal.h"
 #include "analysis/scan/gb-peak-internal.h"
 #include "analysis/series/gb-bins-private.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/containers/gb-sort.h"
 #include "store/gb-clock.h"
 #include "store/gb-physical.h"
@@ -145,6 +146,12 @@ outline (GbSeries *self)
     }
 }
 
+static const GbColumn *
+choose_measure (GbTrace *trace, const GbView *view)
+{
+  return view->table->has_sums ? gb_view_choose_measure (view, trace) : NULL;
+}
+
 static gboolean
 fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range, guint max_lines,
                GCancellable *cancellable, GError **error)
@@ -172,8 +179,9 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
       gb_summary_assign (summary, node->slices[0], MIN (i, max_lines), by_fact);
     }
   if (!gb_bins_fill (self, summary->plan, range,
-                     &(GbLineChooser){ candidates->len > 1 ? summary : NULL, by_fact }, cancellable,
-                     error))
+                     &(GbLineChooser){ candidates->len > 1 ? summary : NULL, by_fact,
+                                       choose_measure (trace, view) },
+                     cancellable, error))
     return FALSE;
   if (!self->is_additive)
     outline (self);
@@ -204,6 +212,9 @@ gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines
   /* Different counters overlap, so they never share a line. */
   if (shape == GB_SHAPE_COUNTERS)
     group[group[0] != NULL && !g_str_equal (group[0], "stack")] = "counter";
+  if (view->table->has_sums)
+    weight[0] = (char *) choose_measure (trace, view)->id;
+  simpler.lists_all_profiles = TRUE;
   simpler.group = group;
   simpler.columns = weight;
   simpler.sort = NULL;
@@ -216,8 +227,10 @@ gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines
 
   if (max_lines > 0)
     add_line (self, new_line (self, g_strdup (_ (view->table->title)), NULL));
-  if (!(plan = gb_plan_new (trace, view, &simpler.range, error))
-      || !gb_bins_fill (self, plan, range, &(GbLineChooser){ NULL }, cancellable, error))
+  if (!(plan = gb_plan_new (trace, view->table->has_sums ? &simpler : view, &simpler.range, error))
+      || !gb_bins_fill (self, plan, range,
+                        &(GbLineChooser){ .measure = choose_measure (trace, view) }, cancellable,
+                        error))
     return NULL;
   return g_steal_pointer (&self);
 }

@@ -56,6 +56,9 @@ typedef struct
   char *sort;    /* a field id, after "-" for descending; NULL for the largest or earliest first */
   guint64 limit; /* the most rows (in a tree, under each parent), or 0 */
 
+  gboolean
+      lists_all_profiles; /* see gb-profile-view.h; for the engine's own views, and not saved */
+
   /* These change no number. */
   GbChart chart;
   gboolean full_names; /* neither shorten names nor fold library frames */

@@ -1,7 +1,9 @@
-/* gb-input-folder.c: the .etl files of a folder, as the members of an archive.
+/* gb-input-folder.c: the files of a folder or of a list, as the members of an archive.
  *
- * Only Windows splits a recording into files.  Visual Studio puts each in a subfolder.
+ * Windows splits a recording into .etl files, and Visual Studio puts each in a subfolder.  Heap
+ * profilers write a series of files, under any names.
  */
+#include "base/gb-units.h"
 #include "base/io/gb-input-source-private.h"
 #include "base/io/gb-output.h"
 
@@ -19,7 +21,7 @@ typedef struct
 } Folder;
 
 static void
-list_files (Folder *self, const char *subfolder, guint64 *size)
+list_files (Folder *self, const char *subfolder, gboolean of_etl, guint64 *size)
 {
   g_autofree char *folder = g_build_filename (self->path, subfolder, NULL);
   g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
@@ -33,12 +35,14 @@ list_files (Folder *self, const char *subfolder, guint64 *size)
 
       if (*name == '.' || stat (path, &file) != 0)
         continue;
-      if (S_ISDIR (file.st_mode) && *subfolder == '\0')
-        list_files (self, name, size);
-      else if (S_ISREG (file.st_mode) && suffix != NULL && g_ascii_strcasecmp (suffix, ".etl") == 0)
+      if (S_ISDIR (file.st_mode) && *subfolder == '\0' && of_etl)
+        list_files (self, name, of_etl, size);
+      else if (S_ISREG (file.st_mode)
+               && (!of_etl || (suffix != NULL && g_ascii_strcasecmp (suffix, ".etl") == 0)))
         {
           g_ptr_array_add (self->names, g_build_filename (subfolder, name, NULL));
-          gb_output_protect (path);
+          if (of_etl)
+            gb_output_protect (path);
           *size += file.st_size;
         }
     }
@@ -69,16 +73,16 @@ static const char *
 folder_next_member (GbSource *source)
 {
   Folder *self = (Folder *) source;
-  g_autofree char *path = NULL;
   struct stat file;
 
+  g_clear_pointer (&source->path, g_free);
   if (source->fd >= 0)
     close (source->fd);
   source->fd = -1;
   if (self->n_opened == self->names->len || !gb_pipeline_is_running (source->pipeline))
     return NULL;
-  path = g_build_filename (self->path, self->names->pdata[self->n_opened++], NULL);
-  source->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  source->path = g_build_filename (self->path, self->names->pdata[self->n_opened++], NULL);
+  source->fd = open (source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (source->fd < 0 || fstat (source->fd, &file) != 0)
     {
       fail (self, errno);
@@ -97,17 +101,18 @@ folder_clear (GbSource *source)
   if (source->fd >= 0)
     close (source->fd);
   g_ptr_array_unref (self->names);
+  g_free (source->path);
   g_free (self->path);
 }
 
 static int
 compare_names (gconstpointer a, gconstpointer b)
 {
-  return strcmp (*(char *const *) a, *(char *const *) b);
+  return gb_compare_naturally (*(char *const *) a, *(char *const *) b);
 }
 
-GbSource *
-gb_source_new_folder (GbPipeline *pipeline, const char *path, guint64 *size)
+static Folder *
+folder_new (GbPipeline *pipeline, const char *path)
 {
   Folder *self = gb_source_new (sizeof *self, pipeline, NULL);
 
@@ -116,10 +121,32 @@ gb_source_new_folder (GbPipeline *pipeline, const char *path, guint64 *size)
   self->source.next_member = folder_next_member;
   self->path = g_strdup (path);
   self->names = g_ptr_array_new_with_free_func (g_free);
-  list_files (self, "", size);
+  return self;
+}
+
+GbSource *
+gb_source_new_folder (GbPipeline *pipeline, const char *path, guint64 *size)
+{
+  Folder *self = folder_new (pipeline, path);
+
+  list_files (self, "", TRUE, size);
+  if (self->names->len == 0)
+    list_files (self, "", FALSE, size);
   g_ptr_array_sort (self->names, compare_names);
-  if (self->names->len > 0)
-    return &self->source;
-  gb_source_free (&self->source);
-  return NULL;
+  return &self->source;
+}
+
+GbSource *
+gb_source_new_files (GbPipeline *pipeline, const char *const *paths, guint64 *size)
+{
+  Folder *self = folder_new (pipeline, "");
+  struct stat file;
+
+  for (; *paths != NULL; paths++)
+    {
+      g_ptr_array_add (self->names, g_strdup (*paths));
+      *size += stat (*paths, &file) == 0 ? file.st_size : 0;
+    }
+  g_ptr_array_sort (self->names, compare_names);
+  return &self->source;
 }

@@ -33,6 +33,7 @@ struct GbSource
   GbSource *inner;
   int fd;       /* of a regular file, or -1 */
   guint64 size; /* of that file */
+  char *path;   /* of a folder's current member */
   gboolean ended;
   guint8 *head;
   gsize head_length;
@@ -61,8 +62,10 @@ GbSource *gb_source_new_decompressor (GbSource *inner);
 /* NULL unless the head of @inner is that of an archive. */
 GbSource *gb_source_new_archive (GbSource *inner);
 
-/* NULL unless @path is a folder with .etl files.  @size becomes that of them all. */
+/* @size becomes that of all the files. */
 GbSource *gb_source_new_folder (GbPipeline *pipeline, const char *path, guint64 *size);
+
+GbSource *gb_source_new_files (GbPipeline *pipeline, const char *const *paths, guint64 *size);
 
 /* FALSE once the pipeline has failed, or has been cancelled or stopped. */
 gboolean gb_pipeline_is_running (GbPipeline *self);

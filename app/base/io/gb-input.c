@@ -5,10 +5,13 @@
  */
 #include "base/io/gb-input.h"
 
+#include "base/gb-units.h"
 #include "base/io/gb-input-source-private.h"
+#include "base/io/gb-output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BLOCK_SIZE (512 << 10)
@@ -31,6 +34,7 @@ typedef struct
 
 struct GbInput
 {
+  char *name;
   char *member;
   gboolean lacks_trace;
   GbPipeline pipeline;
@@ -75,6 +79,8 @@ find_member (GbInput *self, GbInputChooser chooser, guint depth)
         {
           if (self->member == NULL)
             self->member = g_utf8_make_valid (name, -1);
+          if (layer->path != NULL)
+            gb_output_protect (layer->path);
           return TRUE;
         }
       pop_layers (self, layer);
@@ -117,38 +123,71 @@ check (GbInput *self, GError **error)
   return self->pipeline.error == NULL;
 }
 
+static GbInput *
+input_new (const char *path, GbProgress *progress, GCancellable *cancellable)
+{
+  GbInput *self = g_new0 (GbInput, 1);
+
+  self->name = g_filename_display_name (path);
+  self->spool = -1;
+  self->pipeline.progress = progress;
+  g_set_object (&self->pipeline.cancellable, cancellable);
+  return self;
+}
+
 GbInput *
 gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
                GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbInput) self = g_new0 (GbInput, 1);
+  g_autoptr (GbInput) self = input_new (path, progress, cancellable);
   int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  int code = fd < 0 ? errno : EISDIR;
+  int code = fd < 0 ? errno : 0;
 
-  self->spool = -1;
-  self->pipeline.progress = progress;
-  g_set_object (&self->pipeline.cancellable, cancellable);
   if (fd >= 0 && g_file_test (path, G_FILE_TEST_IS_DIR))
     {
       close (fd);
       self->top = gb_source_new_folder (&self->pipeline, path, &self->file_size);
+      code = find_member (self, chooser, 0) ? 0 : EISDIR;
     }
   else if (fd >= 0)
     {
       self->top = gb_source_new_for_fd (&self->pipeline, fd);
       self->file_size = self->top->size;
+      self->lacks_trace = !unwrap (self, chooser, 0);
     }
-  if (self->top == NULL)
-    {
-      g_autofree char *name = g_filename_display_name (path);
+  if (!check (self, error))
+    return NULL;
+  if (code == 0)
+    return g_steal_pointer (&self);
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"),
+               self->name,
+               code == EISDIR ? _ ("Is a directory, with no .etl file or heap profile in it")
+                              : g_strerror (code));
+  return NULL;
+}
 
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"), name,
-                   g_strerror (code));
-      return NULL;
-    }
+GbInput *
+gb_input_open_files (const char *const *paths, GbInputChooser chooser, GbProgress *progress,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbInput) self = input_new (paths[0], progress, cancellable);
 
-  self->lacks_trace = !(self->top->next_member != NULL ? find_member : unwrap) (self, chooser, 0);
+  self->top = gb_source_new_files (&self->pipeline, paths, &self->file_size);
+  self->lacks_trace = !find_member (self, chooser, 0);
   return check (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+static void
+stop_thread (GbInput *self)
+{
+  if (self->thread == NULL)
+    return;
+  g_atomic_int_set (&self->pipeline.stop, TRUE);
+  g_async_queue_push (self->empty, self->block);
+  g_thread_join (g_steal_pointer (&self->thread));
+  g_async_queue_unref (self->empty);
+  g_async_queue_unref (self->full);
+  g_atomic_int_set (&self->pipeline.stop, FALSE);
 }
 
 gboolean
@@ -156,6 +195,7 @@ gb_input_next (GbInput *self, GbInputChooser chooser, GError **error)
 {
   guint depth = 0;
 
+  stop_thread (self);
   for (const GbSource *layer = self->top; layer->inner != NULL; layer = layer->inner)
     depth++;
   for (GbSource *layer = self->top; layer != NULL; layer = layer->inner, depth--)
@@ -214,20 +254,14 @@ gb_input_free (GbInput *self)
 {
   if (self == NULL)
     return;
-  if (self->thread != NULL)
-    {
-      g_atomic_int_set (&self->pipeline.stop, TRUE);
-      g_async_queue_push (self->empty, self->block);
-      g_thread_join (self->thread);
-      g_async_queue_unref (self->empty);
-      g_async_queue_unref (self->full);
-    }
+  stop_thread (self);
   if (self->spool >= 0)
     close (self->spool);
   pop_layers (self, NULL);
   g_clear_object (&self->pipeline.cancellable);
   g_clear_error (&self->pipeline.error);
   g_free (self->member);
+  g_free (self->name);
   g_free (self);
 }
 
@@ -235,6 +269,25 @@ const char *
 gb_input_get_member (GbInput *self)
 {
   return self->member;
+}
+
+const char *
+gb_input_get_name (GbInput *self)
+{
+  return self->member ?: self->name ?: "";
+}
+
+gint64
+gb_input_get_time (GbInput *self)
+{
+  const GbSource *bottom = self->top;
+  struct stat file;
+
+  while (bottom->inner != NULL)
+    bottom = bottom->inner;
+  if (bottom->fd < 0 || fstat (bottom->fd, &file) != 0)
+    return 0;
+  return (gint64) file.st_mtim.tv_sec * G_USEC_PER_SEC + file.st_mtim.tv_nsec / 1000;
 }
 
 gboolean
@@ -335,6 +388,29 @@ gb_input_read (GbInput *self, void *buffer, gsize length, GError **error)
       g_async_queue_push (self->empty, block);
       self->block = g_async_queue_pop (self->full);
     }
+}
+
+GBytes *
+gb_input_read_all (GbInput *self, gsize limit, GError **error)
+{
+  g_autoptr (GByteArray) bytes = g_byte_array_new ();
+  g_autofree char *most = NULL;
+
+  while (bytes->len <= limit)
+    {
+      guint before = bytes->len;
+      gssize got =
+          gb_input_read (self, g_byte_array_set_size (bytes, before + BLOCK_SIZE)->data + before,
+                         BLOCK_SIZE, error);
+
+      if (got < 0)
+        return NULL;
+      if (g_byte_array_set_size (bytes, before + got)->len <= limit && got < BLOCK_SIZE)
+        return g_byte_array_free_to_bytes (g_steal_pointer (&bytes));
+    }
+  most = gb_format_size ((gint64) limit, NULL);
+  gb_fail (error, GB_ERROR_LIMIT, _ ("A file of this kind may have at most %s, unpacked"), most);
+  return NULL;
 }
 
 int

@@ -16,10 +16,15 @@ typedef struct GbInput GbInput;
 typedef gboolean (*GbInputChooser) (const guint8 *head, gsize length);
 
 /* Opens @path; in an archive, the first member that @chooser accepts.  A folder counts as an
- * archive of its .etl files and those of its subfolders.  Reading advances @progress and obeys
+ * archive of its .etl files and those of its subfolders, or with none, of its other files.  Reading
+ * advances @progress and obeys
  * @cancellable; both may be NULL. */
 GbInput *gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
                         GCancellable *cancellable, GError **error);
+
+/* Opens several files as the members of one archive, with the numbers in their names in order. */
+GbInput *gb_input_open_files (const char *const *paths, GbInputChooser chooser,
+                              GbProgress *progress, GCancellable *cancellable, GError **error);
 
 /* Reads plain bytes from memory. */
 GbInput *gb_input_new_for_bytes (GBytes *bytes);
@@ -27,6 +32,12 @@ void gb_input_free (GbInput *self);
 
 /* NULL, or the name of the archive's member that is being read. */
 const char *gb_input_get_member (GbInput *self);
+
+/* The member's name, or else the file's path, as UTF-8; "" for bytes in memory. */
+const char *gb_input_get_name (GbInput *self);
+
+/* When the file that is being read was last written, in microseconds of real time; or 0. */
+gint64 gb_input_get_time (GbInput *self);
 
 /* TRUE for an archive in which the chooser accepted nothing.  Such an input is empty. */
 gboolean gb_input_lacks_trace (GbInput *self);
@@ -43,13 +54,16 @@ const guint8 *gb_input_peek (GbInput *self, gsize *length);
 /* Fills @buffer, short only at the end.  Returns the length, or -1 with @error set. */
 gssize gb_input_read (GbInput *self, void *buffer, gsize length, GError **error);
 
+/* All the rest, or NULL with @error set.  More than @limit bytes are a GB_ERROR_LIMIT. */
+GBytes *gb_input_read_all (GbInput *self, gsize limit, GError **error);
+
 /* For readers that must seek: a descriptor for pread() on the unpacked bytes, owned by the input,
  * or -1.  Packed input is first copied to a nameless temporary file.  Call instead of reading;
  * the caller then advances the progress itself. */
 int gb_input_get_fd (GbInput *self, guint64 *size, GError **error);
 
 /* Moves on to the next member that @chooser accepts, and closes the descriptor of this one.  FALSE
- * if there is none, or with @error set.  Not after gb_input_read(). */
+ * if there is none, or with @error set. */
 gboolean gb_input_next (GbInput *self, GbInputChooser chooser, GError **error);
 
 /* NULL, or a sentence saying that the packed stream was cut or damaged. */

@@ -8,6 +8,7 @@
 #include "analysis/series/gb-series.h"
 #include "analysis/trace/gb-blame.h"
 #include "analysis/view/gb-expr.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/gb-units.h"
 #include "document/options/gb-presets.h"
 #include "document/symbolize/gb-symbolize.h"
@@ -32,6 +33,8 @@ static const Option options[] = {
   { "group", ONCE (group), "A,B", N_ ("Columns left of the gold bar") },
   { "columns", ONCE (columns), "X,Y", N_ ("Columns right of it, such as size or size:max") },
   { "range", ONCE (range), "A:B", N_ ("Seconds or marks; either side may be empty") },
+  { "snapshot", ONCE (snapshot), N_ ("NAME"),
+    N_ ("Take only this snapshot; of profiles, also by number from 1") },
   { "filter", REPEATS (filters), N_ ("QUERY"), N_ ("Keep the rows that meet a WPA query") },
   { "alive-at", ONCE (alive_at), N_ ("TIME"),
     N_ ("Keep blocks made in the range and still alive at TIME or \"end\"") },
@@ -399,6 +402,9 @@ set_times (const GbViewOptions *self, GbTrace *trace, GbView *view, GPtrArray *n
   g_autofree char *live = NULL;
   gint64 time;
 
+  if (self->snapshot != NULL && view->table->has_sums
+      && !gb_range_find_profile (&view->range, trace, self->snapshot, error))
+    return FALSE;
   if (self->range != NULL && !gb_range_parse (&view->range, trace, self->range, error))
     return FALSE;
   if (self->alive_at != NULL)
@@ -430,6 +436,17 @@ add_filters (const GbViewOptions *self, GbView *view, GError **error)
     return gb_fail (error, GB_ERROR_USAGE,
                     _ ("--alive-at and --live-at need a table of blocks, which %s is not"),
                     view->table->id);
+  if (self->snapshot != NULL && view->table->shape < GB_SHAPE_SNAPSHOTS)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("The table %s has no snapshots"), view->table->id);
+  if (self->snapshot != NULL && view->table->has_sums && self->range != NULL)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("Give --range or --snapshot, not both"));
+  if (self->snapshot != NULL && !view->table->has_sums)
+    {
+      g_autofree char *name = gb_expr_quote (self->snapshot);
+      g_autofree char *query = g_strconcat ("[snapshot]:=", name, NULL);
+
+      gb_view_add_filter (view, query);
+    }
   for (guint i = 0; self->filters != NULL && self->filters[i] != NULL; i++)
     {
       g_autoptr (GError) mistake = NULL;
@@ -453,7 +470,11 @@ gb_view_options_build (const GbViewOptions *self, GbTrace *trace, const GbTable 
       || !set_columns (self, view, error) || !set_flip (self, view, error)
       || !set_looks (self, view, error) || !add_filters (self, view, error)
       || !gb_view_normalize (view, error)
-      || (trace != NULL && !set_times (self, trace, view, notes, error)))
+      || (trace != NULL
+          && (!gb_view_check_labels (view, trace, error)
+              || !set_times (self, trace, view, notes, error))))
     return NULL;
+  if (trace != NULL && self->columns == NULL)
+    gb_view_fit (view, trace);
   return g_steal_pointer (&view);
 }

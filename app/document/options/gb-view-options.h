@@ -22,6 +22,7 @@ typedef struct
   char *group;
   char *columns;
   char *range;
+  char *snapshot;
   GStrv filters;
   char *alive_at;
   char *live_at;

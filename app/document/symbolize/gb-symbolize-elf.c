@@ -45,6 +45,8 @@ name_module (Naming *naming, guint32 id, GStrvBuilder *warnings, GCancellable *c
   lookup.data = naming;
   naming->request.path = path;
   naming->request.identity = gb_catalog_string (naming->catalog, module->debug_id);
+  naming->request.mapped = (GbMappedCode){ module->mapped_from, module->mapped_size };
+  naming->request.recorded = (gint64) module->seen ?: naming->request.recorded;
 
   /* A module with no folder, such as the vDSO, never was a file. */
   if (path != NULL && !gb_elf_resolve (&naming->request, &lookup, &error)

@@ -65,7 +65,8 @@ list_folders (const char *symbol_path)
   return g_strv_builder_end (folders);
 }
 
-/* Without an identity, nothing says that today's file is the one that ran. */
+/* Without an identity, nothing says that today's file is the one that ran, unless the user names a
+ * folder and the code fits. */
 static gboolean
 aim (GbElfRequest *request, const GbCatalog *catalog, guint32 id)
 {
@@ -73,7 +74,10 @@ aim (GbElfRequest *request, const GbCatalog *catalog, guint32 id)
 
   request->path = gb_catalog_string (catalog, module->path);
   request->identity = gb_catalog_string (catalog, module->debug_id);
-  return module->kind == GB_MODULE_ELF && request->path != NULL && request->identity != NULL;
+  request->mapped = (GbMappedCode){ module->mapped_from, module->mapped_size };
+  request->recorded = (gint64) module->seen;
+  return module->kind == GB_MODULE_ELF && request->path != NULL
+         && (request->identity != NULL || (module->mapped_size > 0 && request->folders[0] != NULL));
 }
 
 /* For each module, itself if it is worth reading again, or 0.  NULL if none is. */

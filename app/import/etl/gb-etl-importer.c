@@ -91,4 +91,4 @@ read_etl (GbInput *input, GbWriter *writer, GError **error)
   return good;
 }
 
-const GbImporter gb_etl_importer = { "etl", gb_etl_probe, read_etl };
+const GbImporter gb_etl_importer = { "etl", gb_etl_probe, read_etl, GB_PARTS_OF_RECORDING };

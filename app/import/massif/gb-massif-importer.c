@@ -8,6 +8,7 @@
 #include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
+#include "import/gb-valgrind-frame.h"
 
 #define TIME_LIMIT 0x1p61
 #define CHECK_INTERVAL 65536 /* lines and frames */
@@ -99,55 +100,10 @@ massif_probe (const guint8 *head, gsize length)
   return strstr (start, "\nmem_heap_B=") != NULL || strstr (start, "\ntime_unit:") != NULL;
 }
 
-/* Takes "(FILE:LINE)" or "(in OBJECT)" off the end of @text. */
-static void
-split_place (Reader *self, char *text, GbSymbol *symbol, guint32 *module)
-{
-  char *end = text + strlen (text), *open = end, *colon;
-  const char *digits;
-  guint64 line;
-  int depth = 0;
-
-  if (end == text || end[-1] != ')')
-    return;
-  do
-    {
-      open--;
-      depth += (*open == ')') - (*open == '(');
-    }
-  while (depth > 0 && open > text);
-  if (open == text || open[-1] != ' ')
-    return;
-
-  end[-1] = '\0';
-  colon = strrchr (open, ':');
-  digits = colon != NULL ? colon + 1 : "";
-  if (after (open, "(in ") != NULL || after (open, "(within ") != NULL)
-    *module = gb_writer_module (
-        self->writer,
-        &(GbModule){ GB_MODULE_NAMED, gb_writer_string (self->writer, strchr (open, ' ') + 1) });
-  else if (colon != NULL && gb_scan_decimal (&digits, &line) && *digits == '\0')
-    {
-      *colon = '\0';
-      symbol->file = gb_writer_string (self->writer, open + 1);
-      symbol->line = line;
-    }
-  else if (!g_str_equal (open, "(???"))
-    {
-      end[-1] = ')';
-      return;
-    }
-  open[-1] = '\0';
-}
-
 static guint32
 get_location (Reader *self, const char *label)
 {
-  guint32 location, module = 0;
-  g_autofree char *function = NULL;
-  GbSymbol symbol = { 0 };
-  const char *c;
-  guint64 address = 0;
+  guint32 location;
 
   if (after (label, "in ") != NULL && strstr (label, "threshold") != NULL)
     label = "(below Massif's threshold)";
@@ -155,15 +111,7 @@ get_location (Reader *self, const char *label)
   if (location != 0)
     return location;
 
-  c = after (label, "0x");
-  if (c != NULL && gb_scan_hex (&c, &address) && *c == ':')
-    function = g_strdup (gb_scan_skip_blanks (c + 1));
-  else
-    function = g_strdup (label);
-  split_place (self, function, &symbol, &module);
-  if (!g_str_equal (function, "???"))
-    symbol.function = gb_writer_string (self->writer, function);
-  location = gb_writer_add_location (self->writer, module, address, &symbol, symbol.function != 0);
+  location = gb_import_valgrind_frame (self->writer, label);
   g_hash_table_insert (self->locations, g_strdup (label), GUINT_TO_POINTER (location));
   return location;
 }

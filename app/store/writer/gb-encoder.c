@@ -197,6 +197,8 @@ write_job (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
 
   if (chunk->kind == GB_CHUNK_OF_ROWS)
     write_rows (self, chunk, batch);
+  else if (chunk->kind == GB_CHUNK_OF_AMOUNTS)
+    write_chunk (self, chunk, batch->parts, 4, 1);
   else if (chunk->kind == GB_CHUNK_OF_KEYS)
     write_chunk (self, chunk, batch->parts, 4, 1 << 2);
   else
@@ -531,6 +533,7 @@ gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *ex
 
   submit_records (self, GB_CHUNK_OF_STACKS, catalog->stacks);
   submit_records (self, GB_CHUNK_OF_KEYS, catalog->keys);
+  submit_records (self, GB_CHUNK_OF_AMOUNTS, catalog->amounts);
   stop_thread (self);
   if (!self->is_head)
     write_all_totals (self, FALSE);

@@ -5,6 +5,7 @@
  */
 #include "symbols/elf/gb-elf.h"
 
+#include "base/gb-path.h"
 #include "symbols/elf/gb-binaries-private.h"
 #include "symbols/elf/gb-dwarf.h"
 #include "symbols/elf/gb-symtab.h"
@@ -78,9 +79,46 @@ open_by_path (const GbBuild *build, gint64 recorded, GError **error)
   return NULL;
 }
 
-/* FALSE if neither the program nor a debug file is found. */
 static gboolean
-find_build (const GbElfRequest *request, GbBuild *build, GbBuildSearch *search, GError **error)
+fits (const GbElfRequest *request, GbElfFile *file, const GbLookup *lookup)
+{
+  return gb_mapped_code_fits (&request->mapped, file, lookup ? lookup->addresses : NULL,
+                              lookup ? lookup->n_addresses : 0);
+}
+
+/* With no identity, only the code can tell.  The age of a file in the user's folders tells nothing,
+ * since it is a copy. */
+static GbElfFile *
+open_by_code (const GbElfRequest *request, const GbBuild *build, const GbLookup *lookup,
+              GError **error)
+{
+  g_autoptr (GError) trouble = NULL;
+  g_autoptr (GbElfFile) file = open_by_path (build, request->recorded, &trouble);
+
+  if (file != NULL && fits (request, file, lookup))
+    return g_steal_pointer (&file);
+  for (guint i = 0; request->folders != NULL && request->folders[i] != NULL; i++)
+    for (guint way = 0; way < 3; way++)
+      {
+        const char *names[] = { build->path, gb_base_name (build->path), NULL };
+        g_autofree char *path = g_build_filename (request->folders[i], names[way], NULL);
+        g_autoptr (GbElfFile) copy = gb_elf_file_open (GB_OUR_ROOT, path, NULL);
+
+        if (copy != NULL && fits (request, copy, lookup))
+          return g_steal_pointer (&copy);
+      }
+  if (trouble != NULL)
+    g_propagate_error (error, g_steal_pointer (&trouble));
+  else
+    gb_fail (error, GB_ERROR_DAMAGED,
+             _ ("The file is another build than the one that ran (its code differs)"));
+  return NULL;
+}
+
+/* @lookup may be NULL.  FALSE if neither the program nor a debug file is found. */
+static gboolean
+find_build (const GbElfRequest *request, const GbLookup *lookup, GbBuild *build,
+            GbBuildSearch *search, GError **error)
 {
   GbElfFile **program = &build->parts[GB_BUILD_PROGRAM];
   g_autoptr (GError) trouble = NULL;
@@ -90,7 +128,9 @@ find_build (const GbElfRequest *request, GbBuild *build, GbBuildSearch *search, 
   search->asks_servers = request->asks_servers;
   if (request->binaries != NULL)
     gb_binaries_lend (request->binaries, build);
-  if (*program == NULL)
+  if (*program == NULL && build->identity == NULL && request->mapped.size > 0)
+    *program = open_by_code (request, build, lookup, &trouble);
+  else if (*program == NULL)
     *program = open_by_path (build, request->recorded, &trouble);
   if (*program != NULL && build->identity == NULL)
     build->identity = (*program)->build_id;
@@ -103,13 +143,34 @@ find_build (const GbElfRequest *request, GbBuild *build, GbBuildSearch *search, 
   return FALSE;
 }
 
+static gboolean
+resolve_places (const GbMappedCode *mapped, const GbBuild *build, const GbBuildSearch *search,
+                const GbLookup *lookup, GError **error)
+{
+  g_autofree guint64 *addresses = g_new (guint64, lookup->n_addresses + 1);
+  GbLookup shifted = *lookup;
+  guint64 shift;
+
+  if (!gb_mapped_code_find_shift (
+          mapped, build->parts[GB_BUILD_PROGRAM] ?: build->parts[GB_BUILD_DEBUG], &shift))
+    return gb_fail (error, GB_ERROR_DAMAGED, _ ("The file has no code where the profile maps it"));
+  for (guint i = 0; i < lookup->n_addresses; i++)
+    addresses[i] = MAX (lookup->addresses[i] + shift, i > 0 ? addresses[i - 1] : 0);
+  shifted.addresses = addresses;
+  return resolve (build, search, &shifted, error);
+}
+
 gboolean
 gb_elf_resolve (const GbElfRequest *request, const GbLookup *lookup, GError **error)
 {
   GbBuildSearch search = { .cancellable = lookup->cancellable };
   g_auto (GbBuild) build = { request->path, request->identity };
 
-  return find_build (request, &build, &search, error) && resolve (&build, &search, lookup, error);
+  if (!find_build (request, lookup, &build, &search, error))
+    return FALSE;
+  return request->mapped.size > 0
+             ? resolve_places (&request->mapped, &build, &search, lookup, error)
+             : resolve (&build, &search, lookup, error);
 }
 
 static void
@@ -132,7 +193,7 @@ gb_elf_list_symbols (const GbElfRequest *request)
   GbBuildSearch search = { 0 };
 
   g_array_set_clear_func (list, clear_symbol);
-  if (find_build (request, &build, &search, NULL))
+  if (find_build (request, NULL, &build, &search, NULL))
     gb_symtab_list ((build.parts[GB_BUILD_DEBUG] ?: build.parts[GB_BUILD_PROGRAM])->elf, add_symbol,
                     list);
   return list;
@@ -149,7 +210,7 @@ gb_elf_can_tell_more (const GbElfRequest *request, GbElfDetail known, GCancellab
    * folders pays for the chance that its other half was missing. */
   if (known == GB_ELF_INLINES
       || (known == GB_ELF_LINES && (request->folders == NULL || request->folders[0] == NULL))
-      || !find_build (request, &build, &search, NULL))
+      || !find_build (request, NULL, &build, &search, NULL))
     return FALSE;
   if (known == GB_ELF_LINES)
     return parts[GB_BUILD_SHARED] != NULL || parts[GB_BUILD_PACKAGE] != NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/elf/gb-binaries.h"
+#include "symbols/elf/gb-mapped-code.h"
 #include "symbols/gb-lookup.h"
 
 typedef struct
@@ -10,6 +11,7 @@ typedef struct
   const char *identity; /* in lower-case hex, or NULL: as gb_binaries_keep() gives it */
   gint64 recorded;      /* real time in microseconds, or 0.  A file that has changed since then is
                          * not used, unless there is an identity to go by */
+  GbMappedCode mapped;  /* if there is one, addresses are places in the file */
 
   GbBinaries *binaries;       /* or NULL */
   const char *const *folders; /* where else to look, or NULL */
