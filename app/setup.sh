@@ -9,6 +9,7 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   gcc libc6-dev meson ninja-build pkgconf gettext
   libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev libicu-dev libjson-glib-dev
+  libprotobuf-c-dev protobuf-c-compiler
   libzstd-dev libarchive-dev zlib1g-dev liblzma-dev libbz2-dev libdeflate-dev
   libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev libunwind8
   'libcurl4-openssl-dev|libcurl4-gnutls-dev'

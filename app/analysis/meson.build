@@ -22,6 +22,7 @@ sources = files(
   'report/findings/gb-find-lost.c',
   'report/findings/gb-find-peak.c',
   'report/findings/gb-find-problems.c',
+  'report/findings/gb-find-profile.c',
   'report/findings/gb-find-resident.c',
   'report/findings/gb-finding.c',
   'report/findings/gb-findings.c',

@@ -39,6 +39,7 @@ run (GbCli *cli, GError **error)
       || !gb_cli_open_view (cli, cli->args[0], cli->args[1], &trace, &view, error)
       || (output = gb_cli_open_output (cli, path, error)) == NULL)
     return FALSE;
+  gb_cli_note_profile (NULL, trace, view, &view->range);
   if (g_strcmp0 (format, "sqlite") == 0)
     return gb_export_sqlite (gb_output_get_temporary_path (output), trace, view, NULL, error);
   return (g_strcmp0 (format, "pprof") == 0 ? gb_export_pprof : gb_export_folded) (

@@ -5,6 +5,8 @@
  */
 #include "export/gb-export.h"
 
+#include "analysis/trace/gb-estimates.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-intern.h"
 #include "base/gb-units.h"
@@ -22,6 +24,8 @@ enum
   PROFILE_FUNCTION = 5,
   PROFILE_STRING = 6,
   PROFILE_DURATION = 10,
+  PROFILE_PERIOD_TYPE = 11,
+  PROFILE_PERIOD = 12,
   PROFILE_DEFAULT_SAMPLE_TYPE = 14,
   SAMPLE_LOCATIONS = 1,
   SAMPLE_VALUES = 2,
@@ -170,8 +174,16 @@ static void
 put_header (Profile *self, GbTrace *trace, const GbView *view)
 {
   gint64 duration = MIN (view->range.to, gb_trace_get_duration (trace)) - view->range.from;
+  const GbSampling *sampling = gb_trace_find_sampling (trace, view->table);
 
   intern (self, "");
+  if (sampling != NULL)
+    {
+      guint name = intern (self, "space");
+
+      put_pair (self->pending, PROFILE_PERIOD_TYPE, name, intern (self, "bytes"));
+      put_number (self->pending, PROFILE_PERIOD, sampling->interval);
+    }
   for (guint i = 0; view->columns[i] != NULL; i++)
     {
       guint name = intern (self, view->columns[i]);
@@ -251,6 +263,7 @@ gb_export_pprof (FILE *stream, GbTrace *trace, const GbView *view, GCancellable 
 
   if (weighed == NULL)
     return FALSE;
+  gb_view_fit (weighed, trace);
   ask_for_sites (&self, weighed);
   if (!(result = gb_result_new (trace, weighed, NULL, cancellable, error)))
     return FALSE;

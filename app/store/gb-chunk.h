@@ -82,9 +82,10 @@ typedef struct
 static inline guint
 gb_chunk_count_columns (GbStoredChunkKind kind)
 {
-  return kind == GB_CHUNK_OF_ROWS                                 ? GB_N_PARTS
-         : kind == GB_CHUNK_OF_TOTALS || kind == GB_CHUNK_OF_KEYS ? 4
-                                                                  : 2;
+  return kind == GB_CHUNK_OF_ROWS ? GB_N_PARTS
+         : kind == GB_CHUNK_OF_TOTALS || kind == GB_CHUNK_OF_KEYS || kind == GB_CHUNK_OF_AMOUNTS
+             ? 4
+             : 2;
 }
 
 static inline int

@@ -108,7 +108,7 @@ index_chunks (GbStore *self, guint64 *n_records)
       guint most = GB_CHUNK_ROWS * (chunk->kind == GB_CHUNK_OF_TOTALS ? GB_CHUNKS_PER_TOTAL : 1);
       gboolean sound = TRUE;
 
-      if (chunk->kind > GB_CHUNK_OF_KEYS || chunk->layer >= GB_N_LAYERS
+      if (chunk->kind > GB_CHUNK_OF_AMOUNTS || chunk->layer >= GB_N_LAYERS
           || gb_layers[chunk->layer].since > self->format.version || chunk->tier >= GB_N_TIERS
           || chunk->n_rows == 0 || chunk->n_rows > most || chunk->first_blob < next_blob
           || chunk->first_blob > (self->extent.kept_tick != 0 ? G_MAXINT64 / 2 : next_blob))

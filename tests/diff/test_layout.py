@@ -40,7 +40,7 @@ MOST_SOURCES = 20
 # Folders whose modules still use each other in a ring.  One that no longer does must leave this set.
 TANGLED = {"store", "store/writer", "ui/graph", "ui/pages", "ui/pane", "ui/table", "ui/window"}
 # These have reports, sample queries or options of their own.
-MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events"}
+MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events", "profile"}
 
 
 @functools.cache

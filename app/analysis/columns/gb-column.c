@@ -801,6 +801,16 @@ gb_trace_list_columns (GbTrace *self, const GbTable *table, gboolean with_lackin
   return (const GbColumn **) g_ptr_array_free (list, FALSE);
 }
 
+gboolean
+gb_trace_has_column (GbTrace *self, const GbTable *table, const GbColumn *column)
+{
+  const GbColumnInfo *info = gb_column_info (column);
+
+  if (info->role == GB_COLUMN_LABEL)
+    return gb_getter_make (self, info).strings[0] != 0;
+  return !table->has_sums || is_in_profiles (info, self);
+}
+
 /* Takes @known. */
 static gboolean
 fail_to_find (const GbTable *table, const char *name, const GbColumn **known, GError **error)
@@ -836,7 +846,7 @@ gboolean
 gb_column_check_label (const GbColumnInfo *info, GbTrace *trace, const GbTable *table,
                        GError **error)
 {
-  return info->role != GB_COLUMN_LABEL || gb_getter_make (trace, info).strings[0] != 0
+  return info->role != GB_COLUMN_LABEL || gb_trace_has_column (trace, table, &info->column)
          || fail_to_find (table, info->column.id, gb_trace_list_columns (trace, table, FALSE),
                           error);
 }

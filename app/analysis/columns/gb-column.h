@@ -12,6 +12,7 @@ const GbColumn **gb_table_list_columns (const GbTable *self);
 
 /* The same with a profile's labels, and unless @with_lacking, without what its files lack. */
 const GbColumn **gb_trace_list_columns (GbTrace *self, const GbTable *table, gboolean with_lacking);
+gboolean gb_trace_has_column (GbTrace *self, const GbTable *table, const GbColumn *column);
 
 /* FALSE for columns that exist only for a group, such as peak. */
 gboolean gb_column_can_group (const GbColumn *self);

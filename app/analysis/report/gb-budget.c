@@ -150,6 +150,14 @@ gb_budget_judge (const GbBudget *self, GbTrace *trace, const GbView *view, GErro
   GbVerdict *verdict;
   gint64 total;
 
+  if (!gb_trace_has_column (trace, view->table, self->field.column)
+      && gb_trace_has_table (trace, view->table))
+    {
+      gb_fail (error, GB_ERROR_FAILED,
+               _ ("The budget cannot be checked, because the profile does not measure %s"),
+               self->field.column->id);
+      return NULL;
+    }
   if (!find_total (trace, view, id, &total, error))
     return NULL;
   verdict = g_new (GbVerdict, 1);

@@ -76,8 +76,8 @@ compare (GbInquest *inquest, const GbTable *table, const char *column, const cha
   *(type == GB_TYPE_BYTES ? &finding->bytes : &finding->count) = after - before;
   /* Translators: "Heap peak: +1.00 MB, from 2.00 MB to 3.00 MB". */
   finding->headline =
-      g_strdup_printf (_ ("%s %s: %s, from %s to %s"), _ (table->allocator.label), what, change,
-                       gb_inquest_spell ((char[32]){ 0 }, type, before),
+      g_strdup_printf (_ ("%s %s: %s, from %s to %s"), _ (table->allocator.label ?: table->title),
+                       what, change, gb_inquest_spell ((char[32]){ 0 }, type, before),
                        gb_inquest_spell ((char[32]){ 0 }, type, after));
   gb_add_changed_sites (inquest, finding, after > before);
 }
@@ -86,6 +86,7 @@ void
 gb_find_change (GbInquest *inquest)
 {
   g_autoptr (GPtrArray) tables = gb_inquest_list_tables (inquest);
+  const GbTable *profile = gb_inquest_find_table (inquest, "profile");
   gboolean is_compared = FALSE;
 
   if (inquest->baseline == NULL)
@@ -99,6 +100,13 @@ gb_find_change (GbInquest *inquest)
         compare (inquest, tables->pdata[i], "leaked", "never_freed_change", _ ("never freed"));
         compare (inquest, tables->pdata[i], "count", "calls_change", _ ("calls"));
       }
+  if (profile != NULL && gb_trace_has_table (inquest->baseline, profile))
+    {
+      is_compared = TRUE;
+      compare (inquest, profile, "at_peak", "peak_change", _ ("peak"));
+      compare (inquest, profile, "size", "live_change", _ ("live"));
+      compare (inquest, profile, "allocated", "allocated_change", _ ("allocated"));
+    }
   if (inquest->findings->len == 0)
     gb_inquest_add (inquest, is_compared ? "no_change" : "not_compared", _ ("Change"), NULL)
         ->headline =

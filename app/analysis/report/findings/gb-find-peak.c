@@ -103,8 +103,8 @@ gb_find_peak (GbInquest *inquest)
   if (commit != NULL && !g_ptr_array_find (tables, commit, NULL))
     find_in_blocks (inquest, commit, 2 * highest + COMMIT_MARGIN);
   for (const GbTable *const *table = gb_table_list (); *table != NULL && tables->len == 0; table++)
-    if ((*table)->shape == GB_SHAPE_SNAPSHOTS && !g_str_equal ((*table)->id, "resident")
-        && gb_trace_has_table (inquest->trace, *table))
+    if ((*table)->shape == GB_SHAPE_SNAPSHOTS && !(*table)->has_sums
+        && !g_str_equal ((*table)->id, "resident") && gb_trace_has_table (inquest->trace, *table))
       find_in_snapshots (inquest, *table);
   if (inquest->findings->len > 0)
     note_missing_lines (inquest, inquest->findings->pdata[0]);

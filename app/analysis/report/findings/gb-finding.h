@@ -38,7 +38,8 @@ typedef struct
 
   /* The table behind it, or NULL.  gb_view_options_format_command() gives its command line. */
   GbView *view;
-  gboolean compares; /* the views are meant less the baseline */
+  gboolean is_difference; /* its bytes are one figure of the trace less another */
+  gboolean compares;      /* the views are meant less the baseline */
 } GbFinding;
 
 void gb_finding_free (GbFinding *self);

@@ -7,7 +7,7 @@
 static void
 mark_as_estimate (GbFinding *finding, const GbSampling *sampling)
 {
-  gint64 error = finding->bytes != GB_UNKNOWN && !finding->compares
+  gint64 error = finding->bytes != GB_UNKNOWN && !finding->compares && !finding->is_difference
                      ? gb_sampling_bound_error (sampling, finding->bytes)
                      : -1;
   g_autofree char *headline = finding->headline;
@@ -40,7 +40,10 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
   GbInquest inquest = { trace, baseline, cancellable, .findings = findings, GB_RANGE_WHOLE };
 
   if (!g_cancellable_set_error_if_cancelled (cancellable, &inquest.error))
-    finders[topic](&inquest);
+    {
+      finders[topic](&inquest);
+      gb_find_in_profiles (&inquest, topic);
+    }
   for (guint i = 0; inquest.error == NULL && i < findings->len; i++)
     {
       GbFinding *finding = findings->pdata[i];

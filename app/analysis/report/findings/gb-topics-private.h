@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report/findings/gb-inquest-private.h"
+#include "analysis/report/findings/gb-topic.h"
 
 void gb_find_problems (GbInquest *inquest);
 void gb_find_change (GbInquest *inquest);
@@ -10,6 +11,9 @@ void gb_find_lost (GbInquest *inquest);
 void gb_find_growth (GbInquest *inquest);
 void gb_find_churn (GbInquest *inquest);
 void gb_find_resident (GbInquest *inquest);
+
+/* For any topic. */
+void gb_find_in_profiles (GbInquest *inquest, GbTopic topic);
 
 /* Gives @finding, whose view is by blame, the functions that rose most or that fell most. */
 void gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose);
