@@ -17,7 +17,7 @@
 #define GB_FRAME_CUT 1 /* anywhere in a stack: frames are left out here */
 #define GB_HEAPTRACK_ALLOCATOR                                                                     \
   65536 /* goldbar.h has the numbers below, and --allocator those above */
-#define GB_MAX_NAMED_ALLOCATORS 64
+#define GB_MAX_NAMED_ALLOCATORS 16
 #define GB_ALLOCATOR_PROPERTY "allocator_%u" /* describes each of the latter, from 1 */
 
 typedef enum

@@ -37,6 +37,7 @@ typedef enum
   GB_CAPTURE_CHECK_STACKS = 1 << 8,   /* use both unwinders, and count their differences */
   GB_CAPTURE_NO_PATCHES = 1 << 9,     /* leave all code as it is, and bind by name */
   GB_CAPTURE_ARGUMENTS = 1 << 10,     /* of children too */
+  GB_CAPTURE_ATTACHED = 1 << 14,      /* the first process was running already */
   GB_CAPTURE_SCAN = 1 << 15,          /* each process is to be scanned as it ends */
 } GbCaptureFlags;
 

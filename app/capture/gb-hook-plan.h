@@ -60,8 +60,9 @@ typedef struct
   uint8_t n_fixups;
   uint8_t clobbers_all; /* no caller can count on a scratch register surviving the function */
   uint8_t replaced[20];
-  uint8_t code[64];  /* those instructions and a jump back, as if they stood at the function */
-  uint8_t fixups[8]; /* where it has 32-bit distances to the module */
+  uint8_t code[64]; /* those instructions and a jump back, as if they stood at the function */
+  uint8_t moved[GB_JUMP_SIZE]; /* where in it the instruction at each offset is; 0 if none starts */
+  uint8_t fixups[8];           /* where it has 32-bit distances to the module */
 } GbDetour;
 
 typedef struct

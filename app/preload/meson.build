@@ -21,11 +21,11 @@ preload_sources = files(
   'hooks/gb-custom.c',
   'hooks/gb-endings.c',
   'hooks/gb-exec.c',
-  'hooks/gb-filter.c',
   'hooks/gb-heap.c',
   'hooks/gb-loader.c',
   'hooks/gb-patch.c',
   'hooks/gb-sandbox.c',
+  'hooks/gb-start.c',
   'hooks/gb-system-calls.c',
   'hooks/gb-tasks.c',
   'log/gb-mappings.c',
@@ -50,7 +50,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 # This library lives inside other people's programs, under the rules in base/gb-base.h.
-preload = shared_module('goldbar-preload', preload_sources,
+preload = shared_module('goldbar-preload', preload_sources, seccomp_source,
   include_directories: app_include,
   c_args: cc.get_supported_arguments(
     '-O2',
@@ -68,7 +68,7 @@ preload = shared_module('goldbar-preload', preload_sources,
   link_args: [
     '-nostdlib',
     '-fno-sanitize=all',
-    '-Wl,-z,now,-z,nodelete,-z,initfirst',
+    '-Wl,--build-id,-z,now,-z,nodelete,-z,initfirst',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ],
   link_depends: 'exports.map',

@@ -4,11 +4,12 @@
 #include "record/gb-companions.h"
 
 #include "capture/gb-resident-format.h"
+#include "record/gb-library.h"
 #include "record/kernel/gb-kernel-recorder.h"
 #include "record/snapshot/gb-proc.h"
 #include "record/snapshot/gb-snapshot.h"
 
-#define OWN_LIBRARY "/libgoldbar-preload.so"
+#define OWN_LIBRARY "/" GB_LIBRARY_NAME
 
 typedef struct
 {

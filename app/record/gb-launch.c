@@ -1,10 +1,8 @@
 /* gb-launch.c: starts the program.  Between fork and exec only async-signal-safe calls are made,
  * since the window has other threads. */
-#include "config.h"
-
 #include "record/gb-launch.h"
 
-#include "base/gb-program.h"
+#include "record/gb-library.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +10,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define LIBRARY "libgoldbar-preload.so"
 
 struct GbLaunch
 {
@@ -32,61 +28,6 @@ cannot_run (const char *name, int code, GError **error)
   g_set_error (error, G_SPAWN_ERROR, code == ENOENT ? G_SPAWN_ERROR_NOENT : G_SPAWN_ERROR_FAILED,
                _ ("Cannot run %s: %s"), name, g_strerror (code));
   return FALSE;
-}
-
-/* GB_PKGLIBDIR as it is reached from GB_BINDIR, so that a prefix can be moved. */
-static char *
-dup_relative_library (void)
-{
-  g_auto (GStrv) from = g_strsplit (GB_BINDIR, "/", -1);
-  g_auto (GStrv) to = g_strsplit (GB_PKGLIBDIR, "/", -1);
-  GString *path = g_string_new (NULL);
-  guint shared = 0;
-
-  while (from[shared] != NULL && g_strcmp0 (from[shared], to[shared]) == 0)
-    shared++;
-  for (guint i = shared; from[i] != NULL; i++)
-    g_string_append (path, "../");
-  for (guint i = shared; to[i] != NULL; i++)
-    g_string_append_printf (path, "%s/", to[i]);
-  return g_string_free (g_string_append (path, LIBRARY), FALSE);
-}
-
-/* LD_PRELOAD is split at spaces and colons, so such a path needs another name. */
-static char *
-dup_plain_name (const char *path, GError **error)
-{
-  g_autofree char *sum = g_compute_checksum_for_string (G_CHECKSUM_SHA256, path, -1);
-  g_autofree char *folder = g_strdup_printf ("%s/goldbar/%.16s", g_get_user_runtime_dir (), sum);
-  g_autofree char *link = g_build_filename (folder, LIBRARY, NULL);
-
-  if (strpbrk (link, " :") == NULL && g_mkdir_with_parents (folder, 0700) == 0
-      && (symlink (path, link) == 0 || errno == EEXIST))
-    return g_steal_pointer (&link);
-  gb_fail (error, GB_ERROR_UNAVAILABLE,
-           _ ("The dynamic loader cannot preload %s, because its path has a space or a colon"),
-           path);
-  return NULL;
-}
-
-static char *
-find_library (GError **error)
-{
-  g_autofree char *relative = dup_relative_library ();
-  g_autofree char *built = gb_program_dup_sibling ("preload/" LIBRARY);
-  g_autofree char *moved = gb_program_dup_sibling (relative);
-  const char *places[] = { built, moved, GB_PKGLIBDIR "/" LIBRARY };
-
-  for (guint i = 0; i < G_N_ELEMENTS (places); i++)
-    if (access (places[i], R_OK) == 0)
-      {
-        g_autofree char *path = g_canonicalize_filename (places[i], NULL);
-
-        return strpbrk (path, " :") ? dup_plain_name (path, error) : g_steal_pointer (&path);
-      }
-  gb_fail (error, GB_ERROR_UNAVAILABLE, _ ("Goldbar's recording library is missing: %s"),
-           places[2]);
-  return NULL;
 }
 
 static long
@@ -131,7 +72,7 @@ gb_launch_new (const char *const *argv, const char *directory, GError **error)
   self->directory = g_strdup (directory);
   if (argv == NULL || argv[0] == NULL)
     gb_fail (error, GB_ERROR_USAGE, _ ("Name a program to record"));
-  else if (find_program (self, error) && (self->library = find_library (error)) != NULL)
+  else if (find_program (self, error) && (self->library = gb_library_find (error)) != NULL)
     return g_steal_pointer (&self);
   return NULL;
 }

@@ -8,6 +8,8 @@
 typedef struct
 {
   const char *const *argv; /* the program is searched for in PATH */
+  GPid pid;                /* instead, a running process to attach to */
+  guint64 duration;        /* nanoseconds after which the recording stops, unless 0 */
   const char *directory;   /* its working directory, or NULL for ours */
   const char *const
       *allocators; /* the program's own, as in "take(_,size)/give(_,address)"; or NULL */

@@ -7,6 +7,7 @@
 
 #include "base/gb-shell.h"
 #include "capture/gb-capture-records.h"
+#include "record/attach/gb-attachment.h"
 #include "record/gb-companions.h"
 #include "record/gb-launch.h"
 #include "record/gb-roster.h"
@@ -34,7 +35,8 @@ typedef struct
 struct GbRecorder
 {
   GbRecordOptions options; /* only its flags and numbers are ours */
-  GbLaunch *launch;
+  GbLaunch *launch;        /* this or the next is NULL */
+  GbAttachment *attachment;
   GbPlanner *planner;
   GbSharedFile *shared;
   GbDrain *drain;
@@ -47,6 +49,7 @@ struct GbRecorder
   int exit_status;
   int signal_number;
   guint64 start_time;
+  guint64 stop_time;      /* once a duration has begun */
   guint64 deadline;       /* once the program has ended */
   guint64 last_scan_time; /* when one was last seen at work */
   guint64 next_tick, next_watch, next_flush;
@@ -99,6 +102,7 @@ choose_flags (GbRecorder *self)
       flags |= GB_CAPTURE_SNAPSHOTS | (options->resident ? GB_CAPTURE_EXIT_SNAPSHOTS : 0);
   return flags | (options->heap ? GB_CAPTURE_HEAP : 0) | (options->commit ? GB_CAPTURE_COMMIT : 0)
          | (options->custom ? GB_CAPTURE_CUSTOM : 0) | (has_scans (options) ? GB_CAPTURE_SCAN : 0)
+         | (options->pid != 0 ? GB_CAPTURE_ATTACHED : 0)
          | (options->arguments ? GB_CAPTURE_ARGUMENTS : 0)
          | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
 }
@@ -131,7 +135,11 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   self->context.pids = g_array_new (FALSE, FALSE, sizeof (GPid));
   self->want_paused = !!options->paused;
   self->exit_status = self->status.exit_status = -1;
-  if ((self->launch = gb_launch_new (options->argv, options->directory, error)) == NULL
+  if (options->pid != 0)
+    self->attachment = gb_attachment_new (options->pid, error);
+  else
+    self->launch = gb_launch_new (options->argv, options->directory, error);
+  if ((self->launch == NULL && self->attachment == NULL)
       || (self->planner = gb_planner_new (options, error)) == NULL
       || !gb_companions_create (options, self->companions, error)
       || (self->shared = gb_shared_file_new (capture_fd, capture_path, error)) == NULL)
@@ -147,7 +155,9 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
 
       gb_capture_file_set_property (self->context.file, name, options->allocators[i]);
     }
-  command = join_command (options->argv);
+  command = join_command (options->pid != 0
+                              ? (const char *const[]){ gb_recorder_get_program (self), NULL }
+                              : options->argv);
   gb_capture_file_set_property (self->context.file, "command", command);
   return g_steal_pointer (&self);
 }
@@ -162,6 +172,7 @@ gb_recorder_free (GbRecorder *self)
       it->class->free (it->self);
   g_clear_pointer (&self->scans, gb_scan_queue_free);
   gb_launch_free (self->launch);
+  gb_attachment_free (self->attachment);
   gb_planner_free (self->planner);
   gb_roster_free (self->roster);
   gb_drain_free (self->drain);
@@ -177,7 +188,8 @@ gb_recorder_free (GbRecorder *self)
 const char *
 gb_recorder_get_program (GbRecorder *self)
 {
-  return gb_launch_get_program (self->launch);
+  return self->launch != NULL ? gb_launch_get_program (self->launch)
+                              : gb_attachment_get_program (self->attachment);
 }
 
 void
@@ -209,7 +221,7 @@ gb_recorder_share_signal (GbRecorder *self, int signal_number)
   GPid pid = g_atomic_int_get (&self->context.pid);
 
   g_atomic_int_set (&self->want_skip, TRUE);
-  if (pid == 0 || getpgid (pid) != getpgrp ())
+  if (pid == 0 || self->attachment != NULL || getpgid (pid) != getpgrp ())
     gb_recorder_send_signal (self, signal_number);
 }
 
@@ -267,12 +279,20 @@ gb_recorder_get_tap (GbRecorder *self)
   return (GbCaptureTap){ self->control, self, lend_extent, wait_for_seal };
 }
 
+static gboolean
+is_attaching (GbRecorder *self)
+{
+  return self->attachment != NULL
+         && gb_attachment_get_state (self->attachment, NULL) == GB_ATTACHMENT_WORKING;
+}
+
 static void
 publish_status (GbRecorder *self)
 {
   GbRecordStatus status = {
     .pid = self->context.pid,
-    .recording = !self->context.paused && gb_load (&self->control->wanted) != 0,
+    .recording =
+        !self->context.paused && !is_attaching (self) && gb_load (&self->control->wanted) != 0,
     .ended = gb_load (&self->control->header.ending) != GB_CAPTURE_OPEN,
     .processes = gb_load (&self->control->n_processes),
     .elapsed = gb_capture_now () - self->start_time,
@@ -280,6 +300,7 @@ publish_status (GbRecorder *self)
     .file_size = gb_capture_file_get_size (self->context.file),
     .resident = self->resident,
     .exit_status = self->exit_status,
+    .has_gone = self->attachment != NULL && self->deadline != 0,
     .signal_number = self->signal_number,
     .error_number = self->control->header.error_number,
   };
@@ -385,7 +406,8 @@ serve_scans (GbRecorder *self)
     gb_scan_queue_skip (self->scans, TRUE);
   if (gb_scan_queue_is_busy (self->scans))
     self->last_scan_time = gb_capture_now ();
-  if (!self->context.paused && gb_load (&self->control->wanted) != 0 && !is_closing (self))
+  if (!self->context.paused && gb_load (&self->control->wanted) != 0 && !is_closing (self)
+      && !is_attaching (self))
     gb_scan_queue_keep_time (self->scans, self->roster);
   gb_scan_queue_serve (self->scans);
 }
@@ -494,15 +516,47 @@ reap (GbRecorder *self)
   self->has_children = pid == 0;
 }
 
+/* No word comes of the end of a process that is not our child, except from the roster. */
+static void
+follow_attachment (GbRecorder *self)
+{
+  GbAttachmentState state = gb_attachment_get_state (self->attachment, NULL);
+  g_autoptr (GArray) running = gb_roster_list_running (self->roster);
+
+  if (g_atomic_int_get (&self->want_stop))
+    gb_attachment_cancel (self->attachment);
+  if (state == GB_ATTACHMENT_FAILED)
+    g_atomic_int_set (&self->want_stop, TRUE);
+  self->has_children =
+      state == GB_ATTACHMENT_WORKING || self->stop_time == 0
+      || (self->options.wait_children ? running->len > 0
+                                      : gb_roster_has_pid (self->roster, self->context.pid));
+}
+
+static void
+keep_duration (GbRecorder *self)
+{
+  guint64 now = gb_capture_now ();
+
+  if (self->stop_time == 0 && !is_attaching (self))
+    self->stop_time = self->options.duration != 0 ? now + self->options.duration : G_MAXUINT64;
+  if (self->stop_time != 0 && now >= self->stop_time)
+    g_atomic_int_set (&self->want_stop, TRUE);
+}
+
 static void
 pass_on_signals (GbRecorder *self)
 {
   guint64 signals = __atomic_exchange_n (&self->want_signals, 0, __ATOMIC_SEQ_CST);
 
-  /* Once the program has gone its pid may be another's, and the wish is to stop waiting. */
-  if (signals != 0 && self->exit_status >= 0)
-    g_atomic_int_set (&self->want_stop, TRUE);
-  for (int number = 1; signals != 0 && number < 64 && self->exit_status < 0; number++)
+  /* Once the program has gone its pid may be another's, and the wish is to stop waiting.  One
+   * that we did not start is only left. */
+  if (signals != 0 && (self->exit_status >= 0 || self->attachment != NULL))
+    {
+      g_atomic_int_set (&self->want_stop, TRUE);
+      return;
+    }
+  for (int number = 1; signals != 0 && number < 64; number++)
     if (signals >> number & 1)
       kill (self->context.pid, number);
 }
@@ -515,7 +569,7 @@ is_over (GbRecorder *self)
   gboolean is_scanning = self->scans != NULL && gb_scan_queue_is_busy (self->scans);
 
   if (g_atomic_int_get (&self->want_stop))
-    return !is_scanning;
+    return !is_scanning && !is_attaching (self);
   if (self->has_children)
     return FALSE;
   if (self->deadline == 0)
@@ -537,8 +591,9 @@ serve (GbRecorder *self)
       guint32 bell = gb_load (&self->control->bell);
       guint64 now;
 
-      reap (self);
+      (self->attachment != NULL ? follow_attachment : reap) (self);
       pass_on_signals (self);
+      keep_duration (self);
       if (is_over (self))
         return;
       if (g_atomic_int_get (&self->want_paused) != self->context.paused)
@@ -573,7 +628,11 @@ explain_gaps (GbRecorder *self)
                               _ ("%s was not recorded: no program or library has a function of "
                                  "that name. It may be inlined, or its symbols stripped"),
                               missing[i]);
-  for (guint i = 0; i < running->len && self->exit_status >= 0 && !self->options.wait_children; i++)
+  if (self->attachment != NULL)
+    gb_capture_file_note_gap (file, 1, GB_CAPTURE_HEAP | GB_CAPTURE_CUSTOM,
+                              _ ("The program was running already, so the blocks that it had then "
+                                 "are not in the trace"));
+  for (guint i = 0; i < running->len && self->deadline != 0 && !self->options.wait_children; i++)
     gb_capture_file_note_gap (file, g_array_index (running, guint32, i),
                               GB_CAPTURE_HEAP | GB_CAPTURE_COMMIT | GB_CAPTURE_CUSTOM,
                               _ ("The program left children running, and their recording ended "
@@ -597,7 +656,9 @@ finish (GbRecorder *self)
     }
   gb_drain_finish (self->drain);
   publish_status (self);
-  if (self->exit_status < 0 && self->has_children)
+  if (self->attachment != NULL)
+    gb_attachment_end (self->attachment);
+  else if (self->exit_status < 0 && self->has_children)
     g_thread_unref (g_thread_new ("reaper", wait_for_program, GINT_TO_POINTER (self->context.pid)));
 }
 
@@ -615,12 +676,21 @@ log_exec (GbRecorder *self)
     self->control->typed_pid = exec.pid;
 }
 
+static void
+begin_attaching (GbRecorder *self)
+{
+  g_autoptr (GArray) mappings = gb_attachment_list_mappings (self->attachment);
+
+  gb_planner_prepare (self->planner, self->control, self->context.pid, mappings);
+  gb_attachment_begin (self->attachment, self->shared);
+}
+
 static gboolean
 start (GbRecorder *self, GError **error)
 {
-  if (self->options.wait_children)
+  if (self->options.wait_children && self->launch != NULL)
     prctl (PR_SET_CHILD_SUBREAPER, 1);
-  self->context.pid = gb_launch_hold (self->launch, self->shared, error);
+  self->context.pid = self->options.pid ?: gb_launch_hold (self->launch, self->shared, error);
   if (self->context.pid == 0)
     return FALSE;
   self->roster = gb_roster_new (self->shared, self->drain);
@@ -632,9 +702,13 @@ start (GbRecorder *self, GError **error)
   self->control->header.start_time = 0;
   gb_drain_log_clock (self->drain);
   set_paused (self, g_atomic_int_get (&self->want_paused));
-  log_exec (self);
-  return gb_capture_file_flush (self->context.file, error)
-         && gb_launch_release (self->launch, error);
+  if (self->launch != NULL)
+    log_exec (self);
+  if (!gb_capture_file_flush (self->context.file, error))
+    return FALSE;
+  if (self->attachment != NULL)
+    begin_attaching (self);
+  return self->launch == NULL || gb_launch_release (self->launch, error);
 }
 
 gboolean
@@ -649,6 +723,8 @@ gb_recorder_run (GbRecorder *self, GError **error)
     {
       serve (self);
       finish (self);
+      started = self->attachment == NULL
+                || gb_attachment_get_state (self->attachment, error) == GB_ATTACHMENT_MADE;
     }
   pthread_mutex_unlock (&self->control->launcher);
   g_mutex_lock (&self->lock);

@@ -23,6 +23,7 @@ typedef struct
   guint64 file_size;  /* of the capture */
   guint64 resident;   /* bytes, over the running processes */
   int exit_status;    /* as a shell gives it (128 + N for signal N); -1 while the program runs */
+  gboolean has_gone;  /* a program that was attached to has ended, with a status that is unknown */
   int signal_number;  /* that killed the program, or 0 */
   int error_number;   /* the errno that ended the recording early, or 0 */
 } GbRecordStatus;

@@ -238,6 +238,12 @@ gb_roster_foreach (GbRoster *self, GbMemberFunc func, gpointer user_data)
       func (seat->process, seat->pid, user_data);
 }
 
+gboolean
+gb_roster_has_pid (GbRoster *self, GPid pid)
+{
+  return find_seat (self, pid) != NULL;
+}
+
 void
 gb_roster_answer_pid (GbRoster *self, GPid program, GbPetition *petition)
 {

@@ -23,5 +23,7 @@ GArray *gb_roster_list_running (GbRoster *self);
 typedef void (*GbMemberFunc) (guint32 number, GPid pid, gpointer user_data);
 void gb_roster_foreach (GbRoster *self, GbMemberFunc func, gpointer user_data);
 
+gboolean gb_roster_has_pid (GbRoster *self, GPid pid);
+
 /* Answers a GB_PETITION_PID, by a search among the descendants of @program and of the members. */
 void gb_roster_answer_pid (GbRoster *self, GPid program, GbPetition *petition);

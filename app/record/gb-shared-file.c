@@ -179,16 +179,37 @@ gb_shared_file_save_header (GbSharedFile *self)
     gb_capture_file_set_header (self->capture, &self->control->header);
 }
 
+const char *
+gb_shared_file_get_path (GbSharedFile *self)
+{
+  return self->path;
+}
+
+GbInvitation
+gb_shared_file_get_invitation (GbSharedFile *self)
+{
+  struct stat status = { 0 };
+
+  fstat (self->fd, &status);
+  return (GbInvitation){ self->control->cookie, status.st_ino, getpid (), self->fd };
+}
+
+int
+gb_shared_file_reopen (GbSharedFile *self)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", self->fd);
+
+  return open (link, O_RDWR | O_CLOEXEC);
+}
+
 GStrv
 gb_shared_file_invite (GbSharedFile *self, GStrv environment)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  struct stat status = { 0 };
-  guint64 numbers[sizeof (GbInvitation) / 8];
+  GbInvitation invitation = gb_shared_file_get_invitation (self);
+  guint64 numbers[sizeof invitation / 8];
 
-  fstat (self->fd, &status);
-  memcpy (numbers, &(GbInvitation){ self->control->cookie, status.st_ino, getpid (), self->fd },
-          sizeof numbers);
+  memcpy (numbers, &invitation, sizeof numbers);
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
     g_string_append_printf (text, "%" G_GINT64_MODIFIER "x.", numbers[i]);
   environment = g_environ_setenv (environment, GB_CAPTURE_VARIABLE, self->path, TRUE);

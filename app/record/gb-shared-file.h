@@ -28,5 +28,11 @@ GbExtentHead *gb_shared_file_get_extent (GbSharedFile *self, guint index);
 /* Brings the capture's header up to the control block's. */
 void gb_shared_file_save_header (GbSharedFile *self);
 
+const char *gb_shared_file_get_path (GbSharedFile *self);
+GbInvitation gb_shared_file_get_invitation (GbSharedFile *self);
+
+/* A descriptor that shares no lock with ours, or -1. */
+int gb_shared_file_reopen (GbSharedFile *self);
+
 /* Sets the variables by which a program finds the file. */
 GStrv gb_shared_file_invite (GbSharedFile *self, GStrv environment);

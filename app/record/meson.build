@@ -1,9 +1,16 @@
 sources = files(
+  'attach/gb-attachment.c',
+  'attach/gb-borrowed-thread.c',
+  'attach/gb-entrance.c',
+  'attach/gb-host.c',
+  'attach/gb-jumps.c',
+  'attach/gb-safe-moment.c',
   'gb-capture-file.c',
   'gb-companions.c',
   'gb-drain.c',
   'gb-exit-watch.c',
   'gb-launch.c',
+  'gb-library.c',
   'gb-outer-pid.c',
   'gb-recorder.c',
   'gb-roster.c',
@@ -56,7 +63,7 @@ needs = [
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 record_dep = declare_dependency(
-  link_with: static_library('gb-record', sources, dependencies: needs, include_directories: app_include),
+  link_with: static_library('gb-record', sources, seccomp_source, dependencies: needs, include_directories: app_include),
   dependencies: needs,
   include_directories: app_include,
 )

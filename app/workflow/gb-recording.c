@@ -1,6 +1,7 @@
 /* gb-recording.c: one recording, from choosing its file to the finished trace. */
 #include "workflow/gb-recording.h"
 
+#include "record/snapshot/gb-proc.h"
 #include "workflow/gb-destination.h"
 #include "workflow/gb-scan-source.h"
 #include "workflow/live/gb-growing-file.h"
@@ -48,7 +49,8 @@ list_inputs (const GbRecordOptions *options, const char *program)
   g_autoptr (GStrvBuilder) inputs = g_strv_builder_new ();
 
   add_input (inputs, options->directory, program);
-  for (const char *const *word = options->argv + 1; *word != NULL; word++)
+  for (const char *const *word = options->pid == 0 ? options->argv + 1 : NULL;
+       word != NULL && *word != NULL; word++)
     {
       const char *equals = strchr (*word, '=');
 
@@ -115,11 +117,20 @@ describe_for_scan (gpointer data, guint32 number, gboolean *is_held_up)
   return self->follower != NULL ? gb_describe_for_scan (self->follower, number, is_held_up) : NULL;
 }
 
+static char *
+dup_process_name (GPid pid)
+{
+  char *name = gb_proc_dup_name ("/proc", pid);
+
+  return name != NULL ? g_strdelimit (name, "/", '-') : g_strdup ("process");
+}
+
 GbRecording *
 gb_recording_new (const GbRecordOptions *options, const char *output, gboolean raw, GError **error)
 {
   g_autoptr (GbRecording) self = g_new0 (GbRecording, 1);
-  g_autofree char *stem = g_path_get_basename (options->argv[0]);
+  g_autofree char *stem =
+      options->pid != 0 ? dup_process_name (options->pid) : g_path_get_basename (options->argv[0]);
   g_autofree char *named = g_strconcat (stem, raw ? ".capture" : ".goldbar", NULL);
   GbRecordOptions own = *options;
 
@@ -195,6 +206,8 @@ gb_recording_describe_end (GbRecording *self)
   GbRecordStatus status;
 
   gb_recorder_get_status (self->recorder, &status);
+  if (status.has_gone)
+    return g_strdup (_ ("The program has ended"));
   if (status.exit_status < 0)
     return g_strdup_printf (_ ("The program runs on, as process %d"), status.pid);
   if (status.signal_number == 0)

@@ -20,6 +20,7 @@ typedef struct
   char *events;
   char *resident;
   char *holders;
+  char *duration;
   GStrv allocators;
   gboolean raw;
   gboolean quiet;
@@ -33,6 +34,7 @@ clear_request (Request *self)
   g_free (self->events);
   g_free (self->resident);
   g_free (self->holders);
+  g_free (self->duration);
   g_strfreev (self->allocators);
 }
 
@@ -87,10 +89,25 @@ parse_words (GbCli *cli, const GOptionEntry *entries, Request *self, GError **er
     else if (g_str_equal (words[i], "--holders"))
       words[i] = "--holders=";
   cli->argv = words;
-  parsed = gb_cli_parse (cli, entries, 1, G_MAXUINT, error);
+  parsed = gb_cli_parse (cli, entries, 0, G_MAXUINT, error);
   cli->argv = typed;
   self->options.argv = (const char *const *) typed + n - cli->n_args;
   return parsed;
+}
+
+static gboolean
+parse_subject (GbCli *cli, Request *self, GError **error)
+{
+  gboolean is_given;
+
+  if (self->options.pid < 0 || (self->options.pid == 0) == (cli->n_args == 0))
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("Name a program to record, or else a process with -p"));
+  if (self->options.pid != 0
+      && (self->directory != NULL || self->options.kernel || self->options.system))
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("-p does not work with --directory, --kernel or --system"));
+  return parse_interval ("--duration", self->duration, &is_given, &self->options.duration, error);
 }
 
 static gboolean
@@ -100,6 +117,10 @@ parse (GbCli *cli, Request *self, GError **error)
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
       N_ ("The trace to write; by default PROGRAM.goldbar"), N_ ("FILE") },
+    { "pid", 'p', 0, G_OPTION_ARG_INT, &options->pid,
+      N_ ("Attach to this running process; Ctrl+C detaches"), N_ ("PID") },
+    { "duration", 0, 0, G_OPTION_ARG_STRING, &self->duration,
+      N_ ("Stop recording after that long, and let the program run on"), N_ ("SECONDS") },
     { "events", 'e', 0, G_OPTION_ARG_STRING, &self->events,
       N_ ("Some of heap,commit,custom; by default all"), N_ ("LIST") },
     { "free-stacks", 0, 0, G_OPTION_ARG_NONE, &options->free_stacks,
@@ -131,7 +152,8 @@ parse (GbCli *cli, Request *self, GError **error)
     { NULL },
   };
 
-  if (!parse_words (cli, entries, self, error) || !parse_events (self, error)
+  if (!parse_words (cli, entries, self, error) || !parse_subject (cli, self, error)
+      || !parse_events (self, error)
       || !parse_interval ("--resident", self->resident, &options->resident,
                           &options->resident_interval, error)
       || !parse_interval ("--holders", self->holders, &options->holders, &options->holders_interval,
@@ -253,6 +275,8 @@ record (const Request *self, GbRecording *recording, GError **error)
     gb_cli_note (
         _ ("Recording is paused. `kill -USR2 %d` starts it, and `kill -USR1 %d` pauses it"),
         getpid (), getpid ());
+  if (self->options.pid != 0 && self->options.duration == 0 && !self->quiet)
+    gb_cli_note (_ ("Attaching to process %d. Ctrl+C detaches"), self->options.pid);
   gb_cli_begin_progress (self->options.scan_progress);
   started = gb_recording_run (recording, error);
   gb_cli_end_progress ();
@@ -295,13 +319,14 @@ run (GbCli *cli, GError **error)
 
 const GbCommand gb_command_record = {
   .name = "record",
-  .usage = N_ ("[OPTION...] -- PROGRAM [ARGUMENT...]"),
+  .usage = N_ ("[OPTION...] {-- PROGRAM [ARGUMENT...] | -p PID}"),
   .summary = N_ ("Record the memory use of a program and its children"),
   .description =
       N_ ("The program needs no rebuild. Goldbar exits as the program did. While it runs,\n"
           "SIGUSR1 sent to goldbar pauses the recording and SIGUSR2 resumes it."),
   .examples = "goldbar record -- ./game --level 3\n"
               "goldbar record -o build.goldbar --events heap -- make\n"
+              "goldbar record -p \"$(pidof server)\" --duration 60\n"
               "goldbar record --resident=0.5 --free-stacks -- ./server",
   .flags = GB_COMMAND_PROGRAM,
   .run = run,

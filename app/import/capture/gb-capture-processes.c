@@ -322,6 +322,8 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
   const GbCaptureProcess *parent =
       forked_from != 0 ? gb_capture_processes_find (self, forked_from)
                        : g_hash_table_lookup (self->by_pid, GUINT_TO_POINTER (parent_pid));
+  gboolean is_attached =
+      process->number == 1 && (self->timeline->index->header.flags & GB_CAPTURE_ATTACHED);
   gsize length = gb_cursor_left (payload);
   g_autofree char *command = NULL;
   g_autofree char *name = NULL;
@@ -338,6 +340,8 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
   process->executable = gb_capture_intern_text (self->writer, executable, strlen (executable));
   if (forked_from != 0 && process->forked_from == NULL)
     note_unannounced_fork (self, parent, process);
+  if (is_attached)
+    gb_writer_expect_unseen_blocks (self->writer, process->id);
   if (forked_from == 0)
     gb_capture_gaps_note_program (self->gaps, inner_pid ?: process->pid);
   else if (parent != NULL)
@@ -345,7 +349,7 @@ gb_capture_processes_describe (GbCaptureProcesses *self, GbCaptureProcess *proce
   entry->name = gb_writer_string (self->writer, name);
   entry->command = gb_capture_intern_text (self->writer, command, length);
   entry->parent = parent != NULL && parent->id < process->id ? parent->id : 0;
-  if (!self->timeline->paused)
+  if (!self->timeline->paused && !is_attached)
     gb_writer_event (self->writer,
                      make_key (self, process, thread, forked_from != 0 ? "fork" : "exec"), 0, 0, 0);
   return TRUE;

@@ -3,8 +3,6 @@
 
 #include "preload/base/gb-base.h"
 
-#include <linux/audit.h>
-
 /* The registers of the code that called a hook. */
 typedef struct
 {
@@ -25,7 +23,6 @@ typedef struct
 #if defined(__x86_64__)
 
 #define GB_LARGEST_PAGE 4096
-#define GB_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 GB_INLINE long
 gb_arch_system_call (long number, const long arguments[6])
@@ -60,7 +57,6 @@ gb_arch_system_call (long number, const long arguments[6])
 #elif defined(__aarch64__)
 
 #define GB_LARGEST_PAGE 65536
-#define GB_AUDIT_ARCH AUDIT_ARCH_AARCH64
 
 GB_INLINE long
 gb_arch_system_call (long number, const long arguments[6])

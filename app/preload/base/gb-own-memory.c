@@ -17,6 +17,12 @@
 /* One word, so that it changes at once: the next free unit's number, and how many are left. */
 static uint64_t room;
 static uint32_t n_taken;
+static struct
+{
+  void *start;
+  size_t size;
+} mappings[512]; /* the first of them */
+static uint32_t n_mappings, n_retired;
 static uint8_t *reserve;
 static size_t reserve_size, reserve_used;
 
@@ -36,11 +42,17 @@ take_from_new_mapping (size_t units, size_t n_pieces)
   long start = gb_syscall (SYS_mmap, 0, size + UNIT - 4096, PROT_READ | PROT_WRITE,
                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   uint64_t first = ((uint64_t) start + UNIT - 1) / UNIT;
+  uint32_t place;
 
   if (gb_failed (start))
     return NULL;
   gb_syscall (SYS_madvise, start, size, MADV_DONTFORK);
   gb_syscall (SYS_madvise, start, size, MADV_DONTDUMP);
+  if ((place = gb_add (&n_mappings, 1) - 1) < GB_COUNT (mappings))
+    {
+      mappings[place].start = (void *) start;
+      mappings[place].size = size;
+    }
   gb_store (&room, (first + units) << LEFT_BITS | (n_pieces - 1) * units);
   return (void *) (first * UNIT);
 }
@@ -92,6 +104,26 @@ void
 gb_own_memory_reset (void)
 {
   room = 0;
-  n_taken = 0;
+  n_taken = n_mappings = n_retired = 0;
   reserve_used = 0;
+}
+
+void *
+gb_own_memory_list (size_t index, size_t *size)
+{
+  if (index >= GB_LEAST (gb_load (&n_mappings), GB_COUNT (mappings)))
+    return NULL;
+  *size = mappings[index].size;
+  return mappings[index].start;
+}
+
+void
+gb_own_memory_retire (void)
+{
+  for (size_t i = 0; i < n_retired; i++)
+    gb_syscall (SYS_munmap, (long) mappings[i].start, mappings[i].size);
+  n_mappings = GB_LEAST (n_mappings, GB_COUNT (mappings)) - n_retired;
+  memmove (mappings, mappings + n_retired, n_mappings * sizeof mappings[0]);
+  n_retired = n_mappings;
+  room = n_taken = 0;
 }

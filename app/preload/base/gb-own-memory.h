@@ -5,7 +5,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* NULL on failure.  It is never given back. */
+/* NULL on failure. */
 void *gb_own_memory_take (size_t size);
 
 /* Sets room aside, because mmap() is about to be forbidden. */
@@ -16,5 +16,12 @@ void *gb_own_memory_get_reserve (size_t *size);
 
 /* For a new child: nothing is taken. */
 void gb_own_memory_reset (void);
+
+/* A mapping that pieces are or were taken from, or NULL past the last. */
+void *gb_own_memory_list (size_t index, size_t *size);
+
+/* For the end of a recording.  A thread may still be using what was taken, so that is unmapped only
+ * at the end of the next. */
+void gb_own_memory_retire (void);
 
 #pragma GCC visibility pop

@@ -1,9 +1,13 @@
 /* gb-startup.c: reads the arguments, environment and auxiliary vector from the first stack. */
 #include "preload/base/gb-startup.h"
 
+#include "preload/base/gb-glibc.h"
 #include "preload/base/gb-system.h"
 
+#include <sys/auxv.h>
 #include <sys/resource.h>
+
+#pragma weak getauxval
 
 #define LARGEST_STACK ((uint64_t) 1 << 30)
 
@@ -43,15 +47,28 @@ read_entry (const ElfW (auxv_t) * entry)
     }
 }
 
-void
-gb_startup_read (int argc, char **argv, char **environment)
+static void
+find_stack (uintptr_t top)
 {
   struct rlimit limit = { .rlim_cur = 8 << 20 };
+
+  gb_syscall (SYS_prlimit64, 0, RLIMIT_STACK, 0, (long) &limit);
+  gb_startup.stack_top = top & -8ul;
+  gb_startup.stack_floor = gb_startup.stack_top - GB_LEAST (limit.rlim_cur, LARGEST_STACK);
+}
+
+bool
+gb_startup_read (int argc, char **argv, char **environment)
+{
   char **end = environment;
 
+  /* In a running program that has moved its environment, no vector follows it. */
+  gb_startup.environment = environment;
+  if (environment != argv + argc + 1 || gb_startup_get_variable (GB_RECORDING_VARIABLE "=") == NULL)
+    return false;
   gb_startup.argc = argc;
   gb_startup.argv = argv;
-  gb_startup.environment = environment;
+  gb_startup.main_thread = gb_glibc_get_thread ();
   while (*end != NULL)
     end++;
   /* The loader leaves a hole for each variable that it removes. */
@@ -59,10 +76,22 @@ gb_startup_read (int argc, char **argv, char **environment)
     end++;
   for (const ElfW (auxv_t) *entry = (const void *) end; entry->a_type != AT_NULL; entry++)
     read_entry (entry);
+  find_stack ((uintptr_t) argv);
+  return true;
+}
 
-  gb_syscall (SYS_prlimit64, 0, RLIMIT_STACK, 0, (long) &limit);
-  gb_startup.stack_top = (uintptr_t) argv;
-  gb_startup.stack_floor = gb_startup.stack_top - GB_LEAST (limit.rlim_cur, LARGEST_STACK);
+void
+gb_startup_ask (void)
+{
+  static const int types[] = { AT_PHDR, AT_PHNUM, AT_SYSINFO_EHDR, AT_PAGESZ, AT_BASE, AT_EXECFN };
+
+  gb_startup.argc = 0;
+  gb_startup.argv = NULL;
+  if (gb_startup.page_size != 0)
+    return;
+  for (size_t i = 0; i < GB_COUNT (types); i++)
+    read_entry (&(ElfW (auxv_t)){ types[i], { getauxval (types[i]) } });
+  find_stack (getauxval (AT_RANDOM));
 }
 
 const char *

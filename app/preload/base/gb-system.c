@@ -9,19 +9,6 @@
 
 uint64_t gb_denied;
 
-const int gb_system_calls[] = {
-  SYS_rt_sigprocmask, SYS_futex,        SYS_getpid,       SYS_gettid,
-  SYS_tgkill,         SYS_prctl,        SYS_mmap,         SYS_munmap,
-  SYS_mremap,         SYS_mprotect,     SYS_madvise,      SYS_brk,
-  SYS_openat,         SYS_read,         SYS_pread64,      SYS_pwrite64,
-  SYS_close,          SYS_getppid,      SYS_newfstatat,   SYS_readlinkat,
-  SYS_faccessat,      SYS_fgetxattr,    SYS_getuid,       SYS_getgid,
-  SYS_getcwd,         SYS_sigaltstack,  SYS_prlimit64,    SYS_sched_yield,
-  SYS_clock_gettime,  SYS_rt_sigaction, SYS_rt_sigreturn, -1,
-};
-
-_Static_assert(GB_COUNT (gb_system_calls) < 63, "each has a bit");
-
 bool
 gb_system_is_among (uint64_t calls, long number)
 {

@@ -1,6 +1,7 @@
 /* gb-system.h: the kernel, reached without passing through any hook or breaking a sandbox. */
 #pragma once
 
+#include "capture/gb-seccomp.h"
 #include "preload/base/gb-base.h"
 
 #include <sys/syscall.h>
@@ -11,9 +12,6 @@
 
 /* A bit for each of gb_system_calls that would end the program, and GB_DENY_COUNTER. */
 extern uint64_t gb_denied;
-
-/* Every call that the library makes, and then -1. */
-extern const int gb_system_calls[];
 
 /* @calls is a set like gb_denied. */
 bool gb_system_is_among (uint64_t calls, long number);

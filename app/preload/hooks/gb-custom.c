@@ -121,7 +121,7 @@ count_stacked (const GbHookedCall *call)
 {
   uintptr_t start = (uintptr_t) call->stacked, size = MOST_STACKED * sizeof (uintptr_t);
   uintptr_t in_page = 4096 - (start - 1) % 4096 - 1;
-  const GbThreadLog *log = gb_thread_logs[0];
+  const GbThreadLog *log = gb_thread_epoch == gb_log_epoch ? gb_thread_logs[0] : NULL;
 
   if (in_page >= size
       || (log != NULL && start + size - log->unwinder.own.low < log->unwinder.own.span)

@@ -1,5 +1,6 @@
-/* gb-loader.c: starts the library, and hooks each module as its plan says, before any of its code
- * has run.  The library is linked to start before all others, even the C library. */
+/* gb-loader.c: gives each site of a plan its handler, and patches it or else binds it by name. */
+#include "preload/hooks/gb-loader.h"
+
 #include "preload/base/gb-glibc.h"
 #include "preload/base/gb-startup.h"
 #include "preload/hooks/gb-bind.h"
@@ -25,8 +26,6 @@ typedef struct
 static bool is_glibc_patched = true;
 static bool has_sanitizer;
 
-static void hook_new_modules (GbThreadLog *log);
-
 static bool
 handle_loader_news (GbHookedCall *call)
 {
@@ -39,7 +38,7 @@ handle_loader_news (GbHookedCall *call)
   gb_in_libunwind = in_libunwind;
   if (log != NULL)
     {
-      hook_new_modules (log);
+      gb_loader_hook_modules (log);
       gb_thread_log_leave (log);
     }
   return false;
@@ -120,13 +119,15 @@ bind_instead (GbCodeWriter *writer, const GbLoadedModule *module, const GbHookPl
               const GbHook *hook, Outcome *outcome)
 {
   GbHookRole role = hook->signature.role;
+  /* A binding could not be undone. */
+  size_t n_symbols = gb_link.flags & GB_CAPTURE_ATTACHED ? 0 : plan->n_symbols;
 
   if (role <= GB_ROLE_DESTROY_HEAP)
     {
       /* A program calls its own functions by no name. */
       outcome->heap_by_name = true;
       outcome->heap_missed |=
-          !gb_bind (writer, module, plan->n_symbols, hook) || module->map->l_name[0] == '\0';
+          !gb_bind (writer, module, n_symbols, hook) || module->map->l_name[0] == '\0';
     }
   else if (role <= GB_ROLE_CUSTOM_REALLOCATE)
     outcome->custom_missed = true;
@@ -134,7 +135,7 @@ bind_instead (GbCodeWriter *writer, const GbLoadedModule *module, const GbHookPl
     {
       outcome->glibc_unpatched = true;
       if (role < GB_ROLE_LOADER_NEWS)
-        gb_bind (writer, module, plan->n_symbols, hook);
+        gb_bind (writer, module, n_symbols, hook);
     }
 }
 
@@ -163,8 +164,6 @@ hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *p
   has_sanitizer |= plan->is_sanitizer;
   if (plan->n_sites == 0)
     return;
-  if (!(gb_link.flags & GB_CAPTURE_NO_PATCHES))
-    gb_patch_prepare (module, plan->n_sites);
   writer = gb_code_writer_open ();
   for (size_t i = 0; i < plan->n_sites; i++)
     {
@@ -175,7 +174,8 @@ hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *p
         continue;
       if (site->signature.role == GB_ROLE_CLOCK)
         gb_glibc_clock = gb_glibc_clock ?: (void *) hook.original;
-      else if (!gb_patch_apply (&writer, module, i, site, &hook))
+      else if ((gb_link.flags & GB_CAPTURE_NO_PATCHES)
+               || !gb_patch_apply (&writer, module, plan, i, &hook))
         bind_instead (&writer, module, plan, &hook, &outcome);
       else if (site->signature.role == GB_ROLE_LOADER_NEWS)
         gb_modules_watched = true;
@@ -184,8 +184,8 @@ hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *p
   log_outcome (stream, module, &outcome);
 }
 
-static void
-hook_new_modules (GbThreadLog *log)
+void
+gb_loader_hook_modules (GbThreadLog *log)
 {
   gb_modules_refresh (&log->stream, log->scratch, hook_module);
   gb_bind_finish ();
@@ -193,36 +193,21 @@ hook_new_modules (GbThreadLog *log)
   gb_mappings_whole = is_glibc_patched && gb_modules_watched && !has_sanitizer;
 }
 
-/* AddressSanitizer refuses to run unless it is the first library, but passes over the kernel's. */
-static void
-yield_to_sanitizer (void)
+void
+gb_loader_reset (void)
 {
-  gb_modules_get_own_path ();
-  if (has_sanitizer)
-    gb_glibc_get_own_map ()->l_name = "linux-goldbar-preload.so";
+  gb_modules_reset ();
+  is_glibc_patched = true;
 }
 
-/* Only glibc passes these arguments. */
-__attribute__ ((constructor)) static void
-start_library (int argc, char **argv, char **environment)
+bool
+gb_loader_has_patched_glibc (void)
 {
-  if (!gb_glibc_is_usable ())
-    return;
-  gb_startup_read (argc, argv, environment);
-  if (gb_startup.is_secure || !gb_link_open ())
-    return;
-  gb_commit_start ();
-  gb_process_start (hook_new_modules);
-  gb_readable_trust (is_glibc_patched);
-  if (is_glibc_patched)
-    gb_endings_start ();
-  yield_to_sanitizer ();
+  return is_glibc_patched;
 }
 
-/* exit() reaches _exit() by no name. */
-__attribute__ ((destructor)) static void
-end_library (void)
+bool
+gb_loader_has_met_sanitizer (void)
 {
-  if (!is_glibc_patched)
-    gb_process_note_exit (NULL);
+  return has_sanitizer;
 }

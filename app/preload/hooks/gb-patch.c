@@ -4,8 +4,28 @@
 
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
+#include "preload/unwind/gb-readable.h"
 
 #include <sys/mman.h>
+
+static GbPatchNote notes[GB_MAX_PATCHES];
+static size_t n_notes;
+static bool is_deferring;
+
+void
+gb_patch_defer (bool defers)
+{
+  is_deferring = defers;
+  for (size_t i = 0; defers && i < n_notes; i++)
+    notes[i].is_wanted = false;
+}
+
+const GbPatchNote *
+gb_patch_list_notes (uint64_t *n)
+{
+  *n = n_notes;
+  return notes;
+}
 
 #ifdef __x86_64__
 
@@ -38,8 +58,9 @@ try_island (GbLoadedModule *module, uintptr_t hint, size_t size)
   return true;
 }
 
-void
-gb_patch_prepare (GbLoadedModule *module, size_t n_sites)
+/* Maps the module's island within a jump of its code.  It may fail. */
+static void
+map_island (GbLoadedModule *module, size_t n_sites)
 {
   size_t size = (n_sites * sizeof (Berth) + 4095) & ~(size_t) 4095;
   uintptr_t start = module->start & -gb_startup.page_size;
@@ -108,40 +129,94 @@ move_code (Berth *self, const GbDetour *detour, intptr_t shift)
   return true;
 }
 
-bool
-gb_patch_apply (GbCodeWriter *writer, const GbLoadedModule *module, size_t index,
-                const GbHookSite *site, const GbHook *hook)
+static bool
+fill_berth (Berth *self, uintptr_t berth, const GbHookSite *site, const GbHook *hook)
 {
-  uintptr_t function = module->map->l_addr + site->offset;
-  uintptr_t berth = module->island + index * sizeof (Berth);
-  int32_t distance = berth - (function + GB_JUMP_SIZE);
-  const GbDetour *detour = &site->detour;
-  uint8_t jump[GB_JUMP_SIZE] = { 0xe9 };
-  Berth self = { .hook = *hook };
+  memset (self, 0, sizeof *self);
+  memcpy (&self->hook, hook, sizeof *hook);
+  self->hook.original = berth + offsetof (Berth, code);
+  write_stub (self, berth, site, hook->original);
+  return move_code (self, &site->detour, hook->original - self->hook.original);
+}
+
+/* The function's, or a new one, or NULL. */
+static GbPatchNote *
+find_note (uintptr_t function)
+{
+  for (size_t i = 0; i < n_notes; i++)
+    if (notes[i].function == function)
+      return &notes[i];
+  return n_notes < GB_MAX_PATCHES ? &notes[n_notes] : NULL;
+}
+
+/* An earlier recording's berth is never changed, since a thread may still be in it. */
+static uintptr_t
+reuse_berth (const GbPatchNote *note, const GbHookSite *site, const GbHook *hook)
+{
+  uintptr_t berth = note->code - offsetof (Berth, code);
+  Berth self;
+
+  return note->code != 0 && gb_readable (berth, sizeof self)
+                 && fill_berth (&self, berth, site, hook)
+                 && memcmp (&self, (const void *) berth, sizeof self) == 0
+             ? berth
+             : 0;
+}
+
+static uintptr_t
+make_berth (GbCodeWriter *writer, GbLoadedModule *module, const GbHookPlan *plan, size_t index,
+            const GbHook *hook)
+{
+  uintptr_t berth;
+  Berth self;
+
+  if (module->island == 0)
+    map_island (module, plan->n_sites);
+  berth = module->island + index * sizeof self;
+  return module->island != 0 && fill_berth (&self, berth, &plan->sites[index], hook)
+                 && gb_code_writer_write (writer, berth, &self, sizeof self, CODE)
+             ? berth
+             : 0;
+}
+
+bool
+gb_patch_apply (GbCodeWriter *writer, GbLoadedModule *module, const GbHookPlan *plan, size_t index,
+                const GbHook *hook)
+{
+  const GbDetour *detour = &plan->sites[index].detour;
+  GbPatchNote made = { hook->original, .jump = { 0xe9 }, .is_wanted = true };
+  GbPatchNote *note = find_note (made.function);
+  uintptr_t berth = 0;
+  int32_t distance;
 
   /* A debugger or another tool may have been here first. */
-  if (module->island == 0 || detour->n_replaced < GB_JUMP_SIZE
-      || detour->n_replaced > sizeof detour->replaced
-      || memcmp ((const void *) function, detour->replaced, detour->n_replaced) != 0)
+  if (detour->n_replaced < GB_JUMP_SIZE || detour->n_replaced > sizeof detour->replaced
+      || memcmp ((const void *) made.function, detour->replaced, detour->n_replaced) != 0
+      || (is_deferring && note == NULL))
     return false;
-  self.hook.original = berth + offsetof (Berth, code);
-  write_stub (&self, berth, site, function);
-  memcpy (jump + 1, &distance, 4);
-  return move_code (&self, detour, function - self.hook.original)
-         && gb_code_writer_write (writer, berth, &self, sizeof self, CODE)
-         && gb_code_writer_write (writer, function, jump, sizeof jump, CODE);
+  if (is_deferring)
+    berth = reuse_berth (note, &plan->sites[index], hook);
+  if (berth == 0 && (berth = make_berth (writer, module, plan, index, hook)) == 0)
+    return false;
+  distance = berth - (made.function + GB_JUMP_SIZE);
+  made.code = berth + offsetof (Berth, code);
+  memcpy (made.jump + 1, &distance, 4);
+  memcpy (made.original, detour->replaced, GB_JUMP_SIZE);
+  memcpy (made.moved, detour->moved, GB_JUMP_SIZE);
+  if (note != NULL)
+    {
+      *note = made;
+      n_notes += note == &notes[n_notes];
+    }
+  return is_deferring
+         || gb_code_writer_write (writer, made.function, made.jump, GB_JUMP_SIZE, CODE);
 }
 
 #else
 
-void
-gb_patch_prepare (GbLoadedModule *module, size_t n_sites)
-{
-}
-
 bool
-gb_patch_apply (GbCodeWriter *writer, const GbLoadedModule *module, size_t index,
-                const GbHookSite *site, const GbHook *hook)
+gb_patch_apply (GbCodeWriter *writer, GbLoadedModule *module, const GbHookPlan *plan, size_t index,
+                const GbHook *hook)
 {
   return false;
 }

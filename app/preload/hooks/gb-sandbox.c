@@ -5,7 +5,6 @@
 #include "preload/base/gb-own-memory.h"
 #include "preload/base/gb-system.h"
 #include "preload/hooks/gb-endings.h"
-#include "preload/hooks/gb-filter.h"
 #include "preload/log/gb-process.h"
 
 static void
@@ -55,7 +54,7 @@ gb_sandbox_handle_filter (GbHookedCall *call, uintptr_t filter)
   static uint32_t in_use;
   const struct sock_fprog *program = (const struct sock_fprog *) filter;
   bool can_ask = gb_system_allows (SYS_rt_sigprocmask);
-  uint64_t denied = 0;
+  uint64_t denied;
 
   /* Libraries pass no filter, to learn whether the kernel has the call. */
   if (filter == 0 || (can_ask && !gb_readable (filter, sizeof *program)) || program->filter == NULL
@@ -63,8 +62,7 @@ gb_sandbox_handle_filter (GbHookedCall *call, uintptr_t filter)
     return false;
   while (!gb_swap_if (&in_use, 0, 1))
     gb_arch_relax ();
-  for (unsigned i = 0; gb_system_calls[i] >= 0; i++)
-    denied |= (uint64_t) !gb_filter_allows (program, gb_system_calls[i]) << i;
+  denied = gb_filter_find_denied (program);
   gb_store (&in_use, 0);
   return gb_sandbox_handle_ban (call, denied);
 }

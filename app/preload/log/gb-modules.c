@@ -25,7 +25,7 @@ static GbLoadedModule modules[MOST_MODULES];
 static size_t n_modules;
 static size_t cursor;   /* searches start here, since they come in the order of the table */
 static uint32_t in_use; /* by a thread that has no lock of the loader's */
-static char executable[PATH_MAX];
+static char executable[PATH_MAX], own_path[PATH_MAX];
 
 GbLoadedModule *
 gb_modules_get (size_t index)
@@ -55,11 +55,22 @@ gb_modules_get_executable (uint8_t *scratch)
 const char *
 gb_modules_get_own_path (void)
 {
-  static const char *path;
+  if (own_path[0] == '\0')
+    gb_modules_set_own_path (gb_glibc_get_own_map ()->l_name);
+  return own_path;
+}
 
-  if (path == NULL)
-    path = gb_glibc_get_own_map ()->l_name;
-  return path;
+void
+gb_modules_set_own_path (const char *path)
+{
+  *(char *) mempcpy (own_path, path, strnlen (path, sizeof own_path - 1)) = '\0';
+}
+
+void
+gb_modules_reset (void)
+{
+  n_modules = cursor = in_use = 0;
+  gb_modules_watched = false;
 }
 
 static size_t

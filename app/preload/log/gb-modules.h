@@ -55,5 +55,9 @@ const char *gb_modules_get_executable (uint8_t *scratch);
 
 /* The path of this library, as LD_PRELOAD gave it. */
 const char *gb_modules_get_own_path (void);
+void gb_modules_set_own_path (const char *path);
+
+/* For a new recording in the same process: empties the table, and leaves the islands mapped. */
+void gb_modules_reset (void);
 
 #pragma GCC visibility pop

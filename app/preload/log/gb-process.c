@@ -9,6 +9,8 @@
 
 #include <sys/mman.h>
 
+#define MOST_WAITS 20 /* of 50 ms; a log that longjmp() has stranded stays busy */
+
 GbProcessLife gb_process_life;
 
 static const uint32_t nothing;
@@ -22,7 +24,7 @@ put_arguments (char *at, const char *end, bool is_child)
   if (!is_typed && !(gb_link.flags & GB_CAPTURE_ARGUMENTS))
     return stpcpy (at, gb_startup.name) + 1;
   /* A program may have rewritten them by the time that it forks. */
-  if (is_child)
+  if (is_child || gb_startup.argv == NULL)
     return at + gb_read_file ("/proc/self/cmdline", at, end - at);
   for (int i = 0; i < gb_startup.argc && at < end; i++)
     {
@@ -54,7 +56,10 @@ log_own_memory (GbRecordStream *stream)
   void *start;
 
   gb_stream_put_own (stream, gb_link.control, GB_CONTROL_SIZE);
-  gb_stream_put_own (stream, gb_rules, GB_RULES_SIZE);
+  for (size_t i = 0; (start = gb_own_memory_list (i, &size)) != NULL; i++)
+    gb_stream_put_own (stream, start, size);
+  for (size_t i = 0; (start = gb_link_list_retired (i, &size)) != NULL; i++)
+    gb_stream_put_own (stream, start, size);
   start = gb_link_get_window (&size);
   gb_stream_put_own (stream, start, size);
   start = gb_own_memory_get_reserve (&size);
@@ -67,7 +72,6 @@ join (uint32_t number, void (*find_modules) (GbThreadLog *log))
   GbProcessRecord record = { .forked_from = gb_link.number };
   GbThreadLog *log;
 
-  gb_own_memory_reset ();
   gb_buffers_reset ();
   gb_streams_reset ();
   gb_thread_logs_reset ();
@@ -82,12 +86,31 @@ join (uint32_t number, void (*find_modules) (GbThreadLog *log))
     return false;
   log->pinned = true;
   log_process (log, record);
-  log_own_memory (&log->stream);
   find_modules (log);
+  gb_thread_log_leave (log);
+  return true;
+}
+
+static bool
+list_mappings (void)
+{
+  GbThreadLog *log = gb_thread_log_enter ();
+
+  if (log == NULL)
+    return false;
+  log_own_memory (&log->stream);
   if (gb_link.flags & GB_CAPTURE_COMMIT)
     gb_mappings_list (&(GbMapLog){ &log->stream, log->scratch }, gb_thread_log_borrow (log));
   gb_thread_log_leave (log);
   return true;
+}
+
+/* A child has none of its parent's tables. */
+static void
+forget_parent (void)
+{
+  gb_own_memory_reset ();
+  gb_thread_logs_reset ();
 }
 
 static unsigned
@@ -101,7 +124,8 @@ begin (uint32_t number, void (*find_modules) (GbThreadLog *log))
   if (gb_link.control == NULL || !gb_swap_if (&gb_process_life.beginning, 0, 1))
     return 0;
   mask = gb_block_signals ();
-  joined = gb_link_check () && join (number, find_modules);
+  forget_parent ();
+  joined = gb_link_check () && join (number, find_modules) && list_mappings ();
   gb_store (&gb_process_life.wanted, joined ? &gb_link.control->wanted : &nothing);
   gb_restore_signals (mask);
   return gb_load (gb_process_life.wanted);
@@ -113,6 +137,50 @@ gb_process_start (void (*hook) (GbThreadLog *log))
   gb_process_life = (GbProcessLife){ 0 };
   gb_syscall (SYS_madvise, (long) &gb_process_life, sizeof gb_process_life, MADV_WIPEONFORK);
   begin (0, hook);
+}
+
+/* It may be a child that no hook has run in, or new to the library. */
+static void
+stay_quiet (void)
+{
+  if (gb_swap_if (&gb_process_life.beginning, 0, 1))
+    forget_parent ();
+  gb_store (&gb_process_life.wanted, &nothing);
+  gb_syscall (SYS_madvise, (long) &gb_process_life, sizeof gb_process_life, MADV_WIPEONFORK);
+}
+
+void
+gb_process_await_quiet (void)
+{
+  uint32_t never = 0;
+
+  stay_quiet ();
+  for (int i = 0; i < MOST_WAITS && gb_thread_logs_are_busy (); i++)
+    gb_link_wait (&never, 0);
+}
+
+bool
+gb_process_prepare (void (*hook) (GbThreadLog *log))
+{
+  return gb_link_check () && join (0, hook);
+}
+
+bool
+gb_process_resume (void)
+{
+  if (!list_mappings ())
+    return false;
+  gb_store (&gb_process_life.wanted, &gb_link.control->wanted);
+  return true;
+}
+
+void
+gb_process_leave (void)
+{
+  stay_quiet ();
+  gb_link_close ();
+  gb_add (&gb_log_epoch, 1);
+  gb_own_memory_retire ();
 }
 
 static void

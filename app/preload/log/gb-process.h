@@ -20,6 +20,16 @@ extern GbProcessLife gb_process_life;
 /* Joins as a new program, and has @hook find and hook its modules. */
 void gb_process_start (void (*hook) (GbThreadLog *log));
 
+/* For attaching.  The first waits for the threads to leave an earlier recording's hooks.  The
+ * second joins, and has @hook get the modules ready.  Nothing is wanted until the third, which
+ * lists the mappings. */
+void gb_process_await_quiet (void);
+bool gb_process_prepare (void (*hook) (GbThreadLog *log));
+bool gb_process_resume (void);
+
+/* Lets go of a recording that has ended. */
+void gb_process_leave (void);
+
 /* Joins as a child, as process @number, or 0 for the next.  Returns the GbWant bits. */
 unsigned gb_process_begin_child (uint32_t number);
 

@@ -21,14 +21,25 @@
 #define FORGOTTEN UINT64_MAX /* as a generation */
 
 __thread GbThreadLog *gb_thread_logs[GB_LOG_LEVELS];
+__thread uint32_t gb_thread_epoch;
+uint32_t gb_log_epoch;
 
 static GbThreadLog *logs, *next_to_probe;
 
 void
 gb_thread_logs_reset (void)
 {
-  memset (gb_thread_logs, 0, sizeof gb_thread_logs);
   logs = next_to_probe = NULL;
+  gb_add (&gb_log_epoch, 1);
+}
+
+bool
+gb_thread_logs_are_busy (void)
+{
+  for (GbThreadLog *self = gb_load (&logs); self != NULL; self = self->next)
+    if (gb_load (&self->busy) != 0)
+      return true;
+  return false;
 }
 
 static void
@@ -222,8 +233,13 @@ gb_thread_log_enter_slowly (uintptr_t frame)
   uint64_t mask;
   int level = 0;
 
-  if (gb_in_libunwind)
+  if (gb_in_libunwind || !gb_link.is_open)
     return NULL;
+  if (gb_thread_epoch != gb_log_epoch)
+    {
+      memset (gb_thread_logs, 0, sizeof gb_thread_logs);
+      gb_thread_epoch = gb_log_epoch;
+    }
 
   /* No two hooks that are running have one frame, so a log that is busy at ours is stranded. */
   while (level < GB_LOG_LEVELS && (self = gb_thread_logs[level]) != NULL && self->busy != 0

@@ -30,8 +30,15 @@ struct GbThreadLog
 /* A hook that interrupts another, from a signal handler or the allocator, takes the next. */
 extern __thread GbThreadLog *gb_thread_logs[GB_LOG_LEVELS];
 
-/* For a new process, in its only thread: no thread has a log. */
+/* A thread's logs count only while these two are equal. */
+extern __thread uint32_t gb_thread_epoch;
+extern uint32_t gb_log_epoch;
+
+/* For a new process or recording: no thread has a log. */
 void gb_thread_logs_reset (void);
+
+/* Whether some thread is using one. */
+bool gb_thread_logs_are_busy (void);
 
 GbThreadLog *gb_thread_log_enter_slowly (uintptr_t frame);
 uint32_t gb_thread_log_unwind (GbThreadLog *self, const GbCaller *caller);
@@ -47,7 +54,7 @@ gb_thread_log_enter (void)
   uintptr_t frame = (uintptr_t) __builtin_frame_address (0);
   GbThreadLog *self = gb_thread_logs[0];
 
-  if (GB_UNLIKELY (self == NULL || self->busy != 0))
+  if (GB_UNLIKELY (gb_thread_epoch != gb_log_epoch || self == NULL || self->busy != 0))
     return gb_thread_log_enter_slowly (frame);
   self->busy = frame;
   gb_signal_fence ();

@@ -21,6 +21,8 @@ GbLink gb_link;
 static GbExtentHead *extents[GB_MAX_EXTENTS];
 static uint8_t *window;
 static size_t window_size;
+static void *retired[1 + GB_MAX_EXTENTS];
+static size_t n_retired;
 
 static long
 test_path (const char *path)
@@ -105,21 +107,68 @@ gb_link_write_invitation (char *text)
     text = stpcpy (gb_put_number (text, numbers[i], 16), ".");
 }
 
-bool
-gb_link_open (void)
+static bool
+use_control (long start)
 {
-  GbControl *control;
+  GbControl *control = (GbControl *) start;
 
-  if (!read_invitation () || gb_failed (control = (GbControl *) map_by_name (0, GB_CONTROL_SIZE)))
+  if (gb_failed (start))
     return false;
   if (control->cookie != gb_link.invitation.cookie || control->layout != GB_CONTROL_LAYOUT)
     {
-      gb_syscall (SYS_munmap, (long) control, GB_CONTROL_SIZE);
+      gb_syscall (SYS_munmap, start, GB_CONTROL_SIZE);
       return false;
     }
   gb_link.control = control;
   gb_link.flags = control->header.flags;
+  gb_link.is_open = true;
   return true;
+}
+
+bool
+gb_link_open (void)
+{
+  return read_invitation () && use_control (map_by_name (0, GB_CONTROL_SIZE));
+}
+
+bool
+gb_link_adopt (int fd, const GbInvitation *invitation, const char *path)
+{
+  for (size_t i = 0; i < GB_MAX_EXTENTS && extents[i] != NULL; i++)
+    extents[i] = NULL;
+  window = NULL;
+  window_size = 0;
+  gb_link.invitation = *invitation;
+  gb_link.number = gb_link.pid = gb_link.pid_namespace = 0;
+  gb_denied |= invitation->denied;
+  stpcpy (gb_link.path, path);
+  return use_control (
+      gb_syscall (SYS_mmap, 0, GB_CONTROL_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+}
+
+void *
+gb_link_list_retired (size_t index, size_t *size)
+{
+  *size = index == 0 ? GB_CONTROL_SIZE : GB_EXTENT_SIZE;
+  return index < n_retired ? retired[index] : NULL;
+}
+
+void
+gb_link_close (void)
+{
+  size_t size;
+  void *start;
+
+  for (size_t i = 0; (start = gb_link_list_retired (i, &size)) != NULL; i++)
+    gb_syscall (SYS_munmap, (long) start, size);
+  retired[0] = gb_link.control;
+  for (n_retired = 1; n_retired <= GB_MAX_EXTENTS && extents[n_retired - 1] != NULL; n_retired++)
+    retired[n_retired] = extents[n_retired - 1];
+  for (size_t i = 0; (start = gb_link_list_retired (i, &size)) != NULL; i++)
+    gb_syscall (SYS_mmap, (long) start, size, PROT_READ | PROT_WRITE,
+                MAP_FIXED | MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  gb_link.is_open = false;
+  gb_link.member = NULL;
 }
 
 /* The program may have changed its root or dropped its rights.  But mremap() of no bytes makes a

@@ -8,6 +8,7 @@
 typedef struct
 {
   GbControl *control; /* NULL if nothing is being recorded */
+  bool is_open;       /* or else `control` is all zeros */
   uint32_t flags;     /* GbCaptureFlags */
   uint32_t number;
   uint32_t pid;       /* as the launcher sees it */
@@ -22,6 +23,15 @@ extern GbLink gb_link;
 
 /* Maps the control block that the environment names.  False if it is not there, or is another's. */
 bool gb_link_open (void);
+
+/* The same for the open file @fd, for a process that is attached to. */
+bool gb_link_adopt (int fd, const GbInvitation *invitation, const char *path);
+
+/* Lets go of the file.  A thread that is still writing there finds plain memory in its place. */
+void gb_link_close (void);
+
+/* What was put in that place last: a range, or NULL past the last. */
+void *gb_link_list_retired (size_t index, size_t *size);
 
 /* 0 if a program that this process runs could open the shared file too; or else a negative errno.
  */

@@ -69,14 +69,11 @@ gb_readable_trust (bool trusted)
 GbStackBounds
 gb_readable_find_thread_stack (void)
 {
-  static pthread_t first;
   pthread_t thread = gb_glibc_get_thread ();
   const uintptr_t *words = (const uintptr_t *) thread;
 
-  /* The thread that starts the library asks first. */
-  if (first == 0)
-    first = thread;
-  if (thread == first)
+  if (gb_startup.main_thread != 0 ? thread == gb_startup.main_thread
+                                  : gb_syscall (SYS_gettid, 0) == gb_syscall (SYS_getpid, 0))
     return (GbStackBounds){ gb_startup.stack_floor, gb_startup.stack_top - gb_startup.stack_floor };
 
   /* Any other's descriptor is at the top of its stack, and holds that stack's start and size. */

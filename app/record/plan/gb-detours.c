@@ -81,6 +81,7 @@ put_moved (Builder *self, const GbInstruction *it)
 
   if (self->detour->n_code > sizeof self->detour->code - LONGEST_ADDITION)
     return FALSE;
+  self->detour->moved[it->address - self->function] = self->detour->n_code;
   if (it->is_call)
     return put_call (self, it);
   if (it->target == 0)

@@ -7,6 +7,7 @@
 #include "record/plan/gb-glibc-functions.h"
 #include "record/plan/gb-module-file.h"
 #include "record/plan/gb-named-allocators.h"
+#include "record/snapshot/gb-mapping.h"
 
 #define MOST_REMARKS 8192 /* bytes */
 #define MOST_SITES ((GB_ANSWER_ROOM - sizeof (GbHookPlan) - MOST_REMARKS) / sizeof (GbHookSite))
@@ -164,6 +165,21 @@ cache (GbPlanner *self, GbControl *control, const GByteArray *bytes)
   self->room_used += words;
 }
 
+/* Closes @module. */
+static GByteArray *
+plan_module (GbPlanner *self, GbControl *control, GbModuleFile *module, const char *name)
+{
+  GByteArray *bytes = make_plan (self, module->file, name, control->header.flags);
+  GbHookPlan *plan = (GbHookPlan *) bytes->data;
+  const guint8 *id;
+
+  plan->id_length = gb_binaries_keep (self->binaries, module->fd, name, module->root, plan->id);
+  if (plan->id_length > 0 && plan->id_length == gb_plan_file_get_build_id (module->file, &id))
+    cache (self, control, bytes);
+  gb_module_file_close (module);
+  return bytes;
+}
+
 void
 gb_planner_answer (GbPlanner *self, GbControl *control, GbPetition *petition)
 {
@@ -171,17 +187,26 @@ gb_planner_answer (GbPlanner *self, GbControl *control, GbPetition *petition)
   gsize id_length = MIN (gb_load (&petition->id_length), sizeof petition->id);
   g_autoptr (GByteArray) bytes = NULL;
   GbModuleFile module;
-  GbHookPlan *plan;
 
   memset (petition->answer, 0, sizeof (GbHookPlan));
   if (!gb_module_file_open (&module, petition->header.pid, name, petition->address, petition->id,
                             id_length))
     return;
-  bytes = make_plan (self, module.file, name, control->header.flags);
-  plan = (GbHookPlan *) bytes->data;
-  plan->id_length = gb_binaries_keep (self->binaries, module.fd, name, module.root, plan->id);
-  gb_module_file_close (&module);
-  memcpy (petition->answer, plan, bytes->len);
-  if (id_length > 0 && plan->id_length == id_length)
-    cache (self, control, bytes);
+  bytes = plan_module (self, control, &module, name);
+  memcpy (petition->answer, bytes->data, bytes->len);
+}
+
+void
+gb_planner_prepare (GbPlanner *self, GbControl *control, GPid pid, const GArray *mappings)
+{
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      const GbMapping *mapping = &g_array_index (mappings, GbMapping, i);
+      GbModuleFile module;
+
+      if (mapping->permissions[2] == 'x' && mapping->name[0] == '/'
+          && (i == 0 || mapping[-1].permissions[2] != 'x' || mapping[-1].inode != mapping->inode)
+          && gb_module_file_open (&module, pid, mapping->name, mapping->begin, NULL, 0))
+        g_byte_array_unref (plan_module (self, control, &module, mapping->name));
+    }
 }

@@ -170,28 +170,29 @@ add_waiting (GbFreeze *self, const GbFrozenThread *waiting)
 }
 
 static gboolean
+seize (GbFreeze *self, guint32 tid, GError **error)
+{
+  int failure = ptrace (PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
+
+  if (failure != 0)
+    return is_dead (self, tid)
+           || gb_fail (error, GB_ERROR_FAILED,
+                       _ ("Its threads cannot be stopped, as under a debugger: %s"),
+                       g_strerror (failure));
+  ptrace (PTRACE_INTERRUPT, tid, NULL, NULL);
+  g_array_append_vals (self->tasks, &(Task){ tid }, 1);
+  return TRUE;
+}
+
+static gboolean
 seize_new_threads (GbFreeze *self, GError **error)
 {
   g_autoptr (GArray) tids = list_tids (self);
 
   for (guint i = 0; i < tids->len; i++)
-    {
-      Task task = { g_array_index (tids, guint32, i) };
-      int failure;
-
-      if (!g_hash_table_add (self->known, GUINT_TO_POINTER (task.tid)))
-        continue;
-      failure = ptrace (PTRACE_SEIZE, task.tid, NULL, NULL) == 0 ? 0 : errno;
-      if (failure == 0)
-        {
-          ptrace (PTRACE_INTERRUPT, task.tid, NULL, NULL);
-          g_array_append_val (self->tasks, task);
-        }
-      else if (!is_dead (self, task.tid))
-        return gb_fail (error, GB_ERROR_FAILED,
-                        _ ("Its threads cannot be stopped, as under a debugger: %s"),
-                        g_strerror (failure));
-    }
+    if (g_hash_table_add (self->known, GUINT_TO_POINTER (g_array_index (tids, guint32, i)))
+        && !seize (self, g_array_index (tids, guint32, i), error))
+      return FALSE;
   return TRUE;
 }
 
@@ -248,6 +249,12 @@ await_stops (GbFreeze *self, guint first, GCancellable *cancellable, GError **er
   return TRUE;
 }
 
+static gboolean
+has_threads (const GbFreeze *self, GError **error)
+{
+  return self->threads->len > 0 || gb_fail (error, GB_ERROR_TRUNCATED, _ ("It has ended"));
+}
+
 /* A thread that was still running may have started another. */
 static gboolean
 stop_all (GbFreeze *self, GCancellable *cancellable, GError **error)
@@ -261,18 +268,37 @@ stop_all (GbFreeze *self, GCancellable *cancellable, GError **error)
       if (!await_stops (self, before, cancellable, seized ? error : NULL) || !seized)
         return FALSE;
     }
-  return self->threads->len > 0
-         || gb_fail (error, GB_ERROR_TRUNCATED, _ ("It ended during the scan"));
+  return has_threads (self, error);
+}
+
+static GbFreeze *
+create (guint32 pid)
+{
+  GbFreeze *self = g_new (GbFreeze, 1);
+
+  *self = (GbFreeze){ pid, g_array_new (FALSE, FALSE, sizeof (GbFrozenThread)),
+                      g_array_new (FALSE, FALSE, sizeof (Task)), g_hash_table_new (NULL, NULL) };
+  return self;
+}
+
+GbFreeze *
+gb_freeze_new_for_thread (guint32 pid, guint32 tid, GCancellable *cancellable, GError **error)
+{
+  GbFreeze *self = create (pid);
+
+  if (seize (self, tid, error) && await_stops (self, 0, cancellable, error)
+      && has_threads (self, error))
+    return self;
+  gb_freeze_end (self, TRUE);
+  return NULL;
 }
 
 GbFreeze *
 gb_freeze_new (guint32 pid, const GbFrozenThread *waiting, GCancellable *cancellable,
                GError **error)
 {
-  GbFreeze *self = g_new (GbFreeze, 1);
+  GbFreeze *self = create (pid);
 
-  *self = (GbFreeze){ pid, g_array_new (FALSE, FALSE, sizeof (GbFrozenThread)),
-                      g_array_new (FALSE, FALSE, sizeof (Task)), g_hash_table_new (NULL, NULL) };
   if (waiting != NULL && !add_waiting (self, waiting))
     gb_fail (error, GB_ERROR_TRUNCATED, _ ("It ended during the scan"));
   else if (stop_all (self, cancellable, error))
@@ -314,6 +340,18 @@ gb_freeze_end (GbFreeze *self, gboolean is_ending)
   g_array_unref (self->tasks);
   g_hash_table_unref (self->known);
   g_free (self);
+}
+
+void
+gb_freeze_hide (GbFreeze *self)
+{
+  for (guint i = 0; i < self->tasks->len; i++)
+    {
+      const Task *task = &g_array_index (self->tasks, Task, i);
+
+      if (task->state == TASK_STOPPED && task->signal_number == 0)
+        hide_interruption (task->tid, TRUE);
+    }
 }
 
 const GArray *

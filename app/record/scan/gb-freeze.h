@@ -20,6 +20,10 @@ typedef struct GbFreeze GbFreeze;
 GbFreeze *gb_freeze_new (guint32 pid, const GbFrozenThread *waiting, GCancellable *cancellable,
                          GError **error);
 
+/* Holds that thread alone. */
+GbFreeze *gb_freeze_new_for_thread (guint32 pid, guint32 tid, GCancellable *cancellable,
+                                    GError **error);
+
 /* Keeps the threads from running again before the waiting one has ended the process, unless that
  * takes long. */
 void gb_freeze_await_end (GbFreeze *self);
@@ -27,6 +31,9 @@ void gb_freeze_await_end (GbFreeze *self);
 /* Lets the threads go on.  Some system calls fail with EINTR after any stop.  They are begun anew
  * if the process @is_ending, or if they have no time limit that this would put off. */
 void gb_freeze_end (GbFreeze *self, gboolean is_ending);
+
+/* Has those calls begun anew, however the freeze ends. */
+void gb_freeze_hide (GbFreeze *self);
 
 /* GbFrozenThreads; at least one. */
 const GArray *gb_freeze_get_threads (const GbFreeze *self);

@@ -1,17 +1,38 @@
-/* gb-filter.c: follows every path that a filter may take for one call.
+/* gb-seccomp.c: follows every path that a filter may take for one call.
  *
  * Its jumps only go forward, so one pass does, noting at each instruction what the accumulator
  * holds when that is reached.  Only the call's number and the architecture are ever known.
  */
-#include "preload/hooks/gb-filter.h"
+#include "capture/gb-seccomp.h"
 
-#include "preload/arch/gb-arch.h"
-
+#include <linux/audit.h>
 #include <linux/seccomp.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#ifdef __x86_64__
+#define ARCHITECTURE AUDIT_ARCH_X86_64
+#else
+#define ARCHITECTURE AUDIT_ARCH_AARCH64
+#endif
 
 #define UNREACHED 0
 #define UNKNOWN ((uint64_t) 1 << 32)
 #define KNOWN(value) ((uint64_t) 2 << 32 | (uint32_t) (value))
+
+const int gb_system_calls[] = {
+  SYS_rt_sigprocmask, SYS_futex,        SYS_getpid,       SYS_gettid,
+  SYS_tgkill,         SYS_prctl,        SYS_mmap,         SYS_munmap,
+  SYS_mremap,         SYS_mprotect,     SYS_madvise,      SYS_brk,
+  SYS_openat,         SYS_read,         SYS_pread64,      SYS_pwrite64,
+  SYS_close,          SYS_getppid,      SYS_newfstatat,   SYS_readlinkat,
+  SYS_faccessat,      SYS_fgetxattr,    SYS_getuid,       SYS_getgid,
+  SYS_getcwd,         SYS_sigaltstack,  SYS_prlimit64,    SYS_sched_yield,
+  SYS_clock_gettime,  SYS_rt_sigaction, SYS_rt_sigreturn, -1,
+};
+
+_Static_assert(sizeof gb_system_calls / sizeof (int) < 63, "each has a bit");
 
 static uint64_t states[BPF_MAXINSNS];
 
@@ -78,7 +99,7 @@ compute (const struct sock_filter *it, uint64_t state, int number)
     {
     case BPF_LD | BPF_W | BPF_ABS:
       return it->k == offsetof (struct seccomp_data, nr)     ? KNOWN (number)
-             : it->k == offsetof (struct seccomp_data, arch) ? KNOWN (GB_AUDIT_ARCH)
+             : it->k == offsetof (struct seccomp_data, arch) ? KNOWN (ARCHITECTURE)
                                                              : UNKNOWN;
     case BPF_LD | BPF_IMM:
       return KNOWN (it->k);
@@ -96,7 +117,7 @@ compute (const struct sock_filter *it, uint64_t state, int number)
 bool
 gb_filter_allows (const struct sock_fprog *filter, int number)
 {
-  size_t length = GB_LEAST (filter->len, BPF_MAXINSNS);
+  size_t length = filter->len < BPF_MAXINSNS ? filter->len : BPF_MAXINSNS;
   bool may_succeed = false;
 
   memset (states, 0, length * sizeof states[0]);
@@ -118,4 +139,14 @@ gb_filter_allows (const struct sock_fprog *filter, int number)
         return false;
     }
   return may_succeed;
+}
+
+uint64_t
+gb_filter_find_denied (const struct sock_fprog *filter)
+{
+  uint64_t denied = 0;
+
+  for (unsigned i = 0; gb_system_calls[i] >= 0; i++)
+    denied |= (uint64_t) !gb_filter_allows (filter, gb_system_calls[i]) << i;
+  return denied;
 }
