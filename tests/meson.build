@@ -45,6 +45,7 @@ foreach name : [
   'test-sql',
   'test-stack-rules',
   'test-store',
+  'test-tape',
   'test-text-import',
   'test-threads',
   'test-user-stack',

@@ -4,6 +4,7 @@ sources = files(
   'containers/gb-range-map.c',
   'containers/gb-sort.c',
   'containers/gb-strings.c',
+  'gb-effort.c',
   'gb-error.c',
   'gb-program.c',
   'gb-state.c',

@@ -4,18 +4,20 @@
  */
 #include "cli/gb-cli-messages.h"
 
+#include "base/gb-effort.h"
 #include "export/gb-escape.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-#define FIRST_DELAY (400 * G_TIME_SPAN_MILLISECOND)
-#define INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+#define DELAY (100 * G_TIME_SPAN_MILLISECOND)
+#define INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 static GMutex lock;
 static GCond stop;
 static GThread *painter;
 static GbProgress *watched; /* NULL tells the painter to stop */
+static GbProgress no_stage; /* watched while queries run */
 static gboolean is_drawn;
 
 static void
@@ -64,17 +66,19 @@ gb_cli_warn (const char *format, ...)
 static gpointer
 paint_progress (gpointer data)
 {
-  gint64 deadline = g_get_monotonic_time () + FIRST_DELAY;
+  gint64 deadline = g_get_monotonic_time () + DELAY;
 
   g_mutex_lock (&lock);
   while (watched != NULL)
     if (!g_cond_wait_until (&stop, &lock, deadline) && watched != NULL)
       {
         const char *stage = gb_progress_get_stage (watched);
+        double fraction = gb_progress_get_fraction (watched);
 
+        if (stage == NULL && (fraction = gb_effort_get_fraction (DELAY)) >= 0)
+          stage = _ ("Working");
         if (stage != NULL)
-          fprintf (stderr, "\r%s: %d%%\033[K", stage,
-                   (int) (100 * gb_progress_get_fraction (watched)));
+          fprintf (stderr, "\r%s: %d%%\033[K", stage, (int) (100 * fraction));
         else
           wipe_progress ();
         is_drawn |= stage != NULL;
@@ -88,10 +92,29 @@ paint_progress (gpointer data)
 void
 gb_cli_begin_progress (GbProgress *progress)
 {
+  if (watched == &no_stage)
+    gb_cli_end_progress ();
   if (painter != NULL || !isatty (STDERR_FILENO) || g_strcmp0 (g_getenv ("TERM"), "dumb") == 0)
     return;
   watched = progress;
   painter = g_thread_new ("gb-progress", paint_progress, NULL);
+}
+
+/* The answer may be printed next. */
+static void
+rest (void)
+{
+  g_mutex_lock (&lock);
+  if (watched == &no_stage)
+    wipe_progress ();
+  g_mutex_unlock (&lock);
+}
+
+void
+gb_cli_show_effort (void)
+{
+  gb_effort_set_rest_func (rest);
+  gb_cli_begin_progress (&no_stage);
 }
 
 void

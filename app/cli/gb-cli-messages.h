@@ -13,3 +13,6 @@ void gb_cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
  * takes more than a moment.  They do not nest; ending twice is harmless. */
 void gb_cli_begin_progress (GbProgress *progress);
 void gb_cli_end_progress (void);
+
+/* The same for queries, until the next of those two calls. */
+void gb_cli_show_effort (void);

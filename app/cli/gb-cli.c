@@ -125,6 +125,7 @@ gb_cli_prepare (GbCli *self, GbDocument *document, GError **error)
   gb_cli_begin_progress (&self->progress);
   done = gb_view_options_apply (&self->options, document, warnings, &self->progress, NULL, error);
   gb_cli_end_progress ();
+  gb_cli_show_effort ();
   own = gb_document_list_warnings (document);
   for (guint i = 0; own[i] != NULL; i++)
     g_ptr_array_insert (warnings, i, g_strdup (own[i]));

@@ -12,6 +12,10 @@
 #define GB_CHUNK_ROWS 65536
 #define GB_CHUNKS_PER_TOTAL 16
 #define GB_LEVEL_BINS 16384
+#define GB_CHUNKS_PER_REEL 64
+#define GB_KINDS_PER_REEL 32768
+#define GB_TAPE_SEAL 1 /* the shift of the chunk of kinds, of no reel, that ends a whole tape */
+#define GB_GAP_LIMIT ((guint64) 1 << 31) /* ticks between two steps of a tape */
 
 #define GB_SIZE_LIMIT ((guint64) 1 << 48)  /* bytes in one row */
 #define GB_BYTES_LIMIT ((guint64) 1 << 60) /* bytes in all rows, so that no sum overflows */
@@ -39,6 +43,11 @@ typedef enum
   GB_CHUNK_OF_STACKS,  /* distance to the parent, location */
   GB_CHUNK_OF_KEYS,    /* process, thread, stack, traits */
   GB_CHUNK_OF_AMOUNTS, /* key, measure, low half, high half */
+  GB_CHUNK_OF_STEPS,   /* a piece of a tape: see gb-tape.h */
+  GB_CHUNK_OF_KINDS,   /* key, size, gap, starts, ends: of the reel's steps, which come before */
+  GB_CHUNK_OF_KIN,     /* a key, and one that a block with that key had later */
+  GB_CHUNK_OF_BINS,    /* the first tick of each bin of the levels */
+  GB_N_CHUNK_KINDS
 } GbStoredChunkKind;
 
 /* The stored parts of a row. */
@@ -82,10 +91,14 @@ typedef struct
 static inline guint
 gb_chunk_count_columns (GbStoredChunkKind kind)
 {
-  return kind == GB_CHUNK_OF_ROWS ? GB_N_PARTS
-         : kind == GB_CHUNK_OF_TOTALS || kind == GB_CHUNK_OF_KEYS || kind == GB_CHUNK_OF_AMOUNTS
-             ? 4
-             : 2;
+  static const guint8 counts[GB_N_CHUNK_KINDS] = {
+    [GB_CHUNK_OF_ROWS] = GB_N_PARTS, [GB_CHUNK_OF_TOTALS] = 4, [GB_CHUNK_OF_CLOCK] = 2,
+    [GB_CHUNK_OF_LEVELS] = 2,        [GB_CHUNK_OF_STACKS] = 2, [GB_CHUNK_OF_KEYS] = 4,
+    [GB_CHUNK_OF_AMOUNTS] = 4,       [GB_CHUNK_OF_STEPS] = 1,  [GB_CHUNK_OF_KINDS] = 5,
+    [GB_CHUNK_OF_KIN] = 2,           [GB_CHUNK_OF_BINS] = 1,
+  };
+
+  return counts[kind];
 }
 
 static inline int

@@ -1,7 +1,8 @@
 /* gb-clock.c: between ticks and times.
  *
  * The clock lists the ticks at which the time changes, and both columns rise strictly.  It can be
- * as long as the trace, so only some of its chunks are kept decoded, and look-ups go in order.
+ * as long as the trace, so only some of its chunks are kept decoded, and look-ups go in order.  The
+ * edges of the levels' bins, which are those of most graphs, may be stored apart.
  */
 #include "store/gb-clock.h"
 
@@ -97,17 +98,40 @@ gallop (const guint64 *values, gsize n, gsize at, guint64 wanted)
   return at;
 }
 
+static guint64 *
+read_bins (GbReader *reader, GError **error)
+{
+  const GbChunk *chunk = reader->store->bins;
+  g_autofree guint64 *ticks = g_new (guint64, chunk->n_rows);
+
+  return gb_reader_read_columns (reader, chunk, 1, ticks, error)
+                 && (gb_all_within (ticks, chunk->n_rows, 0, reader->store->extent.n_ticks)
+                     || gb_schema_damaged (error, _ ("a value is out of range")))
+             ? g_steal_pointer (&ticks)
+             : NULL;
+}
+
 gboolean
 gb_clock_find_ticks (GbReader *reader, const gint64 *times, GbTick *ticks, gsize n, GError **error)
 {
   const GPtrArray *clock = reader->store->clock;
   g_auto (Position) position = { .reader = reader };
+  const GbChunk *bins = reader->store->bins;
+  g_autofree guint64 *bin_ticks = NULL;
   guint index = 0;
 
   for (gsize i = 0; i < n; i++)
     {
       guint64 time = MAX (times[i], 0);
 
+      if (bins != NULL && time >> bins->shift < bins->n_rows
+          && time >> bins->shift << bins->shift == time)
+        {
+          if (bin_ticks == NULL && !(bin_ticks = read_bins (reader, error)))
+            return FALSE;
+          ticks[i] = bin_ticks[time >> bins->shift];
+          continue;
+        }
       while (index < clock->len && ((const GbChunk *) clock->pdata[index])->max_end < time)
         index++;
       if (index == clock->len)
@@ -120,6 +144,9 @@ gb_clock_find_ticks (GbReader *reader, const gint64 *times, GbTick *ticks, gsize
       position.at = gallop (position.times, position.n, position.at, time);
       ticks[i] = position.ticks[position.at + (position.times[position.at] < time)];
     }
+  /* Only a file whose bins contradict its clock needs this. */
+  for (gsize i = 1; i < n; i++)
+    ticks[i] = MAX (ticks[i], ticks[i - 1]);
   return TRUE;
 }
 

@@ -144,7 +144,7 @@ join_planes (guint64 *restrict values, const guint8 *restrict planes, gsize n, g
 }
 
 static void
-append_plane (GbCodec *self, const guint8 *plane, gsize n)
+append_plane (GbCodec *self, const guint8 *plane, gsize n, gsize least_gain)
 {
   gsize at = self->blob->len;
   gsize room = ZSTD_compressBound (n);
@@ -157,7 +157,7 @@ append_plane (GbCodec *self, const guint8 *plane, gsize n)
   length =
       ZSTD_compressCCtx (self->compressor, self->blob->data + at + 4, room, plane, n, ZSTD_LEVEL);
   /* A plane that hardly shrinks is faster to read as it is. */
-  if (ZSTD_isError (length) || length >= n - n / 32)
+  if (ZSTD_isError (length) || length >= n - least_gain)
     memcpy (self->blob->data + at + 4, plane, length = n);
   stored = GUINT32_TO_LE (length);
   memcpy (self->blob->data + at, &stored, 4);
@@ -170,12 +170,31 @@ checksum (guint64 id, const GByteArray *blob)
   return XXH3_64bits_withSeed (blob->data + CHECKSUM_SIZE, blob->len - CHECKSUM_SIZE, id);
 }
 
+/* Packs the planes that lie ready. */
+static const GByteArray *
+pack (GbCodec *self, guint64 id, const Header *header, gsize n, gsize least_gain)
+{
+  guint64 sum;
+
+  g_byte_array_set_size (self->blob, CHECKSUM_SIZE);
+  append_uint (self->blob, n, 4);
+  append_uint (self->blob, header->base, 8);
+  append_uint (self->blob, header->delta, 1);
+  append_uint (self->blob, header->shift, 1);
+  append_uint (self->blob, header->width, 1);
+  for (guint plane = 0; plane < header->width; plane++)
+    append_plane (self, self->planes->data + plane * n, n, least_gain);
+
+  sum = GUINT64_TO_LE (checksum (id, self->blob));
+  memcpy (self->blob->data, &sum, CHECKSUM_SIZE);
+  return self->blob;
+}
+
 const GByteArray *
 gb_codec_encode (GbCodec *self, guint64 id, guint64 *values, gsize n, gboolean delta)
 {
   Survey found = survey (values, n);
   Header header = { .base = n > 0 ? values[0] : 0 };
-  guint64 sum;
 
   if (found.differing != 0)
     {
@@ -186,22 +205,33 @@ gb_codec_encode (GbCodec *self, guint64 id, guint64 *values, gsize n, gboolean d
       header = (Header){ delta ? header.base : found.least, delta, shift,
                          (64 - __builtin_clzll (bits) + 7) / 8 };
     }
-
-  g_byte_array_set_size (self->blob, CHECKSUM_SIZE);
-  append_uint (self->blob, n, 4);
-  append_uint (self->blob, header.base, 8);
-  append_uint (self->blob, header.delta, 1);
-  append_uint (self->blob, header.shift, 1);
-  append_uint (self->blob, header.width, 1);
   g_byte_array_set_size (self->planes, n * header.width);
   split_planes (values, self->planes->data, n, header.width, header.delta ? 0 : header.base,
                 header.delta ? 0 : header.shift);
-  for (guint plane = 0; plane < header.width; plane++)
-    append_plane (self, self->planes->data + plane * n, n);
+  return pack (self, id, &header, n, n / 32);
+}
 
-  sum = GUINT64_TO_LE (checksum (id, self->blob));
-  memcpy (self->blob->data, &sum, CHECKSUM_SIZE);
-  return self->blob;
+/* Returns the bits that any value has. */
+GB_VECTORIZED static guint16
+split_short (const guint16 *restrict values, guint8 *restrict planes, gsize n)
+{
+  guint16 bits = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      bits |= values[i];
+      planes[i] = values[i];
+      planes[n + i] = values[i] >> 8;
+    }
+  return bits;
+}
+
+const GByteArray *
+gb_codec_encode_short (GbCodec *self, guint64 id, const guint16 *values, gsize n)
+{
+  guint16 bits = split_short (values, g_byte_array_set_size (self->planes, 2 * n)->data, n);
+
+  return pack (self, id, &(Header){ .width = 1 + (bits > G_MAXUINT8) }, n, n / 3);
 }
 
 gboolean
@@ -231,8 +261,9 @@ read_plane (GbCodec *self, GbCursor *cursor, guint8 *plane, gsize n)
   return ZSTD_decompressDCtx (self->decompressor, plane, n, bytes, length) == n;
 }
 
-gboolean
-gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, guint64 *values, gsize n)
+/* Checks @blob, and leaves its planes ready. */
+static gboolean
+unpack (GbCodec *self, guint64 id, const GByteArray *blob, Header *found, gsize n)
 {
   GbCursor cursor = gb_cursor_make (blob->data, blob->len);
   Header header;
@@ -251,7 +282,38 @@ gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, guint64 *val
   for (guint plane = 0; plane < header.width; plane++)
     if (!read_plane (self, &cursor, self->planes->data + plane * n, n))
       return FALSE;
+  *found = header;
+  return TRUE;
+}
 
+GB_VECTORIZED static void
+join_short (guint16 *restrict values, const guint8 *restrict planes, gsize n, guint width)
+{
+  for (gsize i = 0; i < n && width == 1; i++)
+    values[i] = planes[i];
+  for (gsize i = 0; i < n && width == 2; i++)
+    values[i] = planes[i] | planes[n + i] << 8;
+}
+
+gboolean
+gb_codec_decode_short (GbCodec *self, guint64 id, const GByteArray *blob, guint16 *values, gsize n)
+{
+  Header header;
+
+  if (!unpack (self, id, blob, &header, n) || header.base != 0 || header.delta || header.shift != 0
+      || header.width == 0 || header.width > 2)
+    return FALSE;
+  join_short (values, self->planes->data, n, header.width);
+  return TRUE;
+}
+
+gboolean
+gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, guint64 *values, gsize n)
+{
+  Header header;
+
+  if (!unpack (self, id, blob, &header, n))
+    return FALSE;
   if (!header.delta)
     {
       join_planes (values, self->planes->data, n, header.width, header.base, header.shift);

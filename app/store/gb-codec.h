@@ -24,4 +24,9 @@ gboolean gb_codec_check (guint64 id, const GByteArray *blob);
 gboolean gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, guint64 *values,
                           gsize n);
 
+/* The same for values of 16 bits, with no base, steps or shift, and packed for speed of reading. */
+const GByteArray *gb_codec_encode_short (GbCodec *self, guint64 id, const guint16 *values, gsize n);
+gboolean gb_codec_decode_short (GbCodec *self, guint64 id, const GByteArray *blob, guint16 *values,
+                                gsize n);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbCodec, gb_codec_free)

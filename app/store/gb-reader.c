@@ -27,12 +27,18 @@ gb_reader_free (GbReader *self)
   g_free (self);
 }
 
+gboolean
+gb_reader_fetch (GbReader *self, guint64 id, GError **error)
+{
+  return gb_blobs_read (self->store->blobs, id, self->blob, error);
+}
+
 static gboolean
 read_column (GbReader *self, const GbChunk *chunk, guint column, guint64 *values, GError **error)
 {
   guint64 id = chunk->first_blob + column;
 
-  return gb_blobs_read (self->store->blobs, id, self->blob, error)
+  return gb_reader_fetch (self, id, error)
          && (gb_codec_decode (self->codec, id, self->blob, values, chunk->n_rows)
              || gb_schema_damaged (error, _ ("a checksum is wrong")));
 }
@@ -56,6 +62,12 @@ all_within (const guint64 *values, gsize n, guint64 min, guint64 max)
   for (gsize i = 0; i < n; i++)
     outside |= values[i] | (values[i] - min) | (max - values[i]);
   return outside >> 63 == 0;
+}
+
+gboolean
+gb_all_within (const guint64 *values, gsize n, guint64 min, guint64 max)
+{
+  return all_within (values, n, min, max);
 }
 
 GB_VECTORIZED static guint64
@@ -133,9 +145,10 @@ gb_reader_read_rows (GbReader *self, const GbChunk *chunk, guint parts, GbBatch 
   return TRUE;
 }
 
-static const guint64 *
-read_into_scratch (GbReader *self, const GbChunk *chunk, guint n_columns, GError **error)
+guint64 *
+gb_reader_read_scratch (GbReader *self, const GbChunk *chunk, GError **error)
 {
+  guint n_columns = gb_chunk_count_columns (chunk->kind);
   guint64 *values = (guint64 *) g_array_set_size (self->columns, n_columns * chunk->n_rows)->data;
 
   return gb_reader_read_columns (self, chunk, n_columns, values, error) ? values : NULL;
@@ -144,7 +157,7 @@ read_into_scratch (GbReader *self, const GbChunk *chunk, guint n_columns, GError
 gboolean
 gb_reader_read_totals (GbReader *self, const GbChunk *chunk, GbTotalsBatch *totals, GError **error)
 {
-  const guint64 *values = read_into_scratch (self, chunk, 4, error);
+  const guint64 *values = gb_reader_read_scratch (self, chunk, error);
   gsize n = chunk->n_rows;
 
   if (values == NULL)
@@ -167,7 +180,7 @@ gb_reader_read_levels (GbReader *self, GbLayer layer, GbLevels *levels, GError *
   *levels = (GbLevels){ 0 };
   if (chunk == NULL)
     return TRUE;
-  if (!(values = read_into_scratch (self, chunk, 2, error)))
+  if (!(values = gb_reader_read_scratch (self, chunk, error)))
     return FALSE;
   *levels = (GbLevels){ chunk->n_rows, chunk->shift, values, values + chunk->n_rows };
   return all_within (values, 2 * chunk->n_rows, 0, GB_BYTES_LIMIT)

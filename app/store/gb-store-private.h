@@ -16,6 +16,9 @@ struct GbStore
   GbExtent extent;
   GArray *groups[GB_N_LAYERS];
   const GbChunk *levels[GB_N_LAYERS];
+  const GbChunk *bins; /* or NULL */
+  GArray *tapes[GB_N_LAYERS];
+  guint32 *kin;
   GPtrArray *clock; /* its GbChunks, in order */
   GbBlobs *blobs;
   GBytes *head; /* or NULL */
@@ -35,6 +38,18 @@ struct GbReader
   GByteArray *blob;
   GArray *columns;
 };
+
+/* Reads a blob into the reader's own. */
+gboolean gb_reader_fetch (GbReader *self, guint64 id, GError **error);
+
+/* Decodes all columns of @chunk, one after the other, into the reader's scratch space. */
+guint64 *gb_reader_read_scratch (GbReader *self, const GbChunk *chunk, GError **error);
+
+/* Both bounds must be below 2^63. */
+gboolean gb_all_within (const guint64 *values, gsize n, guint64 min, guint64 max);
+
+/* Fills in the tapes and the kin of the reader's store, once it has its keys. */
+gboolean gb_reader_find_tapes (GbReader *reader, GError **error);
 
 /* Decodes the first @n_columns of @chunk, one after the other, into @values. */
 gboolean gb_reader_read_columns (GbReader *self, const GbChunk *chunk, guint n_columns,

@@ -97,6 +97,13 @@ order_clock (GbStore *self)
 }
 
 static gboolean
+has_records (const GbChunk *chunk)
+{
+  return chunk->kind == GB_CHUNK_OF_STACKS || chunk->kind == GB_CHUNK_OF_KEYS
+         || chunk->kind == GB_CHUNK_OF_AMOUNTS;
+}
+
+static gboolean
 index_chunks (GbStore *self, guint64 *n_records)
 {
   guint open[GB_N_LAYERS][GB_N_TIERS] = { 0 };
@@ -108,7 +115,7 @@ index_chunks (GbStore *self, guint64 *n_records)
       guint most = GB_CHUNK_ROWS * (chunk->kind == GB_CHUNK_OF_TOTALS ? GB_CHUNKS_PER_TOTAL : 1);
       gboolean sound = TRUE;
 
-      if (chunk->kind > GB_CHUNK_OF_AMOUNTS || chunk->layer >= GB_N_LAYERS
+      if (chunk->kind >= GB_N_CHUNK_KINDS || chunk->layer >= GB_N_LAYERS
           || gb_layers[chunk->layer].since > self->format.version || chunk->tier >= GB_N_TIERS
           || chunk->n_rows == 0 || chunk->n_rows > most || chunk->first_blob < next_blob
           || chunk->first_blob > (self->extent.kept_tick != 0 ? G_MAXINT64 / 2 : next_blob))
@@ -119,13 +126,13 @@ index_chunks (GbStore *self, guint64 *n_records)
         sound = add_to_group (self, chunk, &open[chunk->layer][chunk->tier]);
       else if (chunk->kind == GB_CHUNK_OF_CLOCK)
         g_ptr_array_add (self->clock, (gpointer) chunk);
-      else if (chunk->kind == GB_CHUNK_OF_LEVELS)
+      else if (chunk->kind == GB_CHUNK_OF_LEVELS || chunk->kind == GB_CHUNK_OF_BINS)
         {
-          self->levels[chunk->layer] = chunk;
+          *(chunk->kind == GB_CHUNK_OF_BINS ? &self->bins : &self->levels[chunk->layer]) = chunk;
           sound = chunk->shift < 62
                   && chunk->n_rows == ((self->extent.duration - 1) >> chunk->shift) + 1;
         }
-      else
+      else if (has_records (chunk))
         *n_records += chunk->n_rows;
 
       n_rows += chunk->kind == GB_CHUNK_OF_ROWS ? chunk->n_rows : 0;
@@ -331,11 +338,12 @@ load (GbStore *self, sqlite3 *db, guint64 size, GError **error)
   reserve_records (self, GB_CHUNK_OF_AMOUNTS, &self->catalog->amounts);
   self->contents.catalog = *self->catalog;
   for (guint i = 1; i < self->contents.chunks->len; i++)
-    if (get_chunk (self, i)->kind >= GB_CHUNK_OF_STACKS
+    if (has_records (get_chunk (self, i))
         && !load_records (reader, get_chunk (self, i), values, error))
       return FALSE;
   return gb_schema_check_indexes (&self->format, &self->contents, error)
-         && check_depths (self->catalog, error) && check_amounts (self->catalog, error);
+         && check_depths (self->catalog, error) && check_amounts (self->catalog, error)
+         && gb_reader_find_tapes (reader, error);
 }
 
 static GbStore *
@@ -436,7 +444,11 @@ store_clear (gpointer data)
   for (guint i = 0; i < GB_CLOCK_CACHE_SIZE; i++)
     g_clear_pointer (&self->clock_cache[i].columns, g_bytes_unref);
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
-    g_array_unref (self->groups[layer]);
+    {
+      g_array_unref (self->groups[layer]);
+      g_clear_pointer (&self->tapes[layer], g_array_unref);
+    }
+  g_free (self->kin);
   g_ptr_array_unref (self->clock);
   g_array_unref (self->contents.chunks);
   g_array_unref (self->contents.extent);

@@ -1,30 +1,46 @@
 /* queries.c: times what the window asks of the engine, on one store.
  *
- * Usage: queries STORE TABLE.  Prints a name and milliseconds on each line.  Each measure ends
- * with a page of rows as text, and is the median of several where it can be repeated.
+ * Usage: queries STORE TABLE [all].  Prints a name, milliseconds and milliseconds of CPU on each
+ * line.  Each measure ends with a page of rows as text, and is the median of several where it can
+ * be repeated.  "queries STORE" only reads and decompresses every row, on one thread.
  */
 #include "analysis/pivot/gb-pivot.h"
 #include "analysis/series/gb-series.h"
+#include "store/gb-reader.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #define PAGE_ROWS 60
 #define N_RANGES 9
 
+typedef struct
+{
+  double wall;
+  double cpu;
+} Lap;
+
 static GbTrace *trace;
 static const GbTable *table;
-static gint64 started;
+static Lap started;
+
+static Lap
+now (void)
+{
+  return (Lap){ (double) g_get_monotonic_time () / 1000,
+                1000.0 * (double) clock () / CLOCKS_PER_SEC };
+}
 
 static void
 start (void)
 {
-  started = g_get_monotonic_time ();
+  started = now ();
 }
 
-static double
+static Lap
 lap (void)
 {
-  return (g_get_monotonic_time () - started) / 1000.0;
+  return (Lap){ now ().wall - started.wall, now ().cpu - started.cpu };
 }
 
 static gpointer
@@ -78,7 +94,7 @@ show (GbView *view)
   return pivot;
 }
 
-static double
+static Lap
 time_view (GbView *view)
 {
   g_autoptr (GbPivot) pivot = NULL;
@@ -89,22 +105,23 @@ time_view (GbView *view)
 }
 
 static void
-report (const char *name, double milliseconds)
+report (const char *name, Lap time)
 {
-  printf ("%s\t%.2f\n", name, milliseconds);
+  printf ("%s\t%.2f\t%.2f\n", name, time.wall, time.cpu);
 }
 
 static int
-compare_doubles (const void *a, const void *b)
+compare_laps (const void *a, const void *b)
 {
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+  return (((const Lap *) a)->wall > ((const Lap *) b)->wall)
+         - (((const Lap *) a)->wall < ((const Lap *) b)->wall);
 }
 
 static void
 time_ranges (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (7);
-  double times[N_RANGES];
+  Lap times[N_RANGES];
 
   for (guint i = 0; i < N_RANGES; i++)
     {
@@ -115,7 +132,7 @@ time_ranges (void)
       view->range = (GbRange){ MIN (a, b), MAX (a, b) };
       times[i] = time_view (view);
     }
-  qsort (times, N_RANGES, sizeof *times, compare_doubles);
+  qsort (times, N_RANGES, sizeof *times, compare_laps);
   report ("range", times[N_RANGES / 2]);
   report ("worst range", times[N_RANGES - 1]);
 }
@@ -152,11 +169,17 @@ static void
 time_rows (void)
 {
   GbView *view = new_usual_view ("process,stack");
-  g_autoptr (GbPivot) pivot = NULL;
 
   gb_view_add_filter (view, "[size]:>=32");
   report ("filter by size", time_view (view));
   report ("peak column", time_view (new_view ("process,stack", "peak,size", "-peak")));
+}
+
+static void
+time_blocks (void)
+{
+  g_autoptr (GbPivot) pivot = NULL;
+
   report ("group by size class", time_view (new_usual_view ("size_class")));
 
   start ();
@@ -179,14 +202,40 @@ time_graph (const char *name, const char *group)
   report (name, lap ());
 }
 
+static void
+time_plain_read (GbStore *store)
+{
+  g_autoptr (GbReader) reader = gb_reader_new (store);
+  g_autoptr (GbBatch) batch = gb_batch_new ();
+  GError *error = NULL;
+
+  start ();
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    for (guint i = 0; i < gb_store_get_groups (store, layer)->len; i++)
+      {
+        const GbChunkGroup *group =
+            &g_array_index (gb_store_get_groups (store, layer), GbChunkGroup, i);
+
+        for (guint j = 0; j < group->n_chunks; j++)
+          if (!gb_reader_read_rows (reader, group->chunks[j], GB_ALL_PARTS, batch, &error))
+            need (NULL, &error);
+      }
+  report ("plain read", lap ());
+}
+
 int
 main (int argc, char **argv)
 {
   g_autoptr (GbStore) store = NULL;
   GError *error = NULL;
 
-  if (argc != 3)
+  if (argc < 2)
     return 2;
+  if (argc == 2)
+    {
+      time_plain_read (store = need (gb_store_open (argv[1], &error), &error));
+      return 0;
+    }
   table = need ((gpointer) gb_table_find (argv[2], &error), &error);
   start ();
   store = need (gb_store_open (argv[1], &error), &error);
@@ -196,9 +245,14 @@ main (int argc, char **argv)
 
   time_graph ("graph", "process");
   time_graph ("graph by function", "function");
+  time_graph ("graph by blame", "blame");
   time_ranges ();
-  time_tree ();
   time_rows ();
+  if (argc > 3)
+    {
+      time_tree ();
+      time_blocks ();
+    }
   gb_trace_unref (trace);
   return 0;
 }

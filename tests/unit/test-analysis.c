@@ -1,13 +1,14 @@
 /* test-analysis.c: the engine's numbers against a replay of invented traces.
  *
- * The large trace crosses chunks, groups of totals and every tier.
+ * The large trace crosses chunks, groups of totals and every tier, and has a tape.
  */
+#include "analysis/pivot/gb-pivot.h"
 #include "analysis/series/gb-series.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
-#include "store/gb-reader.h"
+#include "store/gb-tape.h"
 
 #define N_TYPES 4
 
@@ -20,7 +21,8 @@ typedef struct
 {
   const GbModel *model;
   gint64 from, to;
-  gint64 least_size; /* the filter */
+  gint64 least_size;   /* the filter */
+  gboolean by_process; /* alone, and not also by type */
 } Question;
 
 static Question
@@ -40,6 +42,8 @@ is_listed (const Question *q, const GbModelBlock *block)
 static guint
 group_of (const Question *q, const GbModelBlock *block)
 {
+  if (q->by_process)
+    return block->process * N_TYPES;
   return block->process * N_TYPES + (block->start >= q->from) + 2 * (block->end < q->to);
 }
 
@@ -126,6 +130,42 @@ check_groups (const GbModel *model, GbRange range, gint64 least_size, gboolean w
         g_error ("no row %s among\n%s", want->str, g_strjoinv ("\n", (char **) rows->pdata));
     }
   g_assert_cmpuint (rows->len, ==, n_groups);
+}
+
+/* Groups and columns that a tape can serve, as a tree: a process's peak is not a sum. */
+static void
+check_tree (const GbModel *model, GbRange range, gint64 least_size)
+{
+  g_autoptr (GbView) view =
+      gb_test_view ("heap", "process,stack", "count,size,impacting_size,at_peak,peak");
+  g_autofree char *filter = g_strdup_printf ("[size]:>=%d", (int) least_size);
+  Question question = ask (model, range, least_size);
+  g_autoptr (GbPivot) pivot = NULL;
+  g_autoptr (GbPage) page = NULL;
+  Sums sums[3 * N_TYPES] = { 0 };
+  guint n_groups = 0;
+
+  view->range = range;
+  if (least_size > 0)
+    gb_view_add_filter (view, filter);
+  pivot = gb_pivot_new (model->trace, view, NULL, NULL, NULL);
+  page = gb_pivot_read (pivot, 0, 4, NULL, NULL);
+  question.by_process = TRUE;
+  replay (&question, sums);
+
+  for (guint process = 0; process < 3; process++)
+    {
+      const Sums *own = &sums[process * N_TYPES];
+      gint64 numbers[] = { own->count, own->size, own->impacting, own->at_peak, own->peak };
+
+      n_groups += own->count > 0;
+      for (guint row = 0; row < page->n_rows; row++)
+        for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
+          if (g_str_equal (page->rows[row].label, gb_model_name_process (process)))
+            g_assert_cmpint (g_ascii_strtoll (page->rows[row].cells[i].plain, NULL, 10), ==,
+                             numbers[i]);
+    }
+  g_assert_cmpuint (page->n_rows, ==, n_groups);
 }
 
 static const GbLine *
@@ -294,6 +334,7 @@ static void
 check_range (const GbModel *model, GbRange range, guint round)
 {
   check_groups (model, range, round % 3 == 1 ? 200 : 0, round % 3 == 2);
+  check_tree (model, range, round % 2 * 200);
   check_series (model, range, round % 2 ? 8 : 0);
   check_events (model, range);
   check_survivors (model, range);
@@ -322,7 +363,7 @@ static void
 test_large_trace (void)
 {
   g_autofree char *path = gb_test_path ("large.goldbar");
-  g_autoptr (GbModel) model = gb_model_new (path, 2800000, 1 << 24);
+  g_autoptr (GbModel) model = gb_model_new (path, 2800000, 1 << 25);
   const GArray *groups = gb_store_get_groups (gb_trace_get_store (model->trace), GB_LAYER_HEAP);
   guint tiers = 0, full_groups = 0;
 
@@ -335,6 +376,7 @@ test_large_trace (void)
     }
   g_assert_cmpuint (tiers, ==, (1 << GB_N_TIERS) - 1);
   g_assert_cmpuint (full_groups, >, 0);
+  g_assert_nonnull (gb_store_get_tape (gb_trace_get_store (model->trace), GB_LAYER_HEAP));
 
   for (guint round = 0; round < 6; round++)
     check_range (model, round == 0 ? GB_RANGE_WHOLE : gb_model_pick_range (model), round);

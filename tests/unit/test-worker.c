@@ -1,4 +1,5 @@
 /* test-worker.c: the order, delivery and cancelling of background jobs. */
+#include "base/gb-effort.h"
 #include "lib/gb-test.h"
 
 #include "document/gb-worker.h"
@@ -151,6 +152,35 @@ test_free_from_done (void)
   finish (NULL, "a", "ab");
 }
 
+static guint n_rests;
+
+static void
+count_rest (void)
+{
+  n_rests++;
+}
+
+static void
+test_effort (void)
+{
+  GbEffort small, large;
+
+  gb_effort_set_rest_func (count_rest);
+  g_assert_cmpfloat (gb_effort_get_fraction (0), <, 0);
+  small = gb_effort_begin (4);
+  large = gb_effort_begin (4000);
+  gb_effort_reach (&large, 1000);
+  g_assert_cmpfloat (gb_effort_get_fraction (0), ==, 0.125);
+  g_assert_cmpfloat (gb_effort_get_fraction (G_TIME_SPAN_HOUR), <, 0);
+  gb_effort_end (&small);
+  g_assert_cmpfloat (gb_effort_get_fraction (0), ==, 0.625);
+  g_assert_cmpuint (n_rests, ==, 0);
+  gb_effort_end (&large);
+  g_assert_cmpuint (n_rests, ==, 1);
+  g_assert_cmpfloat (gb_effort_get_fraction (0), <, 0);
+  gb_effort_set_rest_func (NULL);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -160,5 +190,6 @@ main (int argc, char **argv)
   g_test_add_func ("/worker/cancel-finished", test_cancel_finished);
   g_test_add_func ("/worker/free-while-busy", test_free_while_busy);
   g_test_add_func ("/worker/free-from-done", test_free_from_done);
+  g_test_add_func ("/worker/effort", test_effort);
   return g_test_run ();
 }

@@ -644,7 +644,7 @@ static const GbColumnInfo columns[] = {
   { { "impacting_size", N_("Impacting Size"),
       N_("What was outstanding on leaving the range minus what was outstanding on entering "
          "it: AIFO blocks add their size and AOFI blocks subtract theirs."), GB_TYPE_BYTES },
-    .shapes = BLOCKS,
+    .shapes = BLOCKS, .role = GB_COLUMN_IMPACTING_SIZE,
     .source = GB_FROM_MEASURE, .measure = measure_impact },
   { { "leaked", N_("Never Freed"),
       N_("The bytes of listed blocks that were never freed, or ended only with their process."),

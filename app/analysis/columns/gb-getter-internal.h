@@ -43,6 +43,7 @@ typedef enum
   GB_COLUMN_END,
   GB_COLUMN_COUNT,
   GB_COLUMN_SIZE,
+  GB_COLUMN_IMPACTING_SIZE,
   GB_COLUMN_AT_PEAK,
   GB_COLUMN_PEAK,
   GB_COLUMN_LABEL, /* any of a profile's, which are not in the table of columns */

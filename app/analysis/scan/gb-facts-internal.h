@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/scan/gb-fact-table-internal.h"
 #include "analysis/scan/gb-scan-internal.h"
 
 /* The spread of one column's values, in the order of gb_order_of(). */
@@ -28,21 +29,9 @@ typedef struct
   /* Unless facts are plain: for each key, the first that the view cannot tell from it.  Facts have
    * only those keys, so that a million stacks do not multiply a view that shows none. */
   guint32 *stand_ins;
+  /* The view only adds up what a tape knows, and cannot tell kin apart. */
+  gboolean suits_tape;
 } GbFactLayout;
-
-/* Each fact is `stride` words: key and variant; its dimensions; count; size; and unless it is
- * plain, its number of rows and its GbSpreads. */
-typedef struct
-{
-  guint64 *words;
-  guint n_facts;
-  guint stride;
-  guint n_dimensions;
-
-  guint32 *first; /* plain facts are in order of key: where each key's begin */
-  GArray *records;
-  GbIntern *index;
-} GbFacts;
 
 gboolean gb_facts_would_be_plain (const GbPlan *plan, const GbFactLayout *layout);
 
@@ -60,14 +49,6 @@ guint gb_fact_layout_get_needs (const GbFactLayout *self);
 void gb_spread_merge (GbSpread *self, const GbSpread *other);
 
 #define GB_SPREAD_EMPTY ((GbSpread){ .min = G_MAXUINT64 })
-#define gb_fact_at(self, fact) ((self)->words + (gsize) (fact) * (self)->stride)
-#define gb_fact_key(self, fact) ((guint32) gb_fact_at (self, fact)[0])
-#define gb_fact_variant(self, fact) ((guint) (gb_fact_at (self, fact)[0] >> 32))
-#define gb_fact_dimension(self, fact, i) ((gint64) gb_fact_at (self, fact)[1 + (i)])
-#define gb_fact_count(self, fact) (gb_fact_at (self, fact)[1 + (self)->n_dimensions])
-#define gb_fact_size(self, fact) (gb_fact_at (self, fact)[2 + (self)->n_dimensions])
-#define gb_fact_n_rows(self, fact)                                                                 \
-  (gb_fact_at (self, fact)[((self)->first ? 1 : 3) + (self)->n_dimensions])
 #define gb_fact_spread(self, fact, i)                                                              \
   ((const GbSpread *) (gb_fact_at (self, fact) + 4 + (self)->n_dimensions) + (i))
 

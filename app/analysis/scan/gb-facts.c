@@ -5,6 +5,7 @@
  */
 #include "analysis/scan/gb-facts-internal.h"
 
+#include "analysis/scan/gb-balance-private.h"
 #include "analysis/scan/gb-key-sums-private.h"
 #include "analysis/scan/gb-memo-private.h"
 #include "base/containers/gb-containers.h"
@@ -132,15 +133,29 @@ new_memo (GbTrace *trace)
 }
 
 static GbFacts *
-get_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
+play_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GbFacts) self = g_atomic_rc_box_new0 (GbFacts);
+
+  return gb_balance_fill_facts (self, plan, cancellable, error) ? g_steal_pointer (&self) : NULL;
+}
+
+static GbFacts *
+get_plain (const GbPlan *plan, gboolean suits_tape, GCancellable *cancellable, GError **error)
 {
   static const GbDerivation kept = { new_memo, (GDestroyNotify) gb_memo_free };
   GbMemo *memo = gb_trace_derive (plan->trace, &kept);
   /* Conditions on the key alone are applied later, so views that differ in those share facts. */
   g_autofree char *question = gb_plan_describe (plan, gb_filter_tests_rows (plan->filter));
+  g_autofree char *of_tape = g_strconcat ("tape ", question, NULL);
   GbFacts *self = gb_memo_find (memo, question);
 
-  if (self == NULL && (self = scan_plain (plan, cancellable, error)))
+  if (self == NULL && suits_tape && gb_balance_is_quicker (plan))
+    {
+      if (!(self = gb_memo_find (memo, of_tape)) && (self = play_plain (plan, cancellable, error)))
+        gb_memo_keep (memo, of_tape, self);
+    }
+  else if (self == NULL && (self = scan_plain (plan, cancellable, error)))
     gb_memo_keep (memo, question, self);
   return self;
 }
@@ -337,7 +352,7 @@ gb_facts_new (const GbPlan *plan, const GbFactLayout *layout, GCancellable *canc
               GError **error)
 {
   if (gb_facts_would_be_plain (plan, layout))
-    return get_plain (plan, cancellable, error);
+    return get_plain (plan, layout->suits_tape, cancellable, error);
   return scan_detailed (plan, layout, cancellable, error);
 }
 
@@ -362,6 +377,13 @@ gb_facts_look_up (const GbFacts *self, const GbFactLayout *layout, const GbRows 
   for (guint i = 0; i < rows->n; i++)
     if (rows->variants[i] == GB_DROPPED)
       values[i] = GB_NO_GROUP;
+    else if (self->kin != NULL)
+      {
+        guint32 key = self->kin[rows->keys[i]];
+
+        values[i] =
+            self->first[key] < self->first[key + 1] ? by_fact[self->first[key]] : GB_NO_GROUP;
+      }
     else if (self->first != NULL)
       {
         guint32 fact = self->first[rows->keys[i]];

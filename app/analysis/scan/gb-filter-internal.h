@@ -23,6 +23,9 @@ const guint8 *gb_filter_get_keys (const GbFilter *self);
 gboolean gb_filter_tests_rows (const GbFilter *self);
 guint gb_filter_get_needs (const GbFilter *self);
 
+/* Whether those can test the kinds of a tape, which have only a size and a key for all its @kin. */
+gboolean gb_filter_can_test_kinds (const GbFilter *self, const guint32 *kin);
+
 /* Drops the rows that fail those other conditions. */
 void gb_filter_apply (const GbFilter *self, GbRows *rows);
 

@@ -451,6 +451,25 @@ gb_filter_get_needs (const GbFilter *self)
   return self->needs;
 }
 
+static gboolean
+can_test_kinds (const GbFilter *self, const Test *test, const guint32 *kin)
+{
+  for (guint key = 0; test->kind == TEST_KEY && key < self->n_keys; key++)
+    if (test->answers[key] != test->answers[kin[key]])
+      return FALSE;
+  for (guint i = 0; test->kind == TEST_COMBINED && i < test->operands->len; i++)
+    if (!can_test_kinds (self, test->operands->pdata[i], kin))
+      return FALSE;
+  return test->kind == TEST_KEY || test->kind == TEST_COMBINED || test->kind == TEST_SIZE_CLASS
+         || (test->kind == TEST_NUMBER && test->getter.info->role == GB_COLUMN_SIZE);
+}
+
+gboolean
+gb_filter_can_test_kinds (const GbFilter *self, const guint32 *kin)
+{
+  return can_test_kinds (self, self->root, kin);
+}
+
 /* ---- Testing */
 
 GB_VECTORIZED static void

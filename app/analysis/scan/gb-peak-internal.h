@@ -18,8 +18,7 @@ gboolean gb_peak_find_unflipped (const GbPlan *plan, GbPeak *peak, GCancellable 
                                  GError **error);
 
 /* Sets @peaks for each of @n_groups at once.  A row also counts toward the group's parent, and so
- * on up; @parents, which may be NULL, has GB_NO_GROUP at the top and puts parents first.  Of
- * @chooser only needs, choose and user_data are used, from several threads. */
-gboolean gb_peak_find_for_groups (const GbPlan *plan, const GbSweep *chooser, guint n_groups,
+ * on up; @parents, which may be NULL, has GB_NO_GROUP at the top and puts parents first. */
+gboolean gb_peak_find_for_groups (const GbPlan *plan, const GbChooser *chooser, guint n_groups,
                                   const guint32 *parents, gint64 *peaks, GCancellable *cancellable,
                                   GError **error);

@@ -6,10 +6,10 @@
 #include "analysis/scan/gb-peak-internal.h"
 
 #include "analysis/scan/gb-memo-private.h"
+#include "analysis/scan/gb-summits-private.h"
+#include "store/gb-clock.h"
 
 #define KEPT_PEAKS 32
-
-#include "store/gb-clock.h"
 
 typedef struct
 {
@@ -106,7 +106,7 @@ typedef struct
   GCancellable *cancellable;
   GbPeak found[GB_MAX_WORKERS];
 
-  const GbSweep *chooser;
+  const GbChooser *chooser;
   guint n_groups;
   const guint32 *parents;
   gint64 *peaks[GB_MAX_WORKERS];
@@ -177,71 +177,23 @@ gb_peak_find_unflipped (const GbPlan *plan, GbPeak *peak, GCancellable *cancella
   return TRUE;
 }
 
-typedef struct
-{
-  const Search *search;
-  gint64 *levels;
-  gint64 *peaks;
-  gboolean entered;
-} Tally;
-
-static void
-choose_groups (const GbRows *rows, guint32 *groups, gpointer user_data)
-{
-  const GbSweep *chooser = ((Tally *) user_data)->search->chooser;
-
-  chooser->choose (rows, groups, chooser->user_data);
-}
-
-static void
-enter_range (Tally *self)
-{
-  const guint32 *parents = self->search->parents;
-
-  for (guint group = self->search->n_groups; !self->entered && group-- > 0;)
-    {
-      self->peaks[group] = self->levels[group];
-      if (parents != NULL && parents[group] != GB_NO_GROUP)
-        self->levels[parents[group]] += self->levels[group];
-    }
-  self->entered = TRUE;
-}
-
-static void
-tally_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_data)
-{
-  Tally *self = user_data;
-  const guint32 *parents = self->search->parents;
-  gint64 *restrict levels = self->levels;
-  gint64 *restrict peaks = self->peaks;
-
-  enter_range (self);
-  for (gsize i = 0; i < n; i++)
-    for (guint32 group = steps[i].group; group != GB_NO_GROUP;
-         group = parents ? parents[group] : GB_NO_GROUP)
-      {
-        levels[group] += steps[i].change;
-        peaks[group] = MAX (peaks[group], levels[group]);
-      }
-}
-
 static gboolean
 search_groups (guint worker, gpointer user_data, GError **error)
 {
   Search *self = user_data;
-  g_autofree gint64 *levels = g_new0 (gint64, self->n_groups);
-  Tally tally = { self, levels, self->peaks[worker] };
-  GbSweep sweep = { self->chooser->needs, choose_groups, levels, tally_steps, &tally };
+  g_autoptr (GbSummits) summits = gb_summits_new (self->n_groups, self->parents);
+  GbSweep sweep = { *self->chooser, gb_summits_get_levels (summits), gb_summits_take_steps,
+                    summits };
 
   if (!gb_sweep (self->plan, edge_of (self, worker), edge_of (self, worker + 1), &sweep,
                  self->cancellable, error))
     return FALSE;
-  enter_range (&tally);
+  gb_summits_finish (summits, self->peaks[worker]);
   return TRUE;
 }
 
 gboolean
-gb_peak_find_for_groups (const GbPlan *plan, const GbSweep *chooser, guint n_groups,
+gb_peak_find_for_groups (const GbPlan *plan, const GbChooser *chooser, guint n_groups,
                          const guint32 *parents, gint64 *peaks, GCancellable *cancellable,
                          GError **error)
 {

@@ -26,6 +26,9 @@ typedef struct
 /* The GbTasks for the chunks that may hold a listed row. */
 GArray *gb_scan_list_tasks (const GbPlan *plan, guint needs);
 
+/* Roughly what adding up the plan's sizes costs, in rows read. */
+guint64 gb_scan_guess_cost (const GbPlan *plan);
+
 /* Reads tasks, on one thread. */
 typedef struct GbScanner GbScanner;
 

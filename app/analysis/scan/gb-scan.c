@@ -5,6 +5,7 @@
  */
 #include "analysis/scan/gb-scan-internal.h"
 
+#include "base/gb-effort.h"
 #include "base/gb-simd.h"
 #include "store/gb-clock.h"
 
@@ -114,6 +115,21 @@ gb_scan_list_tasks (const GbPlan *plan, guint needs)
         add_tasks (plan, layer, GB_READ_ENDS, FALSE, tasks);
       }
   return tasks;
+}
+
+guint64
+gb_scan_guess_cost (const GbPlan *plan)
+{
+  g_autoptr (GArray) tasks = gb_scan_list_tasks (plan, GB_SCAN_TOTALS);
+  guint64 cost = 0;
+
+  for (guint i = 0; i < tasks->len; i++)
+    {
+      const GbScanTask *task = &g_array_index (tasks, GbScanTask, i);
+
+      cost += (guint64) task->chunk->n_rows * (classify_task (plan, task) < 0 ? 2 : 1);
+    }
+  return cost;
 }
 
 GbScanner *
@@ -325,12 +341,14 @@ scan_tasks (guint worker, gpointer user_data, GError **error)
 {
   Scan *scan = user_data;
   g_autoptr (GbScanner) scanner = gb_scanner_new (scan->plan, scan->needs);
+  g_auto (GbEffort) effort = gb_effort_begin (scan->tasks->len);
   guint index;
 
   while (!g_cancellable_set_error_if_cancelled (scan->cancellable, error))
     {
       if ((index = g_atomic_int_add (&scan->next, 1)) >= scan->tasks->len)
         return TRUE;
+      gb_effort_reach (&effort, index);
       if (!gb_scanner_read (scanner, &g_array_index (scan->tasks, GbScanTask, index), scan->func,
                             worker, scan->user_data, error))
         break;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/scan/gb-facts-internal.h"
+#include "analysis/scan/gb-steps-internal.h"
 
 typedef struct
 {
@@ -56,6 +57,18 @@ guint64 gb_summary_count_rows (const GbSummary *self, GbSlice slice);
 /* For each key, 1 if rows of @slice may have it. */
 guint8 *gb_summary_list_keys (const GbSummary *self, GbSlice slice);
 
+/* Chooses for a row what by_fact holds for its fact. */
+typedef struct
+{
+  GbChooser chooser;
+  const GbSummary *summary;
+  const guint32 *by_fact;
+} GbFactChooser;
+
+/* Borrows both. */
+GbFactChooser *gb_fact_chooser_new (const GbSummary *summary, const guint32 *by_fact);
+void gb_fact_chooser_free (GbFactChooser *self);
+
 /* As gb_peak_find_for_groups(), given the group of each fact. */
 gboolean gb_summary_find_peaks (const GbSummary *self, const guint32 *by_fact, guint n_groups,
                                 const guint32 *parents, gint64 *peaks, GCancellable *cancellable,
@@ -65,4 +78,5 @@ gboolean gb_summary_find_peaks (const GbSummary *self, const guint32 *by_fact, g
 guint32 *gb_summary_new_groups (const GbSummary *self);
 void gb_summary_assign (const GbSummary *self, GbSlice slice, guint32 group, guint32 *by_fact);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbFactChooser, gb_fact_chooser_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbSummary, gb_summary_free)

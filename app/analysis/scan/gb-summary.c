@@ -2,13 +2,16 @@
 #include "analysis/scan/gb-summary-internal.h"
 
 #include "analysis/scan/gb-peak-internal.h"
+#include "analysis/scan/gb-playback-internal.h"
 #include "analysis/trace/gb-sums-internal.h"
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
+#include "store/gb-tape.h"
 
 #define MOST_KINDS 65536
 #define MANY_STACKS 100000
+#define NO_FACTS (GB_NO_GROUP - 1)
 
 static gboolean
 find_peak (GbPlan *plan, GCancellable *cancellable, GError **error)
@@ -170,6 +173,31 @@ choose_stand_ins (const GbSummary *self)
   return stand_ins;
 }
 
+static gboolean
+is_on_tape (const GbSummary *self, const GbGetter *getter)
+{
+  const guint32 *kin = gb_store_get_kin (self->plan->store);
+  GbColumnRole role = getter->info->role;
+
+  if (getter->info->source != GB_FROM_KEY)
+    return role == GB_COLUMN_COUNT || role == GB_COLUMN_SIZE || role == GB_COLUMN_IMPACTING_SIZE
+           || role == GB_COLUMN_AT_PEAK || role == GB_COLUMN_PEAK;
+  for (guint32 key = 0; key < self->plan->catalog->keys->len; key++)
+    if (kin[key] != key && gb_getter_at (getter, key, 0) != gb_getter_at (getter, kin[key], 0))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+suits_tape (const GbSummary *self)
+{
+  gboolean suits = gb_playback_can_serve (self->plan);
+
+  for (guint i = 0; suits && i < self->n_groups + self->n_fields; i++)
+    suits = is_on_tape (self, &self->slots[i].getter);
+  return suits;
+}
+
 gboolean
 gb_summary_load (GbSummary *self, gboolean with_fields, GCancellable *cancellable, GError **error)
 {
@@ -179,6 +207,8 @@ gb_summary_load (GbSummary *self, gboolean with_fields, GCancellable *cancellabl
     lay_out (self, &self->slots[i], i < self->n_groups);
   if (!gb_facts_would_be_plain (self->plan, &self->layout))
     self->layout.stand_ins = choose_stand_ins (self);
+  else
+    self->layout.suits_tape = suits_tape (self);
   if (!(self->facts = gb_facts_new (self->plan, &self->layout, cancellable, error)))
     return FALSE;
 
@@ -376,12 +406,13 @@ guint8 *
 gb_summary_list_keys (const GbSummary *self, GbSlice slice)
 {
   guint n_keys = self->plan->catalog->keys->len;
+  const guint32 *stand_ins = self->facts->kin ?: self->layout.stand_ins;
   guint8 *listed = g_new0 (guint8, n_keys);
 
   for (guint i = 0; i < slice.n; i++)
     listed[gb_fact_key (self->facts, self->items[slice.first + i])] = 1;
-  for (guint key = 0; self->layout.stand_ins != NULL && key < n_keys; key++)
-    listed[key] = listed[self->layout.stand_ins[key]];
+  for (guint key = 0; stand_ins != NULL && key < n_keys; key++)
+    listed[key] = listed[stand_ins[key]];
   return listed;
 }
 
@@ -400,18 +431,62 @@ gb_summary_assign (const GbSummary *self, GbSlice slice, guint32 group, guint32 
     by_fact[self->items[slice.first + i]] = group;
 }
 
-typedef struct
-{
-  const GbSummary *summary;
-  const guint32 *by_fact;
-} Chooser;
-
 static void
-choose_by_fact (const GbRows *rows, guint32 *groups, gpointer user_data)
+choose_by_fact (const GbRows *rows, guint32 *groups, gconstpointer data)
 {
-  const Chooser *self = user_data;
+  const GbFactChooser *self = data;
 
   gb_facts_look_up (self->summary->facts, &self->summary->layout, rows, self->by_fact, groups);
+}
+
+static inline gboolean
+agree (guint32 *known, guint32 group)
+{
+  if (*known == NO_FACTS)
+    *known = group;
+  return *known == group || group == NO_FACTS;
+}
+
+/* As GbChooser.by_key.  A key with no facts has no listed block, so any group suits it. */
+static guint32 *
+group_keys (const GbSummary *self, const guint32 *by_fact)
+{
+  const guint32 *kin = gb_store_get_kin (self->plan->store), *stand_ins = self->layout.stand_ins;
+  guint n_keys = self->plan->catalog->keys->len;
+  g_autofree guint32 *own = g_new (guint32, n_keys);
+  g_autofree guint32 *shared = g_new (guint32, n_keys);
+
+  for (guint key = 0; key < n_keys; key++)
+    own[key] = shared[key] = NO_FACTS;
+  for (guint fact = 0; fact < self->facts->n_facts; fact++)
+    if (!agree (&own[gb_fact_key (self->facts, fact)], by_fact[fact]))
+      return NULL;
+  for (guint key = 0; key < n_keys; key++)
+    if (!agree (&shared[kin[key]], own[stand_ins != NULL ? stand_ins[key] : key]))
+      return NULL;
+  for (guint key = 0; key < n_keys; key++)
+    shared[key] = shared[key] == NO_FACTS ? GB_NO_GROUP : shared[key];
+  return g_steal_pointer (&shared);
+}
+
+GbFactChooser *
+gb_fact_chooser_new (const GbSummary *summary, const guint32 *by_fact)
+{
+  GbFactChooser *self = g_new (GbFactChooser, 1);
+
+  *self = (GbFactChooser){ { gb_fact_layout_get_needs (&summary->layout), choose_by_fact, self },
+                           summary,
+                           by_fact };
+  if (gb_playback_can_serve (summary->plan))
+    self->chooser.by_key = group_keys (summary, by_fact);
+  return self;
+}
+
+void
+gb_fact_chooser_free (GbFactChooser *self)
+{
+  g_free ((gpointer) self->chooser.by_key);
+  g_free (self);
 }
 
 gboolean
@@ -419,18 +494,20 @@ gb_summary_find_peaks (const GbSummary *self, const guint32 *by_fact, guint n_gr
                        const guint32 *parents, gint64 *peaks, GCancellable *cancellable,
                        GError **error)
 {
-  GbSweep chooser = { .needs = gb_fact_layout_get_needs (&self->layout),
-                      .choose = choose_by_fact,
-                      .user_data = &(Chooser){ self, by_fact } };
+  g_autoptr (GbFactChooser) chooser = NULL;
   gboolean is_whole = n_groups == 1;
   GbPeak peak;
 
+  if (n_groups == 0)
+    return TRUE;
   for (guint i = 0; is_whole && i < self->n_items; i++)
     is_whole = by_fact[self->items[i]] == 0;
   if (!is_whole)
-    return n_groups == 0
-           || gb_peak_find_for_groups (self->plan, &chooser, n_groups, parents, peaks, cancellable,
-                                       error);
+    {
+      chooser = gb_fact_chooser_new (self, by_fact);
+      return gb_peak_find_for_groups (self->plan, &chooser->chooser, n_groups, parents, peaks,
+                                      cancellable, error);
+    }
   if (!gb_peak_find (self->plan, &peak, cancellable, error))
     return FALSE;
   peaks[0] = peak.bytes;

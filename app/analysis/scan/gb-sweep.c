@@ -1,10 +1,14 @@
 /* gb-sweep.c: the starts and ends of listed blocks, in order.
  *
- * Chunks are read in order of their earliest start, and their steps are dealt into windows of
- * ticks.  A window is complete once the next chunk starts after it; it is then sorted and handed
- * on.  Memory is therefore bounded by the blocks that are live at about one time.
+ * A tape has them so.  Without one, chunks are read in order of their earliest start, and their
+ * steps are dealt into windows of ticks.  A window is complete once the next chunk starts after it;
+ * it is then sorted and handed on.  Memory is therefore bounded by the blocks that are live at
+ * about one time.
  */
 #include "analysis/scan/gb-sweep-internal.h"
+
+#include "analysis/scan/gb-playback-internal.h"
+#include "base/gb-effort.h"
 
 #define WINDOW_BITS 13
 #define WINDOW (1u << WINDOW_BITS)
@@ -86,8 +90,8 @@ deal_rows (const GbRows *rows, guint worker, gpointer user_data)
   const GbSweep *sweep = self->sweep;
   GbTick from = self->from, to = self->to;
 
-  if (sweep->choose != NULL)
-    sweep->choose (rows, self->groups, sweep->user_data);
+  if (sweep->chooser.choose != NULL)
+    sweep->chooser.choose (rows, self->groups, sweep->chooser.data);
   for (guint i = 0; i < rows->n; i++)
     {
       guint32 group = self->groups[i];
@@ -207,15 +211,16 @@ compare_tasks (gconstpointer a, gconstpointer b)
   return (left > right) - (left < right);
 }
 
-gboolean
-gb_sweep (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sweep,
-          GCancellable *cancellable, GError **error)
+static gboolean
+sweep_rows (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sweep,
+            GCancellable *cancellable, GError **error)
 {
-  guint needs = sweep->needs | GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_END)
+  guint needs = sweep->chooser.needs | GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_END)
                 | GB_PART_BIT (GB_PART_SIZE);
   g_autoptr (GArray) tasks = gb_scan_list_tasks (plan, needs);
   g_autoptr (GbScanner) scanner = gb_scanner_new (plan, needs);
   gsize n_windows = ((to - from) >> WINDOW_BITS) + 1;
+  g_auto (GbEffort) effort = gb_effort_begin (n_windows);
   g_auto (State) state = {
     .sweep = sweep,
     .from = from,
@@ -238,12 +243,23 @@ gb_sweep (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sweep,
         continue;
       if (chunk->min_start > from)
         finish_windows (&state, (chunk->min_start - from) >> WINDOW_BITS);
+      gb_effort_reach (&effort, state.n_done);
       if (g_cancellable_set_error_if_cancelled (cancellable, error)
           || !gb_scanner_read (scanner, task, deal_rows, 0, &state, error))
         return FALSE;
     }
   finish_windows (&state, n_windows);
   return TRUE;
+}
+
+gboolean
+gb_sweep (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sweep,
+          GCancellable *cancellable, GError **error)
+{
+  gboolean goes_by_key = sweep->chooser.choose == NULL || sweep->chooser.by_key != NULL;
+
+  return (goes_by_key && gb_playback_can_serve (plan) ? gb_playback_sweep : sweep_rows) (
+      plan, from, to, sweep, cancellable, error);
 }
 
 guint

@@ -6,17 +6,23 @@
 
 #include "analysis/scan/gb-sweep-internal.h"
 #include "base/containers/gb-containers.h"
+#include "base/gb-simd.h"
 #include "store/gb-clock.h"
+
+#define N_LANES 16
+#define TOTAL_LANE (N_LANES - 1)
+#define LANE_STEPS 1024
+#define LANE_CHANGE_BITS 21 /* so many steps of so many bits fit in a lane */
 
 typedef struct
 {
   GbSeries *series;
   const GbPlan *plan;
-  const GbLineChooser *chooser;
+  const GbChooser *chooser;
+  const GbColumn *measure;
   GCancellable *cancellable;
   GbTick *edges; /* one more than the bins */
   guint n_lines; /* at least one */
-  guint needs;
   guint n_workers;
   gpointer gathered[GB_MAX_WORKERS];
 } Filling;
@@ -24,10 +30,8 @@ typedef struct
 static void
 choose_lines (const Filling *self, const GbRows *rows, guint32 *lines)
 {
-  const GbSummary *summary = self->chooser->summary;
-
-  if (summary != NULL)
-    gb_facts_look_up (summary->facts, &summary->layout, rows, self->chooser->by_fact, lines);
+  if (self->chooser->choose != NULL)
+    self->chooser->choose (rows, lines, self->chooser->data);
   else
     for (guint i = 0; i < rows->n; i++)
       lines[i] = rows->variants[i] == GB_DROPPED ? GB_NO_GROUP : 0;
@@ -120,28 +124,108 @@ follow (Follower *self, GbTick tick, guint line, gint64 change)
 
 /* ---- Blocks */
 
-static void
-choose_for_sweep (const GbRows *rows, guint32 *lines, gpointer user_data)
+/* What a run of steps does to each line and to the total, all at once in a vector's lanes.  FALSE
+ * if a change is too large for them. */
+GB_VECTORIZED static gboolean
+add_in_lanes (const GbLevelStep *restrict steps, gsize n, gint32 *restrict changes,
+              gint32 *restrict rises)
 {
-  choose_lines (((Follower *) user_data)->filling, rows, lines);
+#define LANES(line) [line] = { [line] = G_MAXUINT32, [TOTAL_LANE] = G_MAXUINT32 }
+  static const guint32 masks[TOTAL_LANE][N_LANES] = {
+    LANES (0), LANES (1), LANES (2),  LANES (3),  LANES (4),  LANES (5),  LANES (6),  LANES (7),
+    LANES (8), LANES (9), LANES (10), LANES (11), LANES (12), LANES (13), LANES (14),
+  };
+  typedef guint32 Lanes
+      __attribute__ ((vector_size (N_LANES / 2 * sizeof (guint32)), aligned (4), may_alias));
+  Lanes sums[2] = { 0 }, highs[2] = { 0 };
+  guint64 bits = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      bits |= steps[i].change + (1 << (LANE_CHANGE_BITS - 1));
+      for (guint half = 0; half < 2; half++)
+        {
+          Lanes high;
+
+          sums[half] += ((const Lanes *) masks[steps[i].group])[half] & (guint32) steps[i].change;
+          for (guint lane = 0; lane < N_LANES / 2; lane++)
+            high[lane] = MAX ((gint32) highs[half][lane], (gint32) sums[half][lane]);
+          highs[half] = high;
+        }
+    }
+  memcpy (changes, sums, sizeof sums);
+  memcpy (rises, highs, sizeof highs);
+  return bits >> LANE_CHANGE_BITS == 0;
+}
+
+/* As follow() for steps that lie in the open bin.  The lines' levels at a new high of the total are
+ * found afterwards, by taking back the steps since. */
+static void
+follow_in_bin (Follower *self, const GbLevelStep *steps, gsize n)
+{
+  gint64 *restrict levels = self->levels;
+  gint64 *restrict highs = self->highs;
+  GbLine *lines = self->filling->series->lines;
+  gint64 total = self->total, total_high = self->total_high;
+  gint32 changes[N_LANES], rises[N_LANES];
+
+  note_stacked (self);
+  if (self->filling->n_lines <= TOTAL_LANE && add_in_lanes (steps, n, changes, rises))
+    {
+      for (guint line = 0; line < self->filling->n_lines; line++)
+        {
+          highs[line] = MAX (highs[line], levels[line] + rises[line]);
+          levels[line] += changes[line];
+        }
+      total_high = MAX (total_high, total + rises[TOTAL_LANE]);
+      total += changes[TOTAL_LANE];
+    }
+  else
+    for (gsize i = 0; i < n; i++)
+      {
+        levels[steps[i].group] += steps[i].change;
+        highs[steps[i].group] = MAX (highs[steps[i].group], levels[steps[i].group]);
+        total += steps[i].change;
+        total_high = MAX (total_high, total);
+      }
+  if (total_high > self->total_high && self->filling->series->n_lines > 0)
+    {
+      gsize i = 0;
+
+      self->is_at_high = TRUE;
+      note_stacked (self);
+      while (self->total < total_high)
+        self->total += steps[i++].change;
+      for (; i < n; i++)
+        lines[steps[i].group].stacked[self->bin] -= steps[i].change;
+    }
+  self->total = total;
+  self->total_high = total_high;
 }
 
 static void
 follow_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_data)
 {
   Follower *self = user_data;
+  const GbTick *edges = self->filling->edges;
 
   follow_to (self, 0);
-  for (gsize i = 0; i < n; i++)
-    follow (self, first + steps[i].offset, steps[i].group, steps[i].change);
+  for (gsize at = 0, end; at < n; at = end)
+    {
+      while (first + steps[at].offset >= edges[self->bin + 1])
+        follow_to (self, self->bin + 1);
+      end = MIN (n, at + LANE_STEPS);
+      while (first + steps[end - 1].offset >= edges[self->bin + 1])
+        end--;
+      follow_in_bin (self, steps + at, end - at);
+    }
 }
 
 static gboolean
 sweep_bins (const Filling *self, guint first, guint end, GError **error)
 {
   g_auto (Follower) follower;
-  GbSweep sweep = { self->needs, self->chooser->summary ? choose_for_sweep : NULL, NULL,
-                    follow_steps, &follower };
+  GbSweep sweep = { *self->chooser, NULL, follow_steps, &follower };
 
   follower_init (&follower, self, first);
   sweep.levels = follower.levels;
@@ -198,7 +282,7 @@ fill_blocks (Filling *self, GbReader *reader, GError **error)
   GbLevels levels = { 0 };
   guint first, end;
 
-  if (self->chooser->summary == NULL && gb_plan_lists_all (self->plan)
+  if (self->chooser->choose == NULL && gb_plan_lists_all (self->plan)
       && !gb_reader_read_levels (reader, self->plan->table->layer, &levels, error))
     return FALSE;
   if (levels.n_bins == 0 || series->step >> levels.shift == 0
@@ -274,8 +358,8 @@ static gboolean
 fill_events (Filling *self, GError **error)
 {
   GbSeries *series = self->series;
-  gboolean done = gb_scan (self->plan, self->needs | GB_PART_BIT (GB_PART_START), count_events,
-                           self, self->cancellable, error);
+  gboolean done = gb_scan (self->plan, self->chooser->needs | GB_PART_BIT (GB_PART_START),
+                           count_events, self, self->cancellable, error);
 
   for (guint worker = 0; worker < GB_MAX_WORKERS; worker++)
     {
@@ -382,7 +466,8 @@ read_gauge (const GbRows *rows, guint worker, gpointer user_data)
 static gboolean
 fill_gauge (Filling *self, GError **error)
 {
-  guint needs = self->needs | GB_PART_BIT (GB_PART_SIZE) | GB_NEED_START_TIMES | GB_SCAN_DROPPED;
+  guint needs =
+      self->chooser->needs | GB_PART_BIT (GB_PART_SIZE) | GB_NEED_START_TIMES | GB_SCAN_DROPPED;
   g_autoptr (GArray) readings = gb_array_new_numbered (sizeof (Reading));
   g_autoptr (GbIntern) index = gb_intern_new (readings, offsetof (Reading, line));
   g_autoptr (GArray) tasks = gb_scan_list_tasks (self->plan, needs);
@@ -390,8 +475,8 @@ fill_gauge (Filling *self, GError **error)
   Gauge gauge = { .readings = readings, .index = index };
   gboolean done = TRUE;
 
-  if (self->chooser->measure != NULL)
-    gauge.measure = gb_getter_make (self->plan->trace, gb_column_info (self->chooser->measure));
+  if (self->measure != NULL)
+    gauge.measure = gb_getter_make (self->plan->trace, gb_column_info (self->measure));
   follower_init (&gauge.follower, self, 0);
   for (guint i = 0; done && i < tasks->len; i++)
     done = !g_cancellable_set_error_if_cancelled (self->cancellable, error)
@@ -403,18 +488,14 @@ fill_gauge (Filling *self, GError **error)
 }
 
 gboolean
-gb_bins_fill (GbSeries *series, const GbPlan *plan, GbRange range, const GbLineChooser *chooser,
-              GCancellable *cancellable, GError **error)
+gb_bins_fill (GbSeries *series, const GbPlan *plan, GbRange range, const GbChooser *chooser,
+              const GbColumn *measure, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbReader) reader = gb_reader_new (plan->store);
   g_autofree GbTick *edges = g_new0 (GbTick, series->n_bins + 1);
-  Filling filling = { series,
-                      plan,
-                      chooser,
-                      cancellable,
-                      edges,
-                      MAX (series->n_lines, 1),
-                      chooser->summary ? gb_fact_layout_get_needs (&chooser->summary->layout) : 0 };
+  Filling filling = {
+    series, plan, chooser, measure, cancellable, edges, MAX (series->n_lines, 1)
+  };
 
   for (guint i = 0; i < series->n_bins; i++)
     edges[i] = MAX (series->origin + i * series->step, range.from);

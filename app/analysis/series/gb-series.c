@@ -160,6 +160,7 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
   g_autoptr (GPtrArray) candidates = nodes ? list_candidates (nodes) : NULL;
   g_autofree guint32 *by_fact = NULL;
   g_autofree GbPair *order = NULL;
+  g_autoptr (GbFactChooser) chooser = NULL;
   const GbSummary *summary;
 
   if (nodes == NULL
@@ -178,10 +179,9 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
         add_line (self, new_line (self, g_strdup (_ ("Other")), NULL));
       gb_summary_assign (summary, node->slices[0], MIN (i, max_lines), by_fact);
     }
-  if (!gb_bins_fill (self, summary->plan, range,
-                     &(GbLineChooser){ candidates->len > 1 ? summary : NULL, by_fact,
-                                       choose_measure (trace, view) },
-                     cancellable, error))
+  chooser = candidates->len > 1 ? gb_fact_chooser_new (summary, by_fact) : NULL;
+  if (!gb_bins_fill (self, summary->plan, range, chooser ? &chooser->chooser : &(GbChooser){ 0 },
+                     choose_measure (trace, view), cancellable, error))
     return FALSE;
   if (!self->is_additive)
     outline (self);
@@ -228,9 +228,8 @@ gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines
   if (max_lines > 0)
     add_line (self, new_line (self, g_strdup (_ (view->table->title)), NULL));
   if (!(plan = gb_plan_new (trace, view->table->has_sums ? &simpler : view, &simpler.range, error))
-      || !gb_bins_fill (self, plan, range,
-                        &(GbLineChooser){ .measure = choose_measure (trace, view) }, cancellable,
-                        error))
+      || !gb_bins_fill (self, plan, range, &(GbChooser){ 0 }, choose_measure (trace, view),
+                        cancellable, error))
     return NULL;
   return g_steal_pointer (&self);
 }

@@ -20,8 +20,18 @@ void gb_encoder_free (GbEncoder *self);
 GbBatch *gb_encoder_take_batch (GbEncoder *self);
 
 /* Takes @batch, to be written as @chunk, of which only kind, layer, tier and shift need be set.
- * Other kinds than rows use the first columns.  Waits while the thread is far behind. */
+ * Other kinds than rows use the first columns, and steps are guint16s.  Waits while the thread is
+ * far behind. */
 void gb_encoder_submit (GbEncoder *self, GbChunk chunk, GbBatch *batch);
+
+/* Submits @records, from index 1, as chunks with a column for each of their 32-bit fields. */
+void gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records);
+
+/* The GbChunks of the layer's rows, and the first columns of a chunk as they are stored.  Both wait
+ * for all that was submitted. */
+GArray *gb_encoder_list_rows (GbEncoder *self, GbLayer layer);
+gboolean gb_encoder_read_back (GbEncoder *self, const GbChunk *chunk, guint n_columns,
+                               GbBatch *batch);
 
 /* FALSE once a write has failed. */
 gboolean gb_encoder_check (GbEncoder *self, GError **error);

@@ -86,7 +86,9 @@ write_chunk (GbEncoder *self, GbChunk *chunk, guint64 *const *columns, guint n_c
     {
       guint64 id = self->next_blob++;
       const GByteArray *blob =
-          gb_codec_encode (self->codec, id, columns[i], chunk->n_rows, deltas >> i & 1);
+          chunk->kind == GB_CHUNK_OF_STEPS
+              ? gb_codec_encode_short (self->codec, id, (guint16 *) columns[i], chunk->n_rows)
+              : gb_codec_encode (self->codec, id, columns[i], chunk->n_rows, deltas >> i & 1);
 
       note_outcome (self, gb_schema_write_blob (self->db, id, blob, &error), &error);
     }
@@ -188,6 +190,11 @@ write_rows (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
 static void
 write_job (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
 {
+  static const guint8 deltas[GB_N_CHUNK_KINDS] = {
+    [GB_CHUNK_OF_CLOCK] = 3,   [GB_CHUNK_OF_LEVELS] = 3, [GB_CHUNK_OF_KEYS] = 1 << 2,
+    [GB_CHUNK_OF_AMOUNTS] = 1, [GB_CHUNK_OF_KIN] = 3,    [GB_CHUNK_OF_BINS] = 1,
+  };
+
   chunk->n_rows = batch->n_rows;
   if (chunk->kind == GB_CHUNK_OF_ROWS || chunk->kind == GB_CHUNK_OF_CLOCK)
     {
@@ -197,12 +204,9 @@ write_job (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
 
   if (chunk->kind == GB_CHUNK_OF_ROWS)
     write_rows (self, chunk, batch);
-  else if (chunk->kind == GB_CHUNK_OF_AMOUNTS)
-    write_chunk (self, chunk, batch->parts, 4, 1);
-  else if (chunk->kind == GB_CHUNK_OF_KEYS)
-    write_chunk (self, chunk, batch->parts, 4, 1 << 2);
   else
-    write_chunk (self, chunk, batch->parts, 2, chunk->kind == GB_CHUNK_OF_STACKS ? 0 : 3);
+    write_chunk (self, chunk, batch->parts, gb_chunk_count_columns (chunk->kind),
+                 deltas[chunk->kind]);
 }
 
 static gpointer
@@ -355,9 +359,8 @@ gb_encoder_check (GbEncoder *self, GError **error)
   return failure == NULL;
 }
 
-/* Submits @records, from index 1, as chunks with a column for each of their 32-bit fields. */
-static void
-submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
+void
+gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
 {
   guint n_fields = g_array_get_element_size (records) / sizeof (guint32);
   const guint32 *fields = (const guint32 *) records->data;
@@ -374,6 +377,39 @@ submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
         batch->parts[0][i] = first + i - batch->parts[0][i];
       gb_encoder_submit (self, (GbChunk){ .kind = kind }, batch);
     }
+}
+
+GArray *
+gb_encoder_list_rows (GbEncoder *self, GbLayer layer)
+{
+  GArray *list = g_array_new (FALSE, FALSE, sizeof (GbChunk));
+
+  wait_for_thread (self);
+  for (guint i = 1; i < self->chunks->len; i++)
+    {
+      const GbChunk *chunk = &g_array_index (self->chunks, GbChunk, i);
+
+      if (chunk->kind == GB_CHUNK_OF_ROWS && chunk->layer == layer)
+        g_array_append_vals (list, chunk, 1);
+    }
+  return list;
+}
+
+gboolean
+gb_encoder_read_back (GbEncoder *self, const GbChunk *chunk, guint n_columns, GbBatch *batch)
+{
+  g_autoptr (GByteArray) blob = g_byte_array_new ();
+  GError *error = NULL;
+
+  wait_for_thread (self);
+  for (guint i = 0; i < n_columns && self->db != NULL && self->error == NULL; i++)
+    note_outcome (self,
+                  gb_schema_read_blob (self->db, chunk->first_blob + i, blob, &error)
+                      && (gb_codec_decode (self->codec, chunk->first_blob + i, blob,
+                                           batch->parts[i], chunk->n_rows)
+                          || gb_schema_damaged (&error, _ ("a checksum is wrong"))),
+                  &error);
+  return self->db != NULL && self->error == NULL;
 }
 
 /* ---- A growing file */
@@ -445,22 +481,6 @@ gb_encoder_close_groups (GbEncoder *self)
   return self->next_blob;
 }
 
-static gboolean
-read_clock (GbEncoder *self, const GbChunk *chunk, GbBatch *batch)
-{
-  g_autoptr (GByteArray) blob = g_byte_array_new ();
-  GError *error = NULL;
-
-  for (guint i = 0; i < 2 && self->error == NULL; i++)
-    note_outcome (self,
-                  gb_schema_read_blob (self->db, chunk->first_blob + i, blob, &error)
-                      && (gb_codec_decode (self->codec, chunk->first_blob + i, blob,
-                                           batch->parts[i], chunk->n_rows)
-                          || gb_schema_damaged (&error, _ ("a checksum is wrong"))),
-                  &error);
-  return self->error == NULL;
-}
-
 static void
 keep_reading (GbEncoder *self, GbBatch *kept, GbPair reading, gboolean is_last)
 {
@@ -482,7 +502,8 @@ thin_clock (GbEncoder *self, GArray *chunks, const GArray *starts)
   guint at = 0;
 
   g_array_sort (chunks, gb_chunk_compare_starts);
-  for (guint i = 0; i < chunks->len && read_clock (self, &g_array_index (chunks, GbChunk, i), old);
+  for (guint i = 0;
+       i < chunks->len && gb_encoder_read_back (self, &g_array_index (chunks, GbChunk, i), 2, old);
        i++)
     for (guint row = i == 0; row < g_array_index (chunks, GbChunk, i).n_rows; row++)
       {
@@ -531,9 +552,9 @@ gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *ex
   g_autoptr (GArray) extents = gb_array_new_numbered (sizeof *extent);
   GbContents contents = { *catalog, self->chunks, g_array_append_vals (extents, extent, 1) };
 
-  submit_records (self, GB_CHUNK_OF_STACKS, catalog->stacks);
-  submit_records (self, GB_CHUNK_OF_KEYS, catalog->keys);
-  submit_records (self, GB_CHUNK_OF_AMOUNTS, catalog->amounts);
+  gb_encoder_submit_records (self, GB_CHUNK_OF_STACKS, catalog->stacks);
+  gb_encoder_submit_records (self, GB_CHUNK_OF_KEYS, catalog->keys);
+  gb_encoder_submit_records (self, GB_CHUNK_OF_AMOUNTS, catalog->amounts);
   stop_thread (self);
   if (!self->is_head)
     write_all_totals (self, FALSE);

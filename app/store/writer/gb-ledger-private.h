@@ -6,8 +6,12 @@
  */
 #pragma once
 
+#include "base/containers/gb-intern.h"
 #include "base/gb-state.h"
-#include "store/writer/gb-encoder-private.h"
+#include "store/writer/gb-taper-private.h"
+
+/* A shorter trace is swept quickly enough from its rows, and is spared the cost of tapes. */
+#define GB_FIRST_TAPED_TICK ((GbTick) 1 << 25)
 
 typedef struct
 {
@@ -25,6 +29,11 @@ typedef struct
   GbBatch *batches[GB_N_LAYERS][GB_N_TIERS];
   guint64 bytes;
   guint64 n_refused;
+
+  GbTick *bin_ticks;            /* the first of each bin; NULL once there can be no tapes */
+  GbTaper *tapers[GB_N_LAYERS]; /* or NULL */
+  GArray *rekeys;               /* pairs of guint32, from index 1; NULL without tapes */
+  GbIntern *rekey_index;
 
   GbTick next_tick;
   gint64 time;
@@ -64,6 +73,13 @@ gboolean gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **er
 /* Makes @self a copy of @other that writes to @encoder, which it takes. */
 void gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *encoder);
 
+/* Only a ledger that sees every block from its start, and forgets none, can write tapes and
+ * the ticks of its bins. */
+void gb_ledger_drop_tapes (GbLedger *self);
+
+/* A live block of a layer that is paired by address changes its key. */
+void gb_ledger_note_rekey (GbLedger *self, guint32 from, guint32 to);
+
 /* Submits every batch, full or not. */
 void gb_ledger_flush (GbLedger *self);
 
@@ -76,6 +92,7 @@ void gb_ledger_begin_exit (GbLedger *self);
 void gb_ledger_end_exit (GbLedger *self);
 void gb_ledger_extend (GbLedger *self);
 
+void gb_ledger_begin_tapes (GbLedger *self);
 void gb_ledger_advance_clock (GbLedger *self);
 void gb_ledger_submit (GbLedger *self, GbLayer layer, GbTier tier);
 
@@ -84,6 +101,8 @@ gb_ledger_tick (GbLedger *self)
 {
   if (self->time != self->clock_time)
     gb_ledger_advance_clock (self);
+  if (G_UNLIKELY (self->next_tick == GB_FIRST_TAPED_TICK))
+    gb_ledger_begin_tapes (self);
   return self->next_tick++;
 }
 
@@ -98,6 +117,14 @@ gb_ledger_admit (GbLedger *self, guint64 size)
     }
   self->bytes += size;
   return TRUE;
+}
+
+/* Call for each start in a layer that is paired by address.  Entering a row tapes its end. */
+G_ALWAYS_INLINE static inline void
+gb_ledger_tape (GbLedger *self, GbLayer layer, GbTick tick, guint32 key, guint64 size, guint is_end)
+{
+  if (self->tapers[layer] != NULL && !gb_taper_add (self->tapers[layer], tick, key, size, is_end))
+    g_clear_pointer (&self->tapers[layer], gb_taper_free);
 }
 
 /* A block starts.  Call after taking its tick. */
@@ -122,7 +149,10 @@ gb_ledger_enter (GbLedger *self, GbLayer layer, const GbEntry *entry)
   if (entry->end == GB_TICK_NEVER)
     tier = GB_TIER_ENDLESS;
   else
-    self->levels[layer].now -= entry->size;
+    {
+      self->levels[layer].now -= entry->size;
+      gb_ledger_tape (self, layer, entry->end, entry->key, entry->size, TRUE);
+    }
   if ((entry->flags & GB_FLAG_ENDED_BY) == GB_ENDED_EXIT)
     tier = GB_TIER_EXIT;
 

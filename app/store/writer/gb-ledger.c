@@ -5,6 +5,9 @@
  */
 #include "store/writer/gb-ledger-private.h"
 
+#include "base/containers/gb-containers.h"
+#include "store/writer/gb-past-private.h"
+
 void
 gb_ledger_add_reading (GbLedger *self, GbTick tick, gint64 time)
 {
@@ -21,9 +24,56 @@ gb_ledger_add_reading (GbLedger *self, GbTick tick, gint64 time)
 void
 gb_ledger_init (GbLedger *self, GbEncoder *encoder)
 {
-  *self = (GbLedger){ .encoder = encoder };
+  *self = (GbLedger){ .encoder = encoder, .bin_ticks = g_new0 (GbTick, GB_LEVEL_BINS + 1) };
   gb_ledger_add_reading (self, self->next_tick, self->time);
   self->next_tick = 1;
+}
+
+void
+gb_ledger_begin_tapes (GbLedger *self)
+{
+  if (self->bin_ticks == NULL)
+    return;
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    if (GB_LAYER_HAS_BLOCK_EVENTS (layer))
+      self->tapers[layer] = gb_taper_new (self->encoder, layer, self->next_tick);
+  self->rekeys = gb_array_new_numbered (2 * sizeof (guint32));
+  self->rekey_index = gb_intern_new (self->rekeys, 2 * sizeof (guint32));
+}
+
+void
+gb_ledger_drop_tapes (GbLedger *self)
+{
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    g_clear_pointer (&self->tapers[layer], gb_taper_free);
+  g_clear_pointer (&self->bin_ticks, g_free);
+  g_clear_pointer (&self->rekey_index, gb_intern_free);
+  g_clear_pointer (&self->rekeys, g_array_unref);
+}
+
+void
+gb_ledger_note_rekey (GbLedger *self, guint32 from, guint32 to)
+{
+  if (from != to && self->rekeys != NULL)
+    gb_intern_add (self->rekey_index, (guint32[]){ from, to });
+}
+
+static void
+finish_tapes (GbLedger *self)
+{
+  gboolean has_any = FALSE;
+
+  for (guint layer = 0; layer < GB_N_LAYERS; layer++)
+    if (self->tapers[layer] != NULL && self->tapers[layer]->n_steps_written > 0)
+      {
+        gb_taper_flush (self->tapers[layer]);
+        if (!gb_tape_past (self->encoder, layer, GB_FIRST_TAPED_TICK))
+          continue;
+        gb_taper_seal (self->tapers[layer]);
+        has_any = TRUE;
+      }
+  if (has_any)
+    gb_encoder_submit_records (self->encoder, GB_CHUNK_OF_KIN, self->rekeys);
 }
 
 static GbBatch *
@@ -45,6 +95,10 @@ gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *encoder)
 {
   *self = *other;
   self->encoder = encoder;
+  memset (self->tapers, 0, sizeof self->tapers);
+  self->bin_ticks = NULL;
+  self->rekeys = NULL;
+  self->rekey_index = NULL;
   self->clock = copy_batch (self, other->clock, 2);
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
     {
@@ -107,6 +161,7 @@ gb_ledger_clear (GbLedger *self)
       g_free (self->levels[layer].lasts);
     }
   g_clear_pointer (&self->clock, gb_batch_free);
+  gb_ledger_drop_tapes (self);
   gb_encoder_free (self->encoder);
 }
 
@@ -129,6 +184,8 @@ close_bins (GbLedger *self, guint bin)
           level->lasts[i] = level->high = level->now;
         }
     }
+  for (guint i = self->bin + 1; self->bin_ticks != NULL && i <= bin; i++)
+    self->bin_ticks[i] = self->next_tick;
   self->bin = bin;
 }
 
@@ -146,6 +203,8 @@ move_to_bin_of (GbLedger *self, gint64 time)
             level->highs[i] = MAX (level->highs[2 * i], level->highs[2 * i + 1]);
             level->lasts[i] = level->lasts[2 * i + 1];
           }
+      for (gsize i = 0; self->bin_ticks != NULL && i <= GB_LEVEL_BINS / 2; i++)
+        self->bin_ticks[i] = self->bin_ticks[2 * i];
       self->bin = GB_LEVEL_BINS / 2;
       self->shift++;
     }
@@ -201,6 +260,15 @@ submit_levels (GbLedger *self, const GbExtent *extent)
   close_bins (self, self->bin + 1);
   n_bins = ((extent->duration - 1) >> self->shift) + 1;
 
+  /* They spare a graph the reading of a long clock. */
+  if (self->bin_ticks != NULL && extent->n_ticks > GB_CHUNK_ROWS)
+    {
+      GbBatch *batch = gb_encoder_take_batch (self->encoder);
+
+      memcpy (batch->parts[0], self->bin_ticks, (batch->n_rows = n_bins) * sizeof (GbTick));
+      gb_encoder_submit (self->encoder, (GbChunk){ .kind = GB_CHUNK_OF_BINS, .shift = self->shift },
+                         batch);
+    }
   for (guint layer = 0; layer < G_N_ELEMENTS (self->levels); layer++)
     {
       GbLevel *level = &self->levels[layer];
@@ -251,6 +319,7 @@ gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **error)
   extent.end_tick = MAX (extent.end_tick, extent.kept_tick);
   extent.duration = MAX (extent.duration, extent.kept_from);
   gb_ledger_flush (self);
+  finish_tapes (self);
   submit_levels (self, &extent);
   return gb_encoder_finish (self->encoder, catalog, &extent, error);
 }

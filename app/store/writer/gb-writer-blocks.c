@@ -38,11 +38,18 @@ silence (GbWriter *self, guint32 key)
   return cache->silent;
 }
 
+static void
+rekey (GbWriter *self, GbBlock *block, guint32 key)
+{
+  gb_ledger_note_rekey (&self->ledger, block->key, key);
+  block->key = key;
+}
+
 static inline GbBlock *
 update_key (GbWriter *self, const GbSpace *space, GbBlock *block)
 {
   if (G_UNLIKELY (block->start < space->inherited_before))
-    block->key = gb_writer_inherit_key (self, block->key, space->heir);
+    rekey (self, block, gb_writer_inherit_key (self, block->key, space->heir));
   return block;
 }
 
@@ -77,6 +84,7 @@ alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 ad
     }
   space->newest = address;
   gb_ledger_raise (&self->ledger, layer, size);
+  gb_ledger_tape (&self->ledger, layer, block.start, key, size, FALSE);
 }
 
 void
@@ -193,7 +201,8 @@ end_block (const GbBlock *block, gpointer data)
 
   update_key (self->ending->writer, self->space, &copy);
   if (self->space->verdicts != NULL && copy.start < self->space->judged_before)
-    copy.key = gb_writer_judge_key (self->ending->writer, self->space, &copy);
+    rekey (self->ending->writer, &copy,
+           gb_writer_judge_key (self->ending->writer, self->space, &copy));
   gb_ending_add (self->ending, &copy, 0);
 }
 
@@ -234,6 +243,7 @@ gb_writer_open_block (GbWriter *self, GbBlock *block)
     return FALSE;
   block->start = gb_ledger_tick (&self->ledger);
   gb_ledger_raise (&self->ledger, GB_LAYER_HEAP, block->size);
+  gb_ledger_tape (&self->ledger, GB_LAYER_HEAP, block->start, block->key, block->size, FALSE);
   return TRUE;
 }
 

@@ -251,6 +251,7 @@ resume (GbWriter *self, GBytes *head, int fd, GbState *state, GCancellable *canc
   g_autoptr (GbStore) store = NULL;
   GbState again = *state;
 
+  gb_ledger_drop_tapes (&self->ledger);
   pass_strings (strings, &again);
   pass_strings (self->catalog->strings, state);
   if ((store = gb_store_open_head_with (head, fd, strings, error)) == NULL)

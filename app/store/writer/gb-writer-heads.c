@@ -109,6 +109,7 @@ gb_writer_forget (GbWriter *self, gint64 time)
   const GbEpoch *last;
   guint n = 0;
 
+  gb_ledger_drop_tapes (ledger);
   gb_ledger_flush (ledger);
   epoch.blob = gb_encoder_close_groups (ledger->encoder);
   g_ptr_array_add (self->epochs, g_memdup2 (&epoch, sizeof epoch));

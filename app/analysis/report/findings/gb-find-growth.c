@@ -1,13 +1,15 @@
 /* gb-find-growth.c: the sites that keep growing through the run.
  *
  * One pass reads each site's level at a few moments.  It skips the chunks that lie between two of
- * them, which in a long trace is nearly all.
+ * them, and where long lives leave few such chunks, it reads the tape instead.
  */
 #include "analysis/report/findings/gb-topics-private.h"
 #include "analysis/report/findings/gb-trend-private.h"
+#include "analysis/scan/gb-playback-internal.h"
 #include "analysis/scan/gb-scan-internal.h"
 #include "analysis/trace/gb-blame-internal.h"
 #include "base/containers/gb-containers.h"
+#include "base/gb-effort.h"
 #include "store/gb-clock.h"
 
 #define NEEDS (GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_END) | GB_PART_BIT (GB_PART_SIZE))
@@ -78,6 +80,15 @@ take_rows (const GbRows *rows, guint worker, gpointer data)
     }
 }
 
+static void
+take_steps (guint zone, const GbRows *rows, const guint64 *const counts[2], gpointer self)
+{
+  for (guint i = 0; i < rows->n; i++)
+    if (counts[0][i] != counts[1][i])
+      get_site (self, rows->keys[i])->levels[zone] +=
+          (gint64) rows->sizes[i] * ((gint64) counts[0][i] - (gint64) counts[1][i]);
+}
+
 /* The run lasts until its last exit: a program that idles before it has stopped growing. */
 static gboolean
 choose_moments (Readings *self, const GbPlan *plan, GError **error)
@@ -98,20 +109,44 @@ choose_moments (Readings *self, const GbPlan *plan, GError **error)
   return gb_clock_find_edges (reader, self->times, self->ticks, GB_N_READINGS, error);
 }
 
+/* Whether a reading lies within the bounds of @chunk, which it takes in hand. */
+static gboolean
+spans_reading (Readings *self, const GbChunk *chunk)
+{
+  self->first = find_reading (self, 0, GB_N_READINGS, chunk->min_start);
+  self->last = find_reading (self, 0, GB_N_READINGS, chunk->max_end);
+  return self->first < self->last;
+}
+
+static gboolean
+prefers_tape (Readings *self, const GbPlan *plan, const GArray *tasks)
+{
+  guint64 cost = 0;
+
+  for (guint i = 0; i < tasks->len; i++)
+    if (spans_reading (self, g_array_index (tasks, GbScanTask, i).chunk))
+      cost += 4 * (guint64) g_array_index (tasks, GbScanTask, i).chunk->n_rows;
+  return gb_playback_can_serve (plan)
+         && gb_playback_guess_cost (plan, self->ticks, GB_N_READINGS) < cost;
+}
+
 static gboolean
 read_levels (Readings *self, const GbPlan *plan, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GArray) tasks = gb_scan_list_tasks (plan, NEEDS);
   g_autoptr (GbScanner) scanner = gb_scanner_new (plan, NEEDS);
+  g_auto (GbEffort) effort = gb_effort_begin (tasks->len);
 
+  if (prefers_tape (self, plan, tasks))
+    return gb_playback_count (plan, self->ticks, GB_N_READINGS, take_steps, self, cancellable,
+                              error);
   for (guint i = 0; i < tasks->len; i++)
     {
       const GbScanTask *task = &g_array_index (tasks, GbScanTask, i);
 
-      self->first = find_reading (self, 0, GB_N_READINGS, task->chunk->min_start);
-      self->last = find_reading (self, 0, GB_N_READINGS, task->chunk->max_end);
+      gb_effort_reach (&effort, i);
       if (g_cancellable_set_error_if_cancelled (cancellable, error)
-          || (self->first < self->last
+          || (spans_reading (self, task->chunk)
               && !gb_scanner_read (scanner, task, take_rows, 0, self, error)))
         return FALSE;
     }

@@ -1,0 +1,108 @@
+/* gb-past.c: the part of a tape that comes before the trace proved long enough for one.
+ *
+ * The rows are read back for one window of ticks at a time, and each step is put at its tick.
+ */
+#include "store/writer/gb-past-private.h"
+
+#include "base/containers/gb-memory.h"
+#include "base/containers/gb-sort.h"
+
+#define WINDOW ((GbTick) 1 << 22)
+#define SIZE_SHIFT 34
+#define IS_THERE ((guint64) 1 << 33)
+#define IS_END ((guint64) 1 << 32)
+
+typedef struct
+{
+  GbTick from;
+  GbTick length;
+  guint64 *words; /* for each tick: size, IS_THERE, IS_END and key; or 0 */
+  GArray *others; /* GbPairs for steps that share a tick or are large: offset and flags, and size */
+} Window;
+
+static inline void
+put (Window *self, GbTick tick, guint64 key, guint64 size)
+{
+  GbTick offset = tick - self->from;
+
+  if (offset >= self->length)
+    return;
+  if (G_LIKELY (self->words[offset] == 0 && size >> (64 - SIZE_SHIFT) == 0))
+    self->words[offset] = size << SIZE_SHIFT | IS_THERE | key;
+  else
+    g_array_append_vals (self->others, &(GbPair){ offset << SIZE_SHIFT | key, size }, 1);
+}
+
+static gboolean
+fill (Window *self, GbEncoder *encoder, const GArray *chunks, GbBatch *batch)
+{
+  guint64 *const *parts = batch->parts;
+
+  memset (self->words, 0, self->length * sizeof *self->words);
+  g_array_set_size (self->others, 0);
+  for (guint i = 0; i < chunks->len; i++)
+    {
+      const GbChunk *chunk = &g_array_index (chunks, GbChunk, i);
+      gboolean has_ends =
+          chunk->max_end >= self->from && chunk->min_end < self->from + self->length;
+
+      if (!has_ends
+          && (chunk->max_start < self->from || chunk->min_start >= self->from + self->length))
+        continue;
+      if (!gb_encoder_read_back (encoder, chunk, GB_PART_SIZE + 1, batch))
+        return FALSE;
+      for (guint row = 0; row < chunk->n_rows; row++)
+        {
+          GbTick start = parts[GB_PART_START][row], end = parts[GB_PART_END][row];
+
+          put (self, chunk->tier <= GB_TIER_LONG ? end - start : start, parts[GB_PART_KEY][row],
+               parts[GB_PART_SIZE][row]);
+          put (self, end, IS_END | parts[GB_PART_KEY][row], parts[GB_PART_SIZE][row]);
+        }
+    }
+  gb_sort_pairs ((GbPair *) self->others->data, self->others->len);
+  return TRUE;
+}
+
+static gboolean
+play (const Window *self, GbTaper *taper)
+{
+  const GbPair *others = (const GbPair *) self->others->data;
+  gboolean goes_on = TRUE;
+  guint at = 0;
+
+  for (GbTick offset = 0; goes_on && offset < self->length; offset++)
+    {
+      guint64 word = self->words[offset];
+
+      if (word != 0)
+        goes_on = gb_taper_add (taper, self->from + offset, word, word >> SIZE_SHIFT,
+                                (word & IS_END) != 0);
+      for (; goes_on && at < self->others->len && others[at].key >> SIZE_SHIFT == offset; at++)
+        goes_on = gb_taper_add (taper, self->from + offset, others[at].key, others[at].value,
+                                (others[at].key & IS_END) != 0);
+    }
+  return goes_on;
+}
+
+gboolean
+gb_tape_past (GbEncoder *encoder, GbLayer layer, GbTick end)
+{
+  g_autoptr (GArray) chunks = gb_encoder_list_rows (encoder, layer);
+  g_autoptr (GArray) others = g_array_new (FALSE, FALSE, sizeof (GbPair));
+  g_autofree guint64 *words = gb_new_large (guint64, WINDOW);
+  g_autoptr (GbBatch) batch = gb_batch_new ();
+  GbTaper *taper = gb_taper_new (encoder, layer, 0);
+  gboolean goes_on = TRUE;
+
+  for (GbTick from = 0; goes_on && from < end; from += WINDOW)
+    {
+      Window window = { from, MIN (WINDOW, end - from), words, others };
+
+      goes_on = fill (&window, encoder, chunks, batch) && play (&window, taper);
+    }
+  if (goes_on)
+    gb_taper_flush (taper);
+  gb_taper_free (taper);
+  return goes_on;
+}
