@@ -24,6 +24,7 @@ sources = files(
   'report/findings/gb-find-problems.c',
   'report/findings/gb-find-profile.c',
   'report/findings/gb-find-resident.c',
+  'report/findings/gb-find-runtimes.c',
   'report/findings/gb-finding.c',
   'report/findings/gb-findings.c',
   'report/findings/gb-inquest.c',

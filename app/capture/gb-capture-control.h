@@ -45,6 +45,26 @@ typedef enum
 #define GB_BUFFER_FULL 1u
 #define GB_MEMBER_EXPECTED UINT32_MAX /* as `process`: a child that has not joined yet */
 
+#define GB_LEFTOVER_TAIL 256
+
+/* What /tmp/perf-PID.map was as a process joined, and so before it could write there. */
+typedef struct
+{
+  uint64_t size; /* 0 if there was none */
+  uint64_t time; /* of its last change, in nanoseconds of real time */
+  uint64_t hash; /* of its last GB_LEFTOVER_TAIL bytes */
+} GbLeftoverMap;
+
+static inline uint64_t
+gb_leftover_hash (const unsigned char *bytes, long length)
+{
+  uint64_t hash = 0;
+
+  for (long i = 0; i < length; i++)
+    hash = (hash ^ bytes[i]) * 0x100000001b3u;
+  return hash;
+}
+
 /* A running process.  It takes a free entry by setting `process`, and sets `pid` last.  The
  * launcher clears the entry when the process has gone. */
 typedef struct
@@ -54,6 +74,7 @@ typedef struct
   uint32_t inner_pid;     /* as the process does */
   uint32_t pid_namespace; /* the inode of its own, or 0 if that is unknown */
   uint64_t own_resident;  /* bytes of its resident size that are the recorder's */
+  GbLeftoverMap leftover;
 } GbMember;
 
 /* This takes the place of an extent's first buffer. */

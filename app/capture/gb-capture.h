@@ -140,6 +140,8 @@ typedef enum
   GB_SIDE_GAP,           /* since version 2: a GbSideGap, then a sentence for the user */
   GB_SIDE_EXEC,          /* since version 2: a GbSideExec, then the typed program */
   GB_SIDE_MARK,          /* since version 2: its name */
+  GB_SIDE_CODE, /* since version 2: a process's number in 64 bits, then whole lines of its perf map
+                 */
   /* Each of these starts 256 kinds, whose contents their writers define. */
   GB_SIDE_SNAPSHOT = 0x100,
   GB_SIDE_KERNEL = 0x200,

@@ -24,6 +24,7 @@ typedef enum
   GB_OBSTACLE_OTHER_ROOT,
   GB_OBSTACLE_SANDBOX,
   GB_OBSTACLE_ENVIRONMENT, /* too large to add to */
+  GB_OBSTACLE_STATIC_GO,
   GB_N_OBSTACLES
 } GbObstacle;
 
@@ -43,6 +44,26 @@ gb_path_names_glibc_loader (const char *path)
          && strncmp (name, "ld-musl", 7) != 0 && strncmp (name, "ld64-uClibc", 11) != 0;
 }
 
+/* Go's linker puts its build id first in a segment of notes. */
+static inline GbObstacle
+gb_obstacle_of_static (GbSystemCallFunc call, long fd, const Elf64_Ehdr *header)
+{
+  Elf64_Phdr segment;
+  char name[4];
+
+  for (unsigned i = 0; i < header->e_phnum; i++)
+    if (call (SYS_pread64, (const long[6]){ fd, (long) &segment, sizeof segment,
+                                            header->e_phoff + i * sizeof segment })
+            == sizeof segment
+        && segment.p_type == PT_NOTE
+        && call (SYS_pread64, (const long[6]){ fd, (long) name, sizeof name,
+                                               segment.p_offset + sizeof (Elf64_Nhdr) })
+               == sizeof name
+        && memcmp (name, "Go\0", sizeof name) == 0)
+      return GB_OBSTACLE_STATIC_GO;
+  return GB_OBSTACLE_STATIC;
+}
+
 static inline GbObstacle
 gb_obstacle_of_elf (GbSystemCallFunc call, long fd, const Elf64_Ehdr *header, const char *path)
 {
@@ -57,8 +78,9 @@ gb_obstacle_of_elf (GbSystemCallFunc call, long fd, const Elf64_Ehdr *header, co
         != sizeof segment)
       return GB_OBSTACLE_NONE;
   if (segment.p_type != PT_INTERP)
-    return header->e_type == ET_DYN && gb_path_names_glibc_loader (path) ? GB_OBSTACLE_NONE
-                                                                         : GB_OBSTACLE_STATIC;
+    return header->e_type == ET_DYN && gb_path_names_glibc_loader (path)
+               ? GB_OBSTACLE_NONE
+               : gb_obstacle_of_static (call, fd, header);
   call (SYS_pread64, (const long[6]){ fd, (long) loader, sizeof loader - 1, segment.p_offset });
   return strstr (loader, "musl") != NULL || strstr (loader, "uClibc") != NULL
              ? GB_OBSTACLE_OTHER_LIBC

@@ -1,5 +1,6 @@
 sources = files(
   'capture/gb-capture-areas.c',
+  'capture/gb-capture-code.c',
   'capture/gb-capture-frames.c',
   'capture/gb-capture-gaps.c',
   'capture/gb-capture-holders.c',
@@ -15,6 +16,7 @@ sources = files(
   'capture/gb-capture-stacks.c',
   'capture/gb-capture-stream.c',
   'capture/gb-capture-timeline.c',
+  'capture/gb-code-name.c',
   'capture/live/gb-capture-follower.c',
   'capture/live/gb-capture-watch.c',
   'etl/file/gb-etl-file.c',

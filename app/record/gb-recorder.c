@@ -10,6 +10,7 @@
 #include "record/attach/gb-attachment.h"
 #include "record/gb-companions.h"
 #include "record/gb-launch.h"
+#include "record/gb-perf-maps.h"
 #include "record/gb-roster.h"
 #include "record/plan/gb-planner.h"
 #include "record/scan/gb-scan-queue.h"
@@ -40,7 +41,8 @@ struct GbRecorder
   GbPlanner *planner;
   GbSharedFile *shared;
   GbDrain *drain;
-  GbRoster *roster;   /* NULL until the program is started */
+  GbRoster *roster; /* NULL until the program is started */
+  GbPerfMaps *perf_maps;
   GbScanQueue *scans; /* NULL if there are no scans */
   GbControl *control;
   GArray *companions; /* GbCompanion, zero-terminated */
@@ -175,6 +177,7 @@ gb_recorder_free (GbRecorder *self)
   gb_attachment_free (self->attachment);
   gb_planner_free (self->planner);
   gb_roster_free (self->roster);
+  g_clear_pointer (&self->perf_maps, gb_perf_maps_free);
   gb_drain_free (self->drain);
   gb_shared_file_free (self->shared);
   g_array_unref (self->companions);
@@ -387,6 +390,8 @@ serve_snapshot (GbRecorder *self, GbPetition *petition)
 {
   gboolean is_exit = petition->kind == GB_PETITION_EXIT;
 
+  if (is_exit)
+    gb_perf_maps_look_again (self->perf_maps, petition->header.process);
   if (!is_exit || self->options.resident)
     take_snapshot (self, petition);
   if (self->scans == NULL || !(is_exit || self->options.holders) || is_closing (self))
@@ -472,6 +477,7 @@ answer_readers (GbRecorder *self)
 
   time = gb_capture_now ();
   gb_roster_update (self->roster);
+  gb_perf_maps_poll (self->perf_maps);
   gb_drain_log_clock (self->drain);
   if (!gb_capture_file_flush (self->context.file, NULL))
     return;
@@ -485,6 +491,7 @@ static void
 tick (GbRecorder *self, guint64 now)
 {
   self->next_tick = now + TICK;
+  gb_perf_maps_poll (self->perf_maps);
   if (now >= self->next_watch)
     watch (self, now);
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
@@ -646,6 +653,7 @@ finish (GbRecorder *self)
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
     if (it->class->finish != NULL)
       it->class->finish (it->self, &self->context);
+  gb_perf_maps_finish (self->perf_maps);
   explain_gaps (self);
   if (self->exit_status >= 0)
     {
@@ -694,6 +702,8 @@ start (GbRecorder *self, GError **error)
   if (self->context.pid == 0)
     return FALSE;
   self->roster = gb_roster_new (self->shared, self->drain);
+  self->perf_maps = gb_perf_maps_new (self->context.file);
+  gb_roster_listen (self->roster, gb_perf_maps_hear, self->perf_maps);
   for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
     if (it->class->start != NULL && !it->class->start (it->self, &self->context, error))
       return FALSE;

@@ -30,6 +30,8 @@ struct GbRoster
   GArray *seats;
   GHashTable *by_pid; /* to one more than the seat's index */
   guint n_watched;
+  GbRosterFunc listener;
+  gpointer user_data;
 };
 
 #define get_seat(self, index) (&g_array_index ((self)->seats, Seat, index))
@@ -65,6 +67,13 @@ gb_roster_free (GbRoster *self)
   g_free (self);
 }
 
+void
+gb_roster_listen (GbRoster *self, GbRosterFunc func, gpointer user_data)
+{
+  self->listener = func;
+  self->user_data = user_data;
+}
+
 static void
 log_process (GbRoster *self, GbSideKind kind, guint64 time, guint32 process, guint64 value)
 {
@@ -87,6 +96,8 @@ retire (GbRoster *self, Seat *seat, guint64 time)
 {
   if (seat->process != GB_MEMBER_EXPECTED)
     {
+      if (self->listener != NULL)
+        self->listener (seat->process, seat->pid, NULL, self->user_data);
       log_process (self, GB_SIDE_EXIT, time, seat->process, 0);
       gb_drain_reclaim (self->drain, seat->process);
     }
@@ -123,6 +134,8 @@ admit (GbRoster *self, guint index, GPid pid)
   if (seat->process == 0)
     return;
   g_hash_table_insert (self->by_pid, GINT_TO_POINTER (pid), GUINT_TO_POINTER (index + 1));
+  if (self->listener != NULL && seat->process != GB_MEMBER_EXPECTED)
+    self->listener (seat->process, pid, seat->member, self->user_data);
   if (self->n_watched == MOST_WATCHED)
     return;
   seat->watch = gb_exit_watch_add (self->exits, pid, (guint64) index << 32 | seat->serial);

@@ -8,6 +8,10 @@ typedef struct GbRoster GbRoster;
 GbRoster *gb_roster_new (GbSharedFile *shared, GbDrain *drain);
 void gb_roster_free (GbRoster *self);
 
+/* From now on, tells @func of each process that joins, and with a NULL @member, that ends. */
+typedef void (*GbRosterFunc) (guint32 number, GPid pid, const GbMember *member, gpointer user_data);
+void gb_roster_listen (GbRoster *self, GbRosterFunc func, gpointer user_data);
+
 /* Notes those that have come, and logs the end of those that have gone.  TRUE if the table of
  * members is nearly full. */
 gboolean gb_roster_update (GbRoster *self);

@@ -12,6 +12,7 @@ sources = files(
   'gb-launch.c',
   'gb-library.c',
   'gb-outer-pid.c',
+  'gb-perf-maps.c',
   'gb-recorder.c',
   'gb-roster.c',
   'gb-shared-file.c',

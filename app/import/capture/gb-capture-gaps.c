@@ -257,6 +257,9 @@ describe_obstacle (GbObstacle obstacle)
   static const char *const causes[GB_N_OBSTACLES] = {
     [GB_OBSTACLE_STATIC] = N_ ("it is statically linked, and the recorder enters a program through "
                                "the dynamic loader. Link it dynamically"),
+    [GB_OBSTACLE_STATIC_GO] =
+        N_ ("it is a statically linked Go program, and all its memory is Go's own heap. Write a "
+            "heap profile with runtime/pprof, and open that in Goldbar"),
     [GB_OBSTACLE_32_BIT] = N_ ("it is a 32-bit program"),
     [GB_OBSTACLE_OTHER_LIBC] =
         N_ ("it uses musl or another C library, and the recorder needs glibc"),

@@ -40,7 +40,7 @@ renew_epoch (GbCaptureMaps *self)
 }
 
 GbCaptureMaps *
-gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process)
+gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process, guint32 number)
 {
   GbCaptureMaps *self = g_new0 (GbCaptureMaps, 1);
 
@@ -51,6 +51,7 @@ gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process)
   self->images = gb_range_map_new ();
   self->own = gb_range_map_new ();
   self->areas = gb_range_map_new ();
+  self->number = number;
   renew_epoch (self);
   return self;
 }
@@ -74,7 +75,7 @@ gb_capture_maps_locate (const GbCaptureMaps *self, guint64 address)
     return gb_writer_location (self->writer, image->value[GB_IMAGE_MODULE],
                                address - image->value[GB_IMAGE_BIAS], FALSE);
   return gb_range_map_find (self->own, address - 1) == NULL
-             ? gb_writer_location (self->writer, 0, address, FALSE)
+             ? gb_capture_code_locate (self->timeline->code, self->number, address)
              : 0;
 }
 
@@ -473,4 +474,11 @@ gb_capture_remap_pass_state (GbCaptureRemap *self, const GbCaptureTimeline *time
   GB_STATE_NUMBER (state, self->value[FLAGS]);
   GB_STATE_INDEX (state, self->value[PATH], GB_CAPTURE_N_STRINGS (timeline));
   GB_STATE_INDEX (state, self->value[STACK], GB_CAPTURE_COUNT (timeline, stacks));
+}
+
+void
+gb_capture_maps_note_new_code (GbCaptureMaps *self)
+{
+  renew_epoch (self);
+  self->code_epoch = self->epoch;
 }

@@ -18,8 +18,10 @@ typedef struct
 {
   const GbCaptureTimeline *timeline;
   GbWriter *writer;
-  guint32 process; /* the catalog's */
-  guint32 epoch;   /* no other has it, and it is renewed whenever the images change */
+  guint32 process;    /* the catalog's */
+  guint32 number;     /* the recorder's */
+  guint32 epoch;      /* no other has it, and it is renewed whenever the images change */
+  guint32 code_epoch; /* changes when generated code that stacks have used is replaced */
   GbRangeMap *mappings;
   GbRangeMap *images;
   GbRangeMap *own;   /* the recorder's memory */
@@ -41,7 +43,8 @@ typedef struct
   guint64 value[3];
 } GbCaptureRemap;
 
-GbCaptureMaps *gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process);
+GbCaptureMaps *gb_capture_maps_new (const GbCaptureTimeline *timeline, guint32 process,
+                                    guint32 number);
 void gb_capture_maps_free (GbCaptureMaps *self);
 
 /* GB_OP_MAP and GB_OP_MODULE: FALSE if the record makes no sense.  @executable is the path of a
@@ -54,6 +57,9 @@ void gb_capture_maps_add_own (GbCaptureMaps *self, guint64 address, guint64 size
 
 /* The catalog's location for a return address, or 0 if it is the recorder's. */
 guint32 gb_capture_maps_locate (const GbCaptureMaps *self, guint64 address);
+
+/* A location of the process has been retired: see gb-capture-code.h. */
+void gb_capture_maps_note_new_code (GbCaptureMaps *self);
 
 /* After a pause, starts the blocks that were mapped during it. */
 void gb_capture_maps_claim_waiting (GbCaptureMaps *self);

@@ -221,7 +221,7 @@ start (GbCaptureProcesses *self, GbCaptureProcess *process)
   enter_process (self, process,
                  takes_over ? before->id
                             : gb_writer_add_process (self->writer, process->pid, NULL));
-  process->maps = gb_capture_maps_new (self->timeline, process->id);
+  process->maps = gb_capture_maps_new (self->timeline, process->id, process->number);
   g_queue_push_tail_link (&self->running, &process->running);
   gb_capture_gaps_note_start (self->gaps, process->number, process->id);
 }
@@ -262,6 +262,7 @@ static void
 inherit (GbCaptureProcesses *self, const GbCaptureProcess *parent, GbCaptureProcess *child)
 {
   gb_writer_fork (self->writer, parent->id, child->id);
+  gb_capture_code_fork (self->timeline->code, parent->number, child->number);
   if (parent->maps != NULL && child->maps != NULL && parent != child)
     gb_capture_areas_copy (child->maps->areas, parent->maps->areas);
 }
@@ -486,7 +487,7 @@ pass_process (GbCaptureProcesses *self, GbCaptureProcess *process, GbState *stat
     return;
   if (process->maps == NULL)
     {
-      process->maps = gb_capture_maps_new (self->timeline, process->id);
+      process->maps = gb_capture_maps_new (self->timeline, process->id, process->number);
       g_queue_push_tail_link (&self->running, &process->running);
     }
   gb_capture_maps_pass_state (process->maps, state);

@@ -12,6 +12,7 @@ gb_capture_reading_new (GbCaptureIndex *index, GbWriter *writer)
   self->index = index;
   self->writer = writer;
   notes->timeline = gb_capture_timeline_new (index, writer);
+  notes->timeline->code = gb_capture_code_new (writer);
   notes->gaps = gb_capture_gaps_new (writer);
   notes->processes = gb_capture_processes_new (notes->timeline, notes->gaps);
   self->stacks = gb_capture_stacks_new (writer, index->header.version);
@@ -28,6 +29,7 @@ gb_capture_reading_free (GbCaptureReading *self)
   gb_capture_stacks_free (self->stacks);
   gb_capture_processes_free (self->notes.processes);
   gb_capture_gaps_free (self->notes.gaps);
+  gb_capture_code_free (self->notes.timeline->code);
   g_free (self->notes.timeline);
   g_free (self);
 }
@@ -41,6 +43,7 @@ gb_capture_reading_pass_state (GbCaptureReading *self, GbState *state)
   gb_capture_index_pass_state (self->index, state);
   gb_capture_gaps_pass_state (self->notes.gaps, state);
   gb_capture_processes_pass_state (self->notes.processes, state);
+  gb_capture_code_pass_state (self->notes.timeline->code, state);
   gb_capture_stacks_pass_state (self->stacks, state);
   gb_capture_side_pass_state (self->side, state);
   gb_capture_merge_pass_state (self->merge, state);

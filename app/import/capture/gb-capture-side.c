@@ -132,6 +132,20 @@ read_process_news (GbCaptureSide *self, guint32 kind, GbCursor *data)
 }
 
 static gboolean
+read_code (GbCaptureSide *self, GbCursor *data)
+{
+  guint32 number = gb_cursor_u64 (data);
+  GbCaptureProcess *process = gb_capture_processes_find (self->processes, number);
+
+  if (!data->failed
+      && gb_capture_code_read (self->timeline->code, number,
+                               (const char *) data->data + data->offset, gb_cursor_left (data))
+      && process != NULL && process->maps != NULL)
+    gb_capture_maps_note_new_code (process->maps);
+  return !data->failed;
+}
+
+static gboolean
 pass_to_reader (GbCaptureSide *self, guint32 kind, const GbCursor *data)
 {
   for (guint i = 0; i < G_N_ELEMENTS (readers); i++)
@@ -169,6 +183,8 @@ read_record (GbCaptureSide *self, guint64 time, guint32 kind, GbCursor *data)
     return read_side_text (self->writer, kind, data);
   if (kind == GB_SIDE_GAP)
     return gb_capture_gaps_read_side (self->gaps, data);
+  if (kind == GB_SIDE_CODE)
+    return read_code (self, data);
   if (kind == GB_SIDE_EXEC)
     return gb_capture_gaps_read_exec (self->gaps, data);
   if (header->stop_time != 0 && time > header->stop_time)

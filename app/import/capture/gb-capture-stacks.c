@@ -90,25 +90,56 @@ get_memo (GbCaptureStacks *self, guint32 stack)
   return &g_array_index (self->memos, NodeMemo, stack);
 }
 
+static inline guint32
+push_location (GbCaptureStacks *self, guint32 parent, guint32 location)
+{
+  NodeMemo *memo = get_memo (self, parent);
+
+  if (memo->child == 0)
+    {
+      memo->child_location = location;
+      memo->child = gb_writer_add_stack (self->writer, parent, location);
+    }
+  return memo->child_location == location ? memo->child
+                                          : gb_writer_stack (self->writer, parent, location);
+}
+
 guint32
 gb_capture_stacks_push (GbCaptureStacks *self, const GbCaptureMaps *maps, guint32 parent,
                         guint64 address)
 {
   KnownAddress *known = &self->addresses[((address >> 2) ^ (address >> 17)) % KNOWN_ADDRESSES];
-  NodeMemo *memo = get_memo (self, parent);
 
   if (known->address != address || known->epoch != maps->epoch)
     *known = (KnownAddress){ address, maps->epoch, find_location (self, maps, address) };
-  if (known->location == 0)
-    return parent;
-  if (memo->child == 0)
+  return known->location != 0 ? push_location (self, parent, known->location) : parent;
+}
+
+guint32
+gb_capture_stacks_renew (GbCaptureStacks *self, const GbCaptureMaps *maps, guint32 stack,
+                         GHashTable *done)
+{
+  const GbCatalog *catalog = gb_writer_get_catalog (self->writer);
+  g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (guint32));
+  guint32 renewed = 0;
+
+  for (;
+       stack != 0
+       && (renewed = GPOINTER_TO_UINT (g_hash_table_lookup (done, GUINT_TO_POINTER (stack)))) == 0;
+       stack = gb_catalog_stack (catalog, stack)->parent)
+    g_array_append_val (path, stack);
+  for (guint i = path->len; i > 0; i--)
     {
-      memo->child_location = known->location;
-      memo->child = gb_writer_add_stack (self->writer, parent, known->location);
+      guint32 old = g_array_index (path, guint32, i - 1);
+      GbStackNode node = *gb_catalog_stack (catalog, old);
+      guint32 location = gb_capture_code_renew (maps->timeline->code, maps->number, node.location);
+
+      renewed = renewed == node.parent && location == node.location
+                    ? old
+                    : push_location (self, renewed, location);
+      g_hash_table_insert (done, GUINT_TO_POINTER (old), GUINT_TO_POINTER (renewed));
     }
-  return memo->child_location == known->location
-             ? memo->child
-             : gb_writer_stack (self->writer, parent, known->location);
+  return renewed;
 }
 
 guint32

@@ -25,3 +25,7 @@ guint32 gb_capture_stacks_key (GbCaptureStacks *self, guint32 process, guint32 t
 void gb_capture_stacks_finish (GbCaptureStacks *self, GbWriter *writer);
 
 void gb_capture_stacks_pass_state (GbCaptureStacks *self, GbState *state);
+
+/* @stack with its retired locations replaced.  @done, at first empty, remembers the answers. */
+guint32 gb_capture_stacks_renew (GbCaptureStacks *self, const GbCaptureMaps *maps, guint32 stack,
+                                 GHashTable *done);

@@ -26,8 +26,9 @@ struct GbCaptureStream
   guint64 address;
   GbCaptureAuthor author;
   guint32 n_numbers;
-  guint32 sequence;  /* of the next buffer */
-  StackUse *numbers; /* the first is unused */
+  guint32 code_epoch; /* of the maps, when the stacks were last renewed */
+  guint32 sequence;   /* of the next buffer */
+  StackUse *numbers;  /* the first is unused */
   const GbCaptureNotes *notes;
   GbCaptureStacks *stacks;
   gsize *held;
@@ -144,6 +145,22 @@ store_stack (GbCaptureStream *self, guint32 number, guint32 stack)
       self->n_numbers = n;
     }
   self->numbers[number] = (StackUse){ stack };
+}
+
+/* The program knows a stack by its addresses, and does not define it again for other code there. */
+static G_GNUC_NO_INLINE void
+renew_stacks (GbCaptureStream *self, const GbCaptureMaps *maps)
+{
+  g_autoptr (GHashTable) done = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 1; i < self->n_numbers; i++)
+    if (self->numbers[i].stack != 0)
+      store_stack (self, i,
+                   gb_capture_stacks_renew (self->stacks, maps, self->numbers[i].stack, done));
+  for (guint i = 0; i < self->depth; i++)
+    self->frames[i].stack =
+        gb_capture_stacks_renew (self->stacks, maps, self->frames[i].stack, done);
+  self->code_epoch = maps->code_epoch;
 }
 
 static G_GNUC_NO_INLINE void
@@ -274,6 +291,8 @@ gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const gu
   GbCaptureTimeline *timeline = self->notes->timeline;
   const guint8 *at = gb_capture_stream_has_ended (self) ? end : *position;
 
+  if (at < end && G_UNLIKELY (self->code_epoch != self->author.process->maps->code_epoch))
+    renew_stacks (self, self->author.process->maps);
   while (at < end)
     {
       GbRecord record;

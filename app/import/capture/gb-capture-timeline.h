@@ -6,12 +6,14 @@
  */
 #pragma once
 
+#include "import/capture/gb-capture-code.h"
 #include "import/capture/gb-capture-index.h"
 #include "store/gb-writer.h"
 
 typedef struct
 {
   GbWriter *writer;
+  GbCaptureCode *code; /* borrowed */
   const GbCaptureIndex *index;
   gint64 time; /* the writer's: since the start of the trace */
   gboolean paused;

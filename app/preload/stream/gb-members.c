@@ -83,6 +83,33 @@ ask_for_pid (uint32_t forked_by, uint32_t parent)
   return parent;
 }
 
+/* Only the process itself can tell this in time: after an exec, the pid is the same. */
+static GbLeftoverMap
+find_leftover_map (void)
+{
+  char path[48] = "/tmp/perf-";
+  unsigned char tail[GB_LEFTOVER_TAIL];
+  GbLeftoverMap leftover = { 0 };
+  struct stat file;
+  long fd;
+
+  memcpy (gb_put_number (path + strlen (path), gb_link.inner_pid, 10), ".map", sizeof ".map");
+  if ((fd = gb_open (path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)) < 0)
+    return leftover;
+  if (gb_syscall (SYS_newfstatat, fd, (long) "", (long) &file, AT_EMPTY_PATH) == 0
+      && S_ISREG (file.st_mode))
+    {
+      long length = GB_LEAST (file.st_size, GB_LEFTOVER_TAIL);
+
+      length = gb_syscall (SYS_pread64, fd, (long) tail, length, file.st_size - length);
+      leftover =
+          (GbLeftoverMap){ file.st_size, file.st_mtim.tv_sec * 1000000000ull + file.st_mtim.tv_nsec,
+                           gb_leftover_hash (tail, length) };
+    }
+  gb_syscall (SYS_close, fd);
+  return leftover;
+}
+
 uint32_t
 gb_members_join (uint32_t number)
 {
@@ -104,6 +131,7 @@ gb_members_join (uint32_t number)
     {
       member->inner_pid = gb_link.inner_pid;
       member->pid_namespace = gb_link.pid_namespace;
+      member->leftover = find_leftover_map ();
       gb_store (&member->pid, gb_link.pid);
       gb_link.member = member;
       gb_link_ring ();

@@ -112,13 +112,26 @@ make_rule (const GbCfiEntry *entry)
   return rule;
 }
 
+/* Code without tables is taken to keep a frame pointer, unless what it returns to just drops its
+ * frame and returns, as Python 3.12's trampolines do: add $N, %rsp; ret. */
+static GbUnwindRule
+guess_rule (uintptr_t ip)
+{
+  const uint8_t *code = (const uint8_t *) ip;
+
+  if (gb_readable (ip, 5) && code[0] == 0x48 && code[1] == 0x83 && code[2] == 0xc4 && code[3] < 0x80
+      && code[3] % 8 == 0 && code[4] == 0xc3)
+    return (GbUnwindRule){ .offset = code[3] + 8, .kind = GB_RULE_SP };
+  return GB_GUESSED_RULE;
+}
+
 static GbUnwindRule
 find_rule (uintptr_t ip)
 {
   static const uint8_t sigreturn[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
   GbCfiEntry entry;
   bool found = gb_cfi_find (ip - 1, &entry);
-  GbUnwindRule rule = found ? make_rule (&entry) : GB_GUESSED_RULE;
+  GbUnwindRule rule = found ? make_rule (&entry) : guess_rule (ip);
 
   knows_loose_code |= !entry.in_module;
   if (found && entry.is_signal)

@@ -43,6 +43,8 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
     {
       finders[topic](&inquest);
       gb_find_in_profiles (&inquest, topic);
+      if (topic == GB_TOPIC_PROBLEMS)
+        gb_find_runtimes (&inquest);
     }
   for (guint i = 0; inquest.error == NULL && i < findings->len; i++)
     {

@@ -12,6 +12,9 @@ void gb_find_growth (GbInquest *inquest);
 void gb_find_churn (GbInquest *inquest);
 void gb_find_resident (GbInquest *inquest);
 
+/* Part of what the trace misses. */
+void gb_find_runtimes (GbInquest *inquest);
+
 /* For any topic. */
 void gb_find_in_profiles (GbInquest *inquest, GbTopic topic);
 
