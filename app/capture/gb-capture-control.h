@@ -40,6 +40,10 @@ typedef enum
   GB_WANT_CUSTOM_ALLOCATIONS = 1 << 5,
   GB_WANT_CUSTOM_FREES = 1 << 6,
   GB_WANT_MARKS = 1 << 7,
+  /* With --sample, these take the place of GB_WANT_ALLOCATIONS and the two after it. */
+  GB_WANT_SAMPLES = 1 << 12,
+  GB_WANT_SAMPLE_FREES = 1 << 13,
+  GB_WANT_SAMPLE_FREE_STACKS = 1 << 14,
 } GbWant;
 
 #define GB_BUFFER_FULL 1u
@@ -128,6 +132,7 @@ typedef struct
   uint32_t layout;
   uint32_t pid_namespace; /* the inode of the launcher's */
   uint64_t cookie;
+  uint64_t sample_seed;
   uint32_t typed_pid; /* the first process stores its arguments if it has this pid */
 
   _Alignas(64) uint32_t wanted; /* GbWant; read at each call, so alone in its cache line */

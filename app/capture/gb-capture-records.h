@@ -33,7 +33,8 @@ typedef enum
   GB_OP_PVALLOC,
   GB_OP_NEW,
   GB_OP_NEW_ARRAY,
-  /* Frees. */
+  /* Frees.  In a sampled capture they need match no block, and `size` is 1 if the thread's last
+   * call allocated the block. */
   GB_OP_FREE,
   GB_OP_DELETE,
   GB_OP_DELETE_ARRAY,

@@ -22,6 +22,7 @@
 #define GB_EXTENT_SIZE ((size_t) GB_EXTENT_BUFFERS * GB_BUFFER_SIZE)
 #define GB_SIDE_RECORD_LIMIT (16 << 20) /* bytes in one side record */
 #define GB_SIDE_CHUNK_LIMIT (32 << 20)  /* unpacked bytes in one chunk of them */
+#define GB_LARGEST_SAMPLE_INTERVAL ((uint64_t) 1 << 30)
 
 /* What was asked for. */
 typedef enum
@@ -39,6 +40,7 @@ typedef enum
   GB_CAPTURE_ARGUMENTS = 1 << 10,     /* of children too */
   GB_CAPTURE_ATTACHED = 1 << 14,      /* the first process was running already */
   GB_CAPTURE_SCAN = 1 << 15,          /* each process is to be scanned as it ends */
+  GB_CAPTURE_SAMPLED = 1 << 20, /* since version 2: only some of the heap's blocks are logged */
 } GbCaptureFlags;
 
 typedef enum
@@ -63,7 +65,8 @@ typedef struct
   uint64_t lost_events;    /* calls that could not be logged */
   uint64_t checked_stacks; /* under GB_CAPTURE_CHECK_STACKS */
   uint64_t differing_stacks;
-  uint64_t final_size; /* of the file, once it is finished */
+  uint64_t final_size;      /* of the file, once it is finished */
+  uint64_t sample_interval; /* with GB_CAPTURE_SAMPLED: the mean bytes between logged blocks */
 } GbCaptureHeader;
 
 /* Since version 2 this follows the header, if there is room before the first chunk.  With the

@@ -32,6 +32,7 @@ preload_sources = files(
   'log/gb-modules.c',
   'log/gb-plans.c',
   'log/gb-process.c',
+  'log/gb-sampler.c',
   'log/gb-stack-table.c',
   'log/gb-thread-log.c',
   'stream/gb-buffers.c',

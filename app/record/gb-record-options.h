@@ -5,6 +5,8 @@
 #include "record/scan/gb-scan-subject.h"
 #include "symbols/elf/gb-binaries.h"
 
+#define GB_DEFAULT_SAMPLE_INTERVAL (512 << 10)
+
 typedef struct
 {
   const char *const *argv; /* the program is searched for in PATH */
@@ -17,6 +19,7 @@ typedef struct
   gboolean commit;
   gboolean custom;
   gboolean free_stacks;
+  guint64 sample_interval;   /* log one heap block for so many bytes, on average; 0 for all */
   gboolean arguments;        /* store those of children too */
   gboolean paused;           /* wait for gb_recorder_set_paused() */
   gboolean wait_children;    /* go on until every child of the caller has ended */

@@ -78,10 +78,12 @@ list_companions (GbRecorder *self)
   return (const GbCompanion *) self->companions->data;
 }
 
+/* A scan needs every block: a pointer in one that is unknown may or may not count. */
 static gboolean
 has_scans (const GbRecordOptions *options)
 {
-  return options->heap && !options->no_scan && options->scan_source.describe != NULL;
+  return options->heap && !options->no_scan && options->sample_interval == 0
+         && options->scan_source.describe != NULL;
 }
 
 /* GOLDBAR_RECORD_DEBUG turns off what is fast but particular, to tell whether it is at fault. */
@@ -107,6 +109,19 @@ choose_flags (GbRecorder *self)
          | (options->pid != 0 ? GB_CAPTURE_ATTACHED : 0)
          | (options->arguments ? GB_CAPTURE_ARGUMENTS : 0)
          | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
+}
+
+static void
+start_sampling (GbRecorder *self)
+{
+  const char *seed = g_getenv ("GOLDBAR_SAMPLE_SEED");
+
+  self->control->header.flags |= GB_CAPTURE_SAMPLED;
+  self->control->header.sample_interval =
+      MIN (self->options.sample_interval, GB_LARGEST_SAMPLE_INTERVAL);
+  self->control->sample_seed = seed != NULL && *seed != '\0'
+                                   ? g_ascii_strtoull (seed, NULL, 10)
+                                   : (guint64) g_random_int () << 32 | g_random_int ();
 }
 
 static char *
@@ -149,6 +164,8 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   self->drain = gb_drain_new (self->shared, choose_flags (self));
   self->control = gb_shared_file_get_control (self->shared);
   self->context.file = gb_shared_file_get_capture (self->shared);
+  if (options->heap && options->sample_interval != 0)
+    start_sampling (self);
   if (has_scans (options))
     self->scans = gb_scan_queue_new (&self->options, self->drain, self->context.file);
   for (guint i = 0; options->allocators != NULL && options->allocators[i] != NULL; i++)
@@ -318,14 +335,18 @@ static guint32
 choose_wanted (GbRecorder *self)
 {
   const GbRecordOptions *options = &self->options;
+  gboolean samples = options->sample_interval != 0;
+  guint32 allocations = samples ? GB_WANT_SAMPLES : GB_WANT_ALLOCATIONS;
+  guint32 frees = samples ? GB_WANT_SAMPLE_FREES : GB_WANT_FREES;
+  guint32 free_stacks = samples ? GB_WANT_SAMPLE_FREE_STACKS : GB_WANT_FREE_STACKS;
   guint32 wanted =
       GB_WANT_PROCESSES | (options->commit || has_scans (options) ? GB_WANT_COMMIT : 0);
 
   if (self->control->header.start_time != 0)
-    wanted |= (options->heap ? GB_WANT_FREES : 0) | (options->custom ? GB_WANT_CUSTOM_FREES : 0);
+    wanted |= (options->heap ? frees : 0) | (options->custom ? GB_WANT_CUSTOM_FREES : 0);
   if (!self->context.paused)
-    wanted |= GB_WANT_MARKS | (options->heap ? GB_WANT_ALLOCATIONS : 0)
-              | (options->heap && options->free_stacks ? GB_WANT_FREE_STACKS : 0)
+    wanted |= GB_WANT_MARKS | (options->heap ? allocations : 0)
+              | (options->heap && options->free_stacks ? free_stacks : 0)
               | (options->custom ? GB_WANT_CUSTOM_ALLOCATIONS : 0);
   return wanted;
 }

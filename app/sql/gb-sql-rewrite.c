@@ -9,6 +9,7 @@
  */
 #include "sql/gb-sql-rewrite.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "sql/gb-sql-layout.h"
 #include "sql/gb-sql-schema.h"
 
@@ -176,6 +177,33 @@ gb_sql_rewrite_for_groups (GbTrace *trace, const char *sql)
   columns = gb_sql_list_columns (trace, table, GB_SQL_GROUPS);
   self = (Rewrite){ out, sql, columns };
   return rewrite (&self, select, from, table) ? g_strconcat (out->str, self.copied, NULL) : NULL;
+}
+
+char *
+gb_sql_scale_sums (const char *sql, GbTrace *trace, gboolean *is_flat)
+{
+  g_autoptr (GArray) tokens = gb_sql_tokenize (sql);
+  g_autoptr (GString) out = g_string_new (NULL);
+  Rewrite self = { out, sql };
+  gboolean reads_samples = FALSE;
+  guint n_selects = 0;
+
+  for (const GbToken *token = (GbToken *) tokens->data; token->kind != GB_TOKEN_END; token++)
+    {
+      const GbTable *table = gb_sql_find_view (token);
+
+      n_selects += gb_token_is (token, "select");
+      reads_samples |= table != NULL && gb_trace_find_sampling (trace, table) != NULL;
+      if (gb_token_is_any (token, "sum total") && gb_token_is (token + 1, "("))
+        {
+          const GbToken *name = gb_token_is (token + 3, ".") ? token + 4 : token + 2;
+
+          if (gb_token_names (name, "size") && gb_token_is (name + 1, ")"))
+            g_string_append (replace (&self, name, name), "scaled_size");
+        }
+    }
+  *is_flat = n_selects == 1;
+  return reads_samples && out->len > 0 ? g_strconcat (out->str, self.copied, NULL) : NULL;
 }
 
 static gboolean

@@ -1,4 +1,4 @@
-/* gb-sql-rewrite.h: changes to a query's text that keep its meaning. */
+/* gb-sql-rewrite.h: changes to a query's text before it runs. */
 #pragma once
 
 #include "analysis/trace/gb-trace.h"
@@ -11,6 +11,10 @@ char *gb_sql_quote_commit (const char *sql, gsize *offset);
  * shape that allows this.  If the result compiles, it has the same rows under other column names.
  */
 char *gb_sql_rewrite_for_groups (GbTrace *trace, const char *sql);
+
+/* @sql with scaled_size in each sum of size; or NULL if it has none, or names no view whose rows
+ * are a sample in @trace.  Names are the same throughout only if it @is_flat. */
+char *gb_sql_scale_sums (const char *sql, GbTrace *trace, gboolean *is_flat);
 
 /* JSON gives an address in quotes, and pasted so it would equal no number.  Where such a string is
  * compared with an address, its quotes become spaces. */

@@ -6,6 +6,7 @@
 #include "sql/gb-sql-tables.h"
 
 #include "analysis/pivot/gb-result.h"
+#include "analysis/trace/gb-estimates.h"
 #include "analysis/view/gb-expr.h"
 #include "base/gb-units.h"
 #include "sql/gb-sql-layout.h"
@@ -222,6 +223,10 @@ constraint_to_query (GbTrace *trace, const GbColumn *column, char operation, sql
                : NULL;
   if (column->type < GB_TYPE_COUNT && operation == '=')
     return equality_to_query (column, value);
+  /* Filters go by a sampled block's own bytes, which only this column shows. */
+  if (column->type == GB_TYPE_BYTES && !g_str_equal (column->id, "size")
+      && gb_trace_has_sampled_blocks (trace))
+    return NULL;
   if (column->type == GB_TYPE_BYTES && gb_column_can_group (column) && type == SQLITE_INTEGER
       && sqlite3_value_int64 (value) >= 0)
     return g_strdup_printf ("[%s]:%s%lld", column->id, comparison, sqlite3_value_int64 (value));

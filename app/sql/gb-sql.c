@@ -5,6 +5,7 @@
  */
 #include "sql/gb-sql.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "sql/gb-sql-rewrite.h"
 #include "sql/gb-sql-schema.h"
 #include "sql/gb-sql-tables.h"
@@ -146,10 +147,10 @@ compile (GbSql *self, const char *sql, const char **place, GError **error)
   return TRUE;
 }
 
+/* Takes @rewritten, which may be NULL, and runs it instead if it compiles. */
 static void
-prefer_groups (GbSql *self, const char *sql)
+prefer (GbSql *self, char *rewritten)
 {
-  g_autofree char *rewritten = gb_sql_rewrite_for_groups (self->source.trace, sql);
   sqlite3_stmt *statement;
 
   if (rewritten != NULL
@@ -158,6 +159,23 @@ prefer_groups (GbSql *self, const char *sql)
       sqlite3_finalize (self->statement);
       self->statement = statement;
     }
+  g_free (rewritten);
+}
+
+/* A sampled block's size is its own, so a sum of it would be far too low. */
+static gboolean
+scale_sums (GbSql *self, const char *sql, GError **error)
+{
+  gboolean is_flat;
+  g_autofree char *scaled = gb_sql_scale_sums (sql, self->source.trace, &is_flat);
+
+  if (scaled != NULL && !is_flat)
+    return gb_fail (
+        error, GB_ERROR_USAGE,
+        _ ("The heap was sampled, and size is each block's own. In a query with several "
+           "SELECTs, add up scaled_size for an estimate, or +size for the plain sum"));
+  prefer (self, g_steal_pointer (&scaled));
+  return TRUE;
 }
 
 static gboolean
@@ -182,7 +200,11 @@ prepare (GbSql *self, const char *query, guint *position, GError **error)
     g_ptr_array_add (self->names,
                      g_utf8_make_valid (sqlite3_column_name (self->statement, i) ?: "", -1));
   self->cells = g_new0 (GbSqlCell, self->names->len + 1);
-  prefer_groups (self, sql);
+  /* Groups do not know how many samples they have. */
+  if (!gb_trace_has_sampled_blocks (self->source.trace))
+    prefer (self, gb_sql_rewrite_for_groups (self->source.trace, sql));
+  else if (!scale_sums (self, sql, error))
+    return FALSE;
 
   self->is_guarded = FALSE;
   good = gb_sql_fill_lists (self->db, self->source.trace, self->lists) == SQLITE_OK;

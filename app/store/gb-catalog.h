@@ -204,6 +204,8 @@ typedef struct
   guint32 hold;        /* holders: index of a GbHold */
   guint32 profile;     /* index of a GbProfileFile */
   guint32 label;       /* index of the last GbLabel of a sample */
+  guint32 sample;      /* heap: 0, or a mark as in gb-sample.h */
+  guint32 reserved;
 } GbTraits;
 
 /* Who did it, from where, and how.  Every row has one key. */

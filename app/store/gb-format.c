@@ -91,6 +91,7 @@ static const GbStoredTable tables[] = {
       FIELD (1, GbTraits, category, STRING),
       FIELD (1, GbTraits, description, STRING),
       FIELD (2, GbTraits, reach, STRING),
+      FIELD (2, GbTraits, sample, NUMBER),
       FIELD (2, GbTraits, root, STRING),
       FIELD (2, GbTraits, profile, IN (profiles)),
       FIELD (2, GbTraits, label, IN (labels)),

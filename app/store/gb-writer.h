@@ -149,6 +149,11 @@ typedef struct
  * is much faster than one call at a time, because it can fetch memory ahead. */
 void gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n);
 
+/* The same for blocks that were sampled at the @interval given to gb_writer_note_sampling().  A
+ * free that matches nothing is passed over.  Since most calls are unseen, that of a temporary block
+ * must say so with a size of 1. */
+void gb_writer_sampled_calls (GbWriter *self, guint64 interval, const GbHeapCall *calls, guint n);
+
 /* ---- Blocks paired by range within the key's process: GB_LAYER_COMMIT, GB_LAYER_IMAGES,
  * GB_LAYER_MAPPINGS and GB_LAYER_THREAD_STACKS.  These are not events: call gb_writer_event() too.
  * The importer rounds commit to pages. */

@@ -298,8 +298,10 @@ fill_metadata (const GbGetter *self, const GbRows *rows, gint64 *values)
 static void
 fill_size_classes (const GbGetter *self, const GbRows *rows, gint64 *values)
 {
+  const guint64 *sizes = gb_rows_get_own_sizes (rows);
+
   for (guint i = 0; i < rows->n; i++)
-    values[i] = rows->sizes[i] ? 61 - __builtin_clzll ((rows->sizes[i] - 1) | 15) : 0;
+    values[i] = sizes[i] ? 61 - __builtin_clzll ((sizes[i] - 1) | 15) : 0;
 }
 
 static const char *
@@ -358,6 +360,12 @@ measure_size (const GbGetter *self, const GbKey *key, guint variant, gint64 coun
 
 static void
 fill_sizes (const GbGetter *self, const GbRows *rows, gint64 *values)
+{
+  memcpy (values, gb_rows_get_own_sizes (rows), rows->n * sizeof *values);
+}
+
+static void
+fill_scaled_sizes (const GbGetter *self, const GbRows *rows, gint64 *values)
 {
   memcpy (values, rows->sizes, rows->n * sizeof *values);
 }
@@ -641,6 +649,11 @@ static const GbColumnInfo columns[] = {
          "time in the range."), GB_TYPE_BYTES },
     .shapes = ALL, .role = GB_COLUMN_SIZE,
     .source = GB_FROM_MEASURE, .measure = measure_size, .fill = fill_sizes },
+  { { "scaled_size", N_("Scaled Size"),
+      N_("The bytes that a sampled block stands for. For any other block, and for a group, this "
+         "is its size."), GB_TYPE_BYTES },
+    .tables = "heap " EVENTS,
+    .source = GB_FROM_MEASURE, .measure = measure_size, .fill = fill_scaled_sizes },
   { { "impacting_size", N_("Impacting Size"),
       N_("What was outstanding on leaving the range minus what was outstanding on entering "
          "it: AIFO blocks add their size and AOFI blocks subtract theirs."), GB_TYPE_BYTES },

@@ -124,6 +124,10 @@ gb_getter_measure (const GbGetter *self, guint32 key, guint variant, gint64 coun
 /* For any column: its value for each of @rows.  That of a dropped row is meaningless. */
 void gb_getter_fill (const GbGetter *self, const GbRows *rows, gint64 *values);
 
+/* The same as a list shows them.  There a sampled block's measures, other than its size, are what
+ * it stands for, so that they add up to its group's.  Filters and groups go by its own. */
+void gb_getter_fill_cells (const GbGetter *self, const GbRows *rows, gint64 *values);
+
 /* The value that stands for none. */
 static inline gint64
 gb_getter_get_none (const GbGetter *self)

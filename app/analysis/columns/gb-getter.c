@@ -21,6 +21,15 @@ gb_getter_make (GbTrace *trace, const GbColumnInfo *info)
   return self;
 }
 
+static void
+fill_measures (const GbGetter *self, const GbRows *rows, const guint64 *counts,
+               const guint64 *sizes, gint64 *values)
+{
+  for (guint i = 0; i < rows->n; i++)
+    values[i] = gb_getter_measure (self, rows->keys[i], rows->variants[i], counts ? counts[i] : 1,
+                                   sizes[i]);
+}
+
 void
 gb_getter_fill (const GbGetter *self, const GbRows *rows, gint64 *values)
 {
@@ -29,13 +38,21 @@ gb_getter_fill (const GbGetter *self, const GbRows *rows, gint64 *values)
   if (self->info->fill != NULL)
     self->info->fill (self, rows, values);
   else if (self->info->source == GB_FROM_MEASURE)
-    for (guint i = 0; i < rows->n; i++)
-      values[i] = gb_getter_measure (self, keys[i], rows->variants[i],
-                                     rows->counts ? rows->counts[i] : 1, rows->sizes[i]);
+    fill_measures (self, rows, rows->samples ? NULL : rows->counts, gb_rows_get_own_sizes (rows),
+                   values);
   else
     for (guint i = 0; i < rows->n; i++)
       values[i] =
           rows->variants[i] == GB_DROPPED ? 0 : gb_getter_at (self, keys[i], rows->variants[i]);
+}
+
+void
+gb_getter_fill_cells (const GbGetter *self, const GbRows *rows, gint64 *values)
+{
+  if (self->info->source == GB_FROM_MEASURE && self->info->fill == NULL)
+    fill_measures (self, rows, rows->counts, rows->sizes, values);
+  else
+    gb_getter_fill (self, rows, values);
 }
 
 const char *

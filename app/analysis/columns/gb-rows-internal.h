@@ -32,4 +32,14 @@ typedef struct
   const guint64 *metadata;
   const gint64 *start_times;
   const gint64 *end_times;
+
+  /* NULL unless some rows are sampled blocks.  Their sizes and counts are what they stand for. */
+  const guint8 *samples; /* marks, as in gb-sample.h */
+  const guint64 *own_sizes;
 } GbRows;
+
+static inline const guint64 *
+gb_rows_get_own_sizes (const GbRows *self)
+{
+  return self->own_sizes != NULL ? self->own_sizes : self->sizes;
+}

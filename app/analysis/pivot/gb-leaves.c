@@ -29,7 +29,8 @@ typedef struct
   guint32 free_key;
   GbTick end;
   guint64 metadata;
-  guint64 size : 56;
+  guint64 size : 48;
+  guint64 sample : 8;
   guint64 variant : 8;
 } Leaf;
 
@@ -123,7 +124,7 @@ fill_orders (const Pass *self, const GbRows *rows, guint64 *orders)
                                                               : keys[i]];
   else
     {
-      gb_getter_fill (self->getter, rows, (gint64 *) orders);
+      gb_getter_fill_cells (self->getter, rows, (gint64 *) orders);
       gb_order_all (info->column.type, (gint64 *) orders, rows->n);
     }
   if (self->descending)
@@ -193,6 +194,7 @@ collect (const GbRows *rows, guint worker, gpointer user_data)
           leaf.end = are_blocks ? rows->ends[i] : GB_TICK_NEVER;
           leaf.metadata = self->sampling ? 0 : rows->metadata[i];
           leaf.size = self->sampling ? 0 : rows->sizes[i];
+          leaf.sample = rows->samples != NULL ? rows->samples[i] : 0;
           leaf.variant = rows->variants[i];
           if (g_array_append_val (found, leaf)->len == 2 * HEAD && self->only_head)
             {
@@ -351,6 +353,9 @@ gb_leaves_read (GbLeaves *self, guint64 first, guint n, GCancellable *cancellabl
     START_TIMES,
     END_TIMES,
     VARIANTS,
+    SAMPLES,
+    OWN_SIZES,
+    COUNTS,
     N_COLUMNS
   };
   const GbPlan *plan = self->summary->plan;
@@ -388,7 +393,11 @@ gb_leaves_read (GbLeaves *self, guint64 first, guint n, GCancellable *cancellabl
       columns[ADDRESSES][i] = leaves[i].address;
       columns[FREE_KEYS][i] = leaves[i].free_key;
       columns[METADATA][i] = leaves[i].metadata;
+      ((guint8 *) columns[SAMPLES])[i] = leaves[i].sample;
     }
+  if (plan->sample_interval != 0)
+    gb_plan_weigh_samples (plan, &self->rows, (guint8 *) columns[SAMPLES], columns[OWN_SIZES],
+                           columns[COUNTS]);
   /* Starts and ends lie side by side, and so do their times. */
   return gb_clock_find_times (reader, columns[STARTS], (gint64 *) columns[START_TIMES],
                               2 * (gsize) n, error)
@@ -401,5 +410,5 @@ gb_rows_get_origin (const GbRows *rows, guint index, gboolean are_blocks)
 {
   return (GbOrigin){ rows->keys[index],      are_blocks ? rows->free_keys[index] : 0,
                      rows->starts[index],    are_blocks ? rows->ends[index] : GB_TICK_NEVER,
-                     rows->addresses[index], rows->sizes[index] };
+                     rows->addresses[index], gb_rows_get_own_sizes (rows)[index] };
 }

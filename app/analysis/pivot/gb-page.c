@@ -157,7 +157,7 @@ print_leaves (Printer *self, GbNode *node, const GbRows *rows)
     printed[i].shown = g_strdup (printed[i].label);
   for (guint f = 0; f < answer->n_shown; f++)
     {
-      gb_getter_fill (&answer->sides[0]->slots[answer->n_groups + f].getter, rows, values);
+      gb_getter_fill_cells (&answer->sides[0]->slots[answer->n_groups + f].getter, rows, values);
       for (guint i = 0; i < rows->n; i++)
         {
           GbValue value =

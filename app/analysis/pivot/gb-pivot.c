@@ -275,7 +275,7 @@ gb_pivot_dup_query (GbPivot *self, guint64 row, GCancellable *cancellable, GErro
   g_string_append_printf (
       query, "%s[%s]:=%s AND [size]:=%" G_GUINT64_FORMAT, group[0] ? " AND " : "",
       self->nodes->answer->view->table->shape == GB_SHAPE_BLOCKS ? "start" : "time", time,
-      rows->sizes[0]);
+      gb_rows_get_own_sizes (rows)[0]);
   if (rows->addresses[0] != 0)
     g_string_append_printf (query, " AND [address]:=0x%" G_GINT64_MODIFIER "x", rows->addresses[0]);
   return g_string_free (query, FALSE);

@@ -159,8 +159,8 @@ take_rows (const GbRows *rows, guint worker, gpointer user_data)
   self->next_row = 0;
   self->columns = g_renew (gint64, self->columns, (gsize) self->n_slots * rows->n);
   for (guint slot = 0; slot < self->n_slots; slot++)
-    gb_getter_fill (&self->answer->sides[0]->slots[slot].getter, rows,
-                    self->columns + (gsize) slot * rows->n);
+    gb_getter_fill_cells (&self->answer->sides[0]->slots[slot].getter, rows,
+                          self->columns + (gsize) slot * rows->n);
 }
 
 /* FALSE at the end, or with @error set. */

@@ -16,7 +16,7 @@ typedef struct
   guint64 max;
   guint64 sum_low; /* a sum of lifetimes can pass 64 bits */
   guint64 sum_high;
-  guint64 n_present;
+  guint64 n_present; /* here and in the sum, a sampled block counts for all that it stands for */
 } GbSpread;
 
 /* What facts must tell, beyond count and size. */

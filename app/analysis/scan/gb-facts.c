@@ -305,9 +305,11 @@ add_detailed_rows (const GbRows *rows, guint worker, gpointer user_data)
         {
           gint64 value = values[(gsize) s * rows->n + i];
           guint64 order = gb_order_of (layout->spreads[s]->info->column.type, value);
+          guint64 weight = rows->samples != NULL ? sums[0] : 1;
+          unsigned __int128 sum = (__int128) value * weight;
 
           spreads[s] = value == GB_ABSENT ? GB_SPREAD_EMPTY
-                                          : (GbSpread){ order, order, value, -(value < 0), 1 };
+                                          : (GbSpread){ order, order, sum, sum >> 64, weight };
         }
       merge_record (detailed->workers[worker], layout->n_spreads, record);
     }
@@ -343,8 +345,7 @@ gboolean
 gb_facts_would_be_plain (const GbPlan *plan, const GbFactLayout *layout)
 {
   /* Totals do not say how many rows made up a weighted count. */
-  return layout->n_dimensions + layout->n_spreads == 0
-         && !GB_LAYER_IS_WEIGHTED (plan->table->layer);
+  return layout->n_dimensions + layout->n_spreads == 0 && !gb_plan_is_weighted (plan);
 }
 
 GbFacts *

@@ -18,6 +18,8 @@ typedef struct
   GbTick to;
   GbTick peak; /* the peak is what was live on entering this tick; 0 until it is asked for */
 
+  guint64 sample_interval; /* 0 unless it lists sampled blocks, or their events */
+
   GbFilter *filter;
   char *queries;      /* those of the filter, as one text */
   const guint8 *keys; /* 1 for each key that the table, filter and flip list; NULL for all */
@@ -44,6 +46,13 @@ GbPlan gb_plan_without_flip (const GbPlan *self);
 
 /* A text that is equal for plans with one table, range and peak, and if asked, one filter. */
 char *gb_plan_describe (const GbPlan *self, gboolean with_filter);
+
+/* Gives @rows their @samples, and fills @own_sizes and @counts for them. */
+void gb_plan_weigh_samples (const GbPlan *self, GbRows *rows, const guint8 *samples,
+                            guint64 *own_sizes, guint64 *counts);
+
+/* TRUE if a row may count for more than one. */
+gboolean gb_plan_is_weighted (const GbPlan *self);
 
 /* TRUE if it lists every row of its layer that the range touches. */
 gboolean gb_plan_lists_all (const GbPlan *self);

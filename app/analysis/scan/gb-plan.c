@@ -4,6 +4,7 @@
 #include "analysis/columns/gb-column-internal.h"
 #include "analysis/view/gb-profile-view.h"
 #include "store/gb-clock.h"
+#include "store/gb-sample.h"
 
 static const GbStacks *
 get_stacks (GbPlan *self, const GbColumnInfo *column)
@@ -63,6 +64,17 @@ choose_keys (GbPlan *self)
                           && (!is_choosy || gb_table_lists_key (self->table, catalog, key));
 }
 
+static guint64
+find_sample_interval (const GbPlan *self)
+{
+  const GbSampling *sampling =
+      gb_catalog_find_sampling (self->catalog, GB_LAYER_BIT (GB_LAYER_HEAP));
+
+  return sampling != NULL && (self->table->layer == GB_LAYER_HEAP || self->table->has_block_events)
+             ? sampling->interval
+             : 0;
+}
+
 static char *
 join_queries (char *const *queries)
 {
@@ -83,6 +95,7 @@ gb_plan_new (GbTrace *trace, const GbView *view, const GbRange *range, GError **
   self->store = gb_trace_get_store (trace);
   self->table = gb_table_info (view->table);
   self->flipped = gb_column_find (view->table, gb_view_get_stack_column (view), NULL);
+  self->sample_interval = find_sample_interval (self);
   self->flip = view->flip;
   self->flip_name = g_strdup (view->flip_name);
   self->by_module = view->by_module;
@@ -132,6 +145,30 @@ gb_plan_describe (const GbPlan *self, gboolean with_filter)
   return g_strdup_printf ("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT "%s",
                           self->table->table.id, self->from, self->to, self->peak,
                           with_filter ? self->queries : "");
+}
+
+void
+gb_plan_weigh_samples (const GbPlan *self, GbRows *rows, const guint8 *samples, guint64 *own_sizes,
+                       guint64 *counts)
+{
+  GbSample sample = { 0 };
+
+  for (guint i = 0; i < rows->n; i++)
+    {
+      if (i == 0 || rows->sizes[i] != rows->sizes[i - 1] || samples[i] != samples[i - 1])
+        sample = gb_sample_decode (self->sample_interval, rows->sizes[i], samples[i]);
+      own_sizes[i] = sample.size;
+      counts[i] = sample.count;
+    }
+  rows->samples = samples;
+  rows->own_sizes = own_sizes;
+  rows->counts = counts;
+}
+
+gboolean
+gb_plan_is_weighted (const GbPlan *self)
+{
+  return GB_LAYER_IS_WEIGHTED (self->table->layer) || self->sample_interval != 0;
 }
 
 gboolean

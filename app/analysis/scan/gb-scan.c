@@ -19,6 +19,11 @@ struct GbScanner
   GbBatch *batch;
   guint8 *variants;
   gint64 *times[2];
+
+  /* For sampled blocks. */
+  guint8 *samples;
+  guint64 *own_sizes;
+  guint64 *counts;
 };
 
 static gboolean
@@ -105,7 +110,7 @@ gb_scan_list_tasks (const GbPlan *plan, guint needs)
 {
   GArray *tasks = g_array_new (FALSE, FALSE, sizeof (GbScanTask));
   gboolean totals = needs & GB_SCAN_TOTALS && gb_filter_get_needs (plan->filter) == 0
-                    && !GB_LAYER_IS_WEIGHTED (plan->table->layer);
+                    && !gb_plan_is_weighted (plan);
 
   add_tasks (plan, plan->table->layer, GB_READ_ROWS, totals, tasks);
   for (guint layer = 0; plan->table->has_block_events && layer < GB_N_LAYERS; layer++)
@@ -146,6 +151,13 @@ gb_scanner_new (const GbPlan *plan, guint needs)
                        g_new (guint8, GB_CHUNK_ROWS) };
   for (guint i = 0; i < 2; i++)
     self->times[i] = g_new (gint64, GB_CHUNK_ROWS);
+  if (plan->sample_interval != 0)
+    {
+      self->needs |= GB_PART_BIT (GB_PART_KEY) | GB_PART_BIT (GB_PART_SIZE);
+      self->samples = g_new (guint8, GB_CHUNK_ROWS);
+      self->own_sizes = g_new (guint64, GB_CHUNK_ROWS);
+      self->counts = g_new (guint64, GB_CHUNK_ROWS);
+    }
   return self;
 }
 
@@ -157,6 +169,9 @@ gb_scanner_free (GbScanner *self)
   g_free (self->variants);
   g_free (self->times[0]);
   g_free (self->times[1]);
+  g_free (self->samples);
+  g_free (self->own_sizes);
+  g_free (self->counts);
   g_free (self);
 }
 
@@ -200,6 +215,19 @@ read_totals (GbScanner *self, const GbScanTask *task, GbRowsFunc func, guint wor
       func (&rows, worker, user_data);
     }
   return TRUE;
+}
+
+/* A free weighs what its block does, so this goes by the block's key. */
+static void
+weigh_samples (GbScanner *self, GbRows *rows)
+{
+  const GbCatalog *catalog = self->plan->catalog;
+  const guint64 *keys = self->batch->parts[GB_PART_KEY];
+
+  for (guint i = 0; i < rows->n; i++)
+    self->samples[i] =
+        gb_catalog_traits (catalog, gb_catalog_key (catalog, keys[i])->traits)->sample;
+  gb_plan_weigh_samples (self->plan, rows, self->samples, self->own_sizes, self->counts);
 }
 
 static guint
@@ -251,6 +279,8 @@ gb_scanner_read (GbScanner *self, const GbScanTask *task, GbRowsFunc func, guint
   if (!gb_reader_read_rows (self->reader, task->chunk, wanted & ~key_part, self->batch, error))
     return FALSE;
 
+  if (plan->sample_interval != 0 && task->chunk->layer == GB_LAYER_HEAP)
+    weigh_samples (self, &rows);
   if (variant >= 0)
     memset (rows.variants, variant, rows.n);
   else if (lists_blocks (plan))

@@ -105,7 +105,9 @@ lay_out (GbSummary *self, GbCellSlot *slot, gboolean is_group)
     return;
   if (is_group || slot->aggregate == GB_AGGREGATE_UNIQUE)
     slot->dimension = add_getter (layout->dimensions, &layout->n_dimensions, &slot->getter);
-  else if (source == GB_FROM_MEASURE && slot->aggregate <= GB_AGGREGATE_AVERAGE)
+  else if (source == GB_FROM_MEASURE
+           && slot->aggregate
+                  <= (self->plan->sample_interval ? GB_AGGREGATE_SUM : GB_AGGREGATE_AVERAGE))
     return;
   /* Reading every row only to learn that a whole table shares no address is not worth it. */
   else if (slot->aggregate != GB_AGGREGATE_DEFAULT || self->n_groups > 0)
@@ -296,6 +298,19 @@ divide_rounding (__int128 sum, guint64 n)
   return (gint64) ((sum + (sum < 0 ? -(__int128) (n / 2) : (__int128) (n / 2))) / (__int128) n);
 }
 
+/* What GbSpread.n_present is for a value that every row has. */
+static guint64
+count_population (const GbSummary *self, GbSlice slice)
+{
+  guint64 n = 0;
+
+  if (self->plan->sample_interval == 0)
+    return gb_summary_count_rows (self, slice);
+  for (guint i = 0; i < slice.n; i++)
+    n += gb_fact_count (self->facts, self->items[slice.first + i]);
+  return n;
+}
+
 static gint64
 read_spread (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
 {
@@ -322,7 +337,7 @@ read_spread (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
     case GB_AGGREGATE_MAX:
       return gb_order_to_value (type, spread.max);
     default:
-      return spread.min == spread.max && spread.n_present == gb_summary_count_rows (self, slice)
+      return spread.min == spread.max && spread.n_present == count_population (self, slice)
                  ? gb_order_to_value (type, spread.min)
                  : GB_ABSENT;
     }

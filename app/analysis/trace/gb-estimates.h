@@ -8,5 +8,8 @@
 /* NULL if the figures of @table are exact. */
 const GbSampling *gb_trace_find_sampling (GbTrace *self, const GbTable *table);
 
+/* TRUE if it has single blocks that each stand for many, as gb-sample.h describes. */
+gboolean gb_trace_has_sampled_blocks (GbTrace *self);
+
 /* The most that the standard error of an estimate of @bytes can be, or -1 if that is not known. */
 gint64 gb_sampling_bound_error (const GbSampling *self, gint64 bytes);

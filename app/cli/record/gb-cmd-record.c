@@ -1,8 +1,10 @@
 /* gb-cmd-record.c: records a program.  Standard output is the program's, so all that is said here
  * goes to standard error. */
 #include "analysis/pivot/gb-result.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-shell.h"
 #include "base/gb-units.h"
+#include "capture/gb-capture.h"
 #include "cli/gb-cli-report.h"
 #include "cli/record/gb-record-interrupt.h"
 #include "cli/record/gb-record-signals.h"
@@ -21,6 +23,7 @@ typedef struct
   char *resident;
   char *holders;
   char *duration;
+  char *sample;
   GStrv allocators;
   gboolean raw;
   gboolean quiet;
@@ -35,6 +38,7 @@ clear_request (Request *self)
   g_free (self->resident);
   g_free (self->holders);
   g_free (self->duration);
+  g_free (self->sample);
   g_strfreev (self->allocators);
 }
 
@@ -73,6 +77,27 @@ parse_interval (const char *name, const char *text, gboolean *is_given, guint64 
   return TRUE;
 }
 
+static gboolean
+parse_sample (Request *self, GError **error)
+{
+  gint64 size = GB_DEFAULT_SAMPLE_INTERVAL;
+
+  if (self->sample == NULL)
+    return TRUE;
+  if (self->sample[0] != '\0'
+      && (!gb_parse_size (self->sample, &size) || size < 1
+          || (guint64) size > GB_LARGEST_SAMPLE_INTERVAL))
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("--sample takes a size from 1 byte to 1 GB, not \"%s\""), self->sample);
+  if (!self->options.heap)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("--sample needs the heap to be recorded"));
+  if (self->holders != NULL)
+    return gb_fail (error, GB_ERROR_USAGE,
+                    _ ("--holders needs every block, so it does not go with --sample"));
+  self->options.sample_interval = size;
+  return TRUE;
+}
+
 /* An option with an optional value would swallow the program's name, so a bare --resident is given
  * an empty one.  The program's own arguments are then taken from the words as they were typed. */
 static gboolean
@@ -88,6 +113,8 @@ parse_words (GbCli *cli, const GOptionEntry *entries, Request *self, GError **er
       words[i] = "--resident=";
     else if (g_str_equal (words[i], "--holders"))
       words[i] = "--holders=";
+    else if (g_str_equal (words[i], "--sample"))
+      words[i] = "--sample=";
   cli->argv = words;
   parsed = gb_cli_parse (cli, entries, 0, G_MAXUINT, error);
   cli->argv = typed;
@@ -123,6 +150,9 @@ parse (GbCli *cli, Request *self, GError **error)
       N_ ("Stop recording after that long, and let the program run on"), N_ ("SECONDS") },
     { "events", 'e', 0, G_OPTION_ARG_STRING, &self->events,
       N_ ("Some of heap,commit,custom; by default all"), N_ ("LIST") },
+    { "sample", 0, 0, G_OPTION_ARG_STRING, &self->sample,
+      N_ ("Record one heap block at random for each SIZE bytes allocated; by default 512 KB"),
+      N_ ("[SIZE]") },
     { "free-stacks", 0, 0, G_OPTION_ARG_NONE, &options->free_stacks,
       N_ ("Take a stack at each free too") },
     { "allocator", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->allocators,
@@ -153,7 +183,7 @@ parse (GbCli *cli, Request *self, GError **error)
   };
 
   if (!parse_words (cli, entries, self, error) || !parse_subject (cli, self, error)
-      || !parse_events (self, error)
+      || !parse_events (self, error) || !parse_sample (self, error)
       || !parse_interval ("--resident", self->resident, &options->resident,
                           &options->resident_interval, error)
       || !parse_interval ("--holders", self->holders, &options->holders, &options->holders_interval,
@@ -190,7 +220,12 @@ print_totals (GbTrace *trace, const char *table, const char *title)
   if (result == NULL || (values = gb_result_next (result, NULL)) == NULL)
     return;
   for (guint i = 0; columns[i] != NULL; i++)
-    texts[i] = gb_value_format (&values[i], GB_SECOND, NULL);
+    {
+      g_autofree char *text = gb_value_format (&values[i], GB_SECOND, NULL);
+
+      texts[i] = g_strconcat (gb_trace_find_sampling (trace, view->table) ? GB_ESTIMATE_MARK : "",
+                              text, NULL);
+    }
   fprintf (stderr, _ ("  %-10s count %s, size %s, peak %s, never freed %s\n"), title, texts[0],
            texts[1], texts[2], texts[3]);
 }

@@ -470,9 +470,14 @@ static gboolean
 read_header (GbCaptureIndex *self)
 {
   gsize length = gb_read_at (self->fd, 0, &self->header, sizeof self->header);
+  gsize least = self->header.flags & GB_CAPTURE_SAMPLED
+                    ? sizeof self->header
+                    : offsetof (GbCaptureHeader, sample_interval);
 
-  self->given_back = self->scanned = MAX (self->header.first_chunk & ~7u, sizeof self->header);
-  return length == sizeof self->header;
+  if (!(self->header.flags & GB_CAPTURE_SAMPLED))
+    self->header.sample_interval = 0;
+  self->given_back = self->scanned = MAX (self->header.first_chunk & ~7u, least);
+  return length >= least;
 }
 
 GbCaptureIndex *
@@ -501,7 +506,9 @@ gb_capture_index_new (GbInput *input, GError **error)
                 "Goldbar reads up to version %d"),
              (int) MIN (self->header.version, G_MAXINT), GB_CAPTURE_VERSION);
   else if (self->header.page_size < 512 || self->header.page_size > GB_BUFFER_SIZE
-           || (self->header.page_size & (self->header.page_size - 1)) != 0)
+           || (self->header.page_size & (self->header.page_size - 1)) != 0
+           || (self->header.flags & GB_CAPTURE_SAMPLED
+               && self->header.sample_interval - 1 >= GB_LARGEST_SAMPLE_INTERVAL))
     gb_fail (error, GB_ERROR_DAMAGED, _ ("The capture's header is damaged"));
   else if ((self->rows = gb_capture_index_dup_rows (self->fd)) != NULL)
     {

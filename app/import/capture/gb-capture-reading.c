@@ -11,6 +11,8 @@ gb_capture_reading_new (GbCaptureIndex *index, GbWriter *writer)
 
   self->index = index;
   self->writer = writer;
+  if (index->header.sample_interval != 0)
+    gb_writer_note_sampling (writer, GB_LAYER_BIT (GB_LAYER_HEAP), index->header.sample_interval);
   notes->timeline = gb_capture_timeline_new (index, writer);
   notes->timeline->code = gb_capture_code_new (writer);
   notes->gaps = gb_capture_gaps_new (writer);

@@ -14,7 +14,12 @@ gb_capture_timeline_new (const GbCaptureIndex *index, GbWriter *writer)
 void
 gb_capture_timeline_hand_over (GbCaptureTimeline *self)
 {
-  gb_writer_heap_calls (self->writer, self->calls, self->n_calls);
+  guint64 interval = self->index->header.sample_interval;
+
+  if (interval != 0)
+    gb_writer_sampled_calls (self->writer, interval, self->calls, self->n_calls);
+  else
+    gb_writer_heap_calls (self->writer, self->calls, self->n_calls);
   self->n_calls = 0;
 }
 

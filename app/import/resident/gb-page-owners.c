@@ -53,7 +53,17 @@ gb_page_owners_new (GbWriter *writer, guint32 process, guint64 page_size)
   GbPageOwners *self = g_new0 (GbPageOwners, 1);
 
   self->page_size = page_size;
-  self->heap = list_disjoint (writer, GB_LAYER_HEAP, process);
+  if (gb_catalog_find_sampling (gb_writer_get_catalog (writer), GB_LAYER_BIT (GB_LAYER_HEAP)))
+    {
+      /* A page with no known block would seem free, and a known block would seem alone in its own.
+       */
+      self->heap = g_array_new (FALSE, FALSE, sizeof (GbBlock));
+      gb_writer_warn (writer, 0,
+                      _ ("The heap was sampled, so resident pages have the stack of their mapping "
+                         "and not of the blocks in them"));
+    }
+  else
+    self->heap = list_disjoint (writer, GB_LAYER_HEAP, process);
   self->commit = list_disjoint (writer, GB_LAYER_COMMIT, process);
   self->stacks = list_disjoint (writer, GB_LAYER_THREAD_STACKS, process);
   return self;

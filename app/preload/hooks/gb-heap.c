@@ -4,12 +4,16 @@
  * call's result is that result, and is dropped.  Others, such as the allocator's own tables or an
  * exception, are logged as the call ends.  What it frees meanwhile is logged quietly, since that
  * may be the other side of a block that was dropped.
+ *
+ * When sampling, every call draws for itself, nested or not.  What an inner call drew for a block
+ * that is dropped has no effect, so each block has one chance.
  */
 #include "preload/hooks/gb-heap.h"
 
 #include "preload/base/gb-glibc.h"
 #include "preload/hooks/gb-nesting.h"
 #include "preload/log/gb-process.h"
+#include "preload/log/gb-sampler.h"
 
 #include <unwind.h>
 
@@ -38,9 +42,9 @@ static __thread struct
 GB_INLINE void
 log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
 {
-  GbThreadLog *log;
+  GbThreadLog *log = gb_thread_log_enter ();
 
-  if (GB_LIKELY (gb_wanted () & GB_WANT_ALLOCATIONS) && (log = gb_thread_log_enter ()) != NULL)
+  if (log != NULL)
     {
       gb_stream_put (&log->stream, op, block, size, gb_thread_log_stack (log, caller, false));
       gb_thread_log_leave (log);
@@ -50,17 +54,21 @@ log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
 static GB_SLOW void
 log_block (const Block *block, const GbCaller *caller)
 {
-  log_allocation (block->op, block->address, block->size, caller);
+  if (gb_wanted () & (GB_WANT_ALLOCATIONS | GB_WANT_SAMPLES))
+    log_allocation (block->op, block->address, block->size, caller);
 }
 
 static GB_SLOW void
 log_free_slowly (GbOp op, uintptr_t block, const GbCaller *caller)
 {
+  unsigned wanted = gb_wanted ();
+  bool is_temporary = (wanted & GB_WANT_SAMPLE_FREES) && gb_sampler_is_newest (block);
   GbThreadLog *log;
 
-  if ((gb_wanted () & GB_WANT_FREES) && (log = gb_thread_log_enter ()) != NULL)
+  if (((wanted & GB_WANT_FREES) || ((wanted & GB_WANT_SAMPLE_FREES) && gb_sampler_forget (block)))
+      && (log = gb_thread_log_enter ()) != NULL)
     {
-      gb_stream_put (&log->stream, op, block, 0,
+      gb_stream_put (&log->stream, op, block, is_temporary,
                      caller != NULL ? gb_thread_log_stack (log, caller, false) : 0);
       gb_thread_log_leave (log);
     }
@@ -87,6 +95,22 @@ hold (Block block, const GbCaller *caller)
   nest.n_held = MOST_HELD + 1;
 }
 
+/* For a block that has been picked.  The caller comes by value, so that other paths need not keep
+ * it in memory. */
+static GB_SLOW void
+note_sample (uintptr_t address, size_t size, GbOp op, bool nested, GbCaller caller)
+{
+  Block block = { address, size, op };
+
+  if (!(gb_wanted () & GB_WANT_SAMPLES))
+    return;
+  gb_sampler_remember (address);
+  if (nested)
+    hold (block, &caller);
+  else
+    log_block (&block, &caller);
+}
+
 /* True if the block was held back, so that it needs no record. */
 static GB_SLOW bool
 drop_held (uintptr_t address)
@@ -96,6 +120,8 @@ drop_held (uintptr_t address)
       {
         bool is_unlogged = nest.held[i].op != 0;
 
+        if (is_unlogged && gb_sampler_is_on ())
+          gb_sampler_forget (address);
         nest.held[i] = nest.held[--nest.n_held];
         nest.held[nest.n_held] = (Block){ 0 };
         return is_unlogged;
@@ -114,10 +140,12 @@ settle (uintptr_t result, const GbCaller *caller)
       Block block = nest.held[--nest.n_held];
 
       nest.held[nest.n_held] = (Block){ 0 };
-      if (result - block.address <= block.size)
-        is_new &= block.op != 0;
-      else if (block.op != 0)
+      if (block.op == 0)
+        is_new &= result - block.address > block.size;
+      else if (result - block.address > block.size)
         log_block (&block, caller);
+      else if (gb_sampler_is_on ())
+        gb_sampler_forget (block.address);
     }
   return is_new;
 }
@@ -160,11 +188,24 @@ note_block (Block block, const GbHook *hook, bool nested, const GbCaller *caller
 {
   if (GB_UNLIKELY (nested))
     {
-      if (block.address != 0 && !is_allocators_own (hook, caller->ip))
-        hold (block, caller);
+      if (!gb_sampler_is_on ())
+        {
+          if (block.address != 0 && !is_allocators_own (hook, caller->ip))
+            hold (block, caller);
+          return;
+        }
     }
-  else if ((GB_LIKELY (nest.n_held == 0) || settle (block.address, caller)) && block.address != 0)
-    log_allocation (block.op, block.address, block.size, caller);
+  else if (GB_UNLIKELY (nest.n_held > 0) && !settle (block.address, caller))
+    return;
+  else if (GB_LIKELY (block.address != 0) && GB_LIKELY (gb_wanted () & GB_WANT_ALLOCATIONS))
+    {
+      log_allocation (block.op, block.address, block.size, caller);
+      return;
+    }
+  /* A call that gives no sample must draw too, or the next would take over its luck. */
+  if (gb_sampler_is_on () && gb_sampler_draw (block.size) && block.address != 0
+      && !is_allocators_own (hook, caller->ip))
+    note_sample (block.address, block.size, block.op, nested, *caller);
 }
 
 GB_INLINE size_t
@@ -178,7 +219,7 @@ get_size (const uintptr_t arguments[5], const GbSignature *signature)
   return size;
 }
 
-static uintptr_t
+static GB_SLOW uintptr_t
 allocate_plainly (PARAMETERS, const GbHook *hook)
 {
   bool nested = gb_nesting_is_inside (nest.outer);
@@ -216,7 +257,7 @@ release_inside (PARAMETERS, const GbHook *hook)
   return ((Original) hook->original) (ARGUMENTS);
 }
 
-static uintptr_t
+static GB_SLOW uintptr_t
 release (PARAMETERS, const GbHook *hook)
 {
   GbCaller caller = GB_CALLER ();
@@ -237,6 +278,11 @@ release (PARAMETERS, const GbHook *hook)
       gb_stream_put (&log->stream, hook->signature.number, a, 0, 0);
       gb_thread_log_leave (log);
     }
+  else if (wanted & GB_WANT_SAMPLE_FREES)
+    log_free_slowly (hook->signature.number, a,
+                     wanted & GB_WANT_SAMPLE_FREE_STACKS
+                         ? &(GbCaller){ caller.ip, caller.sp, caller.bp }
+                         : NULL);
   /* glibc's has no other allocator behind it. */
   if (hook->helper_size != 0)
     return ((Original) hook->original) (ARGUMENTS);
@@ -249,6 +295,24 @@ release (PARAMETERS, const GbHook *hook)
   return result;
 }
 
+/* These two pass nearly every call straight on, and leave no frame behind.  The first is only for a
+ * function that calls no other hook, since such a call would not seem nested. */
+static uintptr_t
+allocate_or_skip (PARAMETERS, const GbHook *hook)
+{
+  if (gb_sampler_skip (a))
+    return ((Original) hook->original) (ARGUMENTS);
+  return allocate_plainly (ARGUMENTS, hook);
+}
+
+static uintptr_t
+release_or_skip (PARAMETERS, const GbHook *hook)
+{
+  if (gb_sampler_skip_free (a))
+    return ((Original) hook->original) (ARGUMENTS);
+  return release (ARGUMENTS, hook);
+}
+
 /* One call that ends a block and may start another. */
 typedef struct
 {
@@ -256,6 +320,7 @@ typedef struct
   Block block;
   bool ends_old;
   uintptr_t result;
+  bool is_temporary; /* when sampling */
 } Move;
 
 GB_INLINE void
@@ -278,10 +343,10 @@ run_move (Move *move, PARAMETERS, const GbHook *hook, bool nested)
  * earlier stamp, although only the result tells whether there was one.  The log stays busy
  * meanwhile, which sends the allocator's own calls to another and keeps this one in order. */
 GB_INLINE void
-move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCaller *caller)
+move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCaller *caller,
+             unsigned wanted)
 {
   bool alone = gb_glibc_is_single_threaded ();
-  unsigned wanted = gb_wanted ();
   bool starts = !nested && (wanted & GB_WANT_ALLOCATIONS);
   uint32_t stack = 0;
   uint64_t stamp = 0;
@@ -305,7 +370,8 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
       uintptr_t block = move->block.address;
 
       gb_stream_write (&log->stream, block != 0 || nested ? GB_OP_RELEASE : GB_OP_REALLOC_TO_ZERO,
-                       stamp, move->old, 0, wanted & GB_WANT_FREE_STACKS ? stack : 0);
+                       stamp, move->old, move->is_temporary,
+                       wanted & GB_WANT_FREE_STACKS ? stack : 0);
       if (block != 0 && starts)
         gb_stream_write (&log->stream, GB_OP_REALLOC,
                          alone || block == move->old ? stamp : gb_stream_stamp (&log->stream),
@@ -315,6 +381,23 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
   if (!alone || !move->ends_old)
     gb_stream_let_go (&log->stream);
   gb_thread_log_leave (log);
+}
+
+/* The old block ends if it was a sample, and the new one draws afresh. */
+static GB_SLOW uintptr_t
+move_sample (Move move, PARAMETERS, const GbHook *hook, bool nested, GbCaller caller)
+{
+  move.is_temporary = gb_sampler_is_newest (move.old);
+  if (!gb_sampler_forget (move.old))
+    run_move (&move, ARGUMENTS, hook, nested);
+  else
+    {
+      move_logged (&move, ARGUMENTS, hook, nested, &caller, GB_WANT_FREES);
+      if (!move.ends_old)
+        gb_sampler_remember (move.old);
+    }
+  note_block (move.block, hook, nested, &caller);
+  return move.result;
 }
 
 static bool
@@ -334,6 +417,7 @@ reallocate (PARAMETERS, const GbHook *hook)
                 { 0, get_size (arguments, &hook->signature), GB_OP_REALLOC } };
   bool nested = gb_nesting_is_inside (nest.outer);
   GbCaller caller = GB_CALLER ();
+  unsigned wanted = gb_wanted ();
 
   if (move.old == 0 || (nested && (move.old == nest.releasing || is_held (move.old))))
     {
@@ -341,21 +425,33 @@ reallocate (PARAMETERS, const GbHook *hook)
       if (move.old != 0 && move.ends_old)
         drop_held (move.old);
     }
+  else if (GB_LIKELY (!(wanted & GB_WANT_SAMPLE_FREES)))
+    move_logged (&move, ARGUMENTS, hook, nested, &caller, wanted);
+  else if (gb_sampler_skip_free (move.old))
+    {
+      run_move (&move, ARGUMENTS, hook, nested);
+      move.old = 0;
+    }
   else
-    move_logged (&move, ARGUMENTS, hook, nested, &caller);
+    return move_sample (move, ARGUMENTS, hook, nested, caller);
   if (move.old == 0 || nested)
     note_block (move.block, hook, nested, &caller);
   return move.result;
 }
 
 GbHeapHandler
-gb_heap_choose_stand_in (const GbSignature *signature)
+gb_heap_choose_stand_in (const GbHookSite *site)
 {
+  const GbSignature *signature = &site->signature;
+
   switch (signature->role)
     {
     case GB_ROLE_ALLOCATE:
-      return signature->size == 0 && signature->count == GB_NO_ARGUMENT ? allocate_plainly
-                                                                        : allocate;
+      if (signature->size != 0 || signature->count != GB_NO_ARGUMENT)
+        return allocate;
+      return gb_sampler_is_on () && site->helper_size != 0 && signature->number == GB_OP_MALLOC
+                 ? allocate_or_skip
+                 : allocate_plainly;
     case GB_ROLE_ALLOCATE_INTO:
     case GB_ROLE_DUPLICATE:
       return allocate;
@@ -365,7 +461,7 @@ gb_heap_choose_stand_in (const GbSignature *signature)
     case GB_ROLE_RESIZE:
       return reallocate;
     case GB_ROLE_FREE:
-      return release;
+      return gb_sampler_is_on () ? release_or_skip : release;
     default:
       return NULL;
     }
@@ -406,7 +502,7 @@ gb_heap_handle_destroy (GbHookedCall *call)
   bool (*visit) (uintptr_t, bool, __typeof__ (release_visited) *, void *) =
       (void *) call->hook->helper;
 
-  if (call->arguments[0] != 0 && (gb_wanted () & GB_WANT_FREES))
+  if (call->arguments[0] != 0 && (gb_wanted () & (GB_WANT_FREES | GB_WANT_SAMPLE_FREES)))
     visit (call->arguments[0], true, release_visited, NULL);
   return false;
 }

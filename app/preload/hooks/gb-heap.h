@@ -6,7 +6,7 @@
 #pragma GCC visibility push(hidden)
 
 /* NULL if the role is not one of these. */
-GbHeapHandler gb_heap_choose_stand_in (const GbSignature *signature);
+GbHeapHandler gb_heap_choose_stand_in (const GbHookSite *site);
 
 /* Whether this thread is in a call to an allocator. */
 bool gb_heap_is_serving (void);

@@ -108,7 +108,7 @@ make_hook (const GbLoadedModule *module, const GbHookSite *site)
 
   return (GbHook){ .handle = choose_handler (site->signature.role),
                    .original = bias + site->offset,
-                   .stand_in = gb_heap_choose_stand_in (&site->signature),
+                   .stand_in = gb_heap_choose_stand_in (site),
                    .helper = bias + site->helper,
                    .helper_size = site->helper_size,
                    .signature = site->signature };

@@ -5,6 +5,7 @@
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
 #include "preload/log/gb-modules.h"
+#include "preload/log/gb-sampler.h"
 #include "preload/stream/gb-members.h"
 
 #include <sys/mman.h>
@@ -62,6 +63,8 @@ log_own_memory (GbRecordStream *stream)
     gb_stream_put_own (stream, start, size);
   start = gb_link_get_window (&size);
   gb_stream_put_own (stream, start, size);
+  start = gb_sampler_get_memory (&size);
+  gb_stream_put_own (stream, start, size);
   start = gb_own_memory_get_reserve (&size);
   gb_stream_put_own (stream, start, size);
 }
@@ -77,6 +80,7 @@ join (uint32_t number, void (*find_modules) (GbThreadLog *log))
   gb_thread_logs_reset ();
   record.parent_pid =
       gb_members_join (number != 0 ? number : gb_add (&gb_link.control->n_processes, 1));
+  gb_sampler_start (record.forked_from != 0);
   if (!gb_rules_start ())
     {
       gb_add (&gb_link.control->header.lost_events, 1);

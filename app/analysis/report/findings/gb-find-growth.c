@@ -8,10 +8,12 @@
 #include "analysis/scan/gb-playback-internal.h"
 #include "analysis/scan/gb-scan-internal.h"
 #include "analysis/trace/gb-blame-internal.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/containers/gb-containers.h"
 #include "base/gb-effort.h"
 #include "store/gb-clock.h"
 
+#define LEAST_ERRORS 3 /* standard errors, by which a sampled site must grow */
 #define NEEDS (GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_END) | GB_PART_BIT (GB_PART_SIZE))
 
 typedef struct
@@ -159,6 +161,14 @@ get_gain (const Site *site)
   return site->end != 0 ? site->levels[site->end] - site->levels[GB_WARM_READING] : 0;
 }
 
+static gboolean
+may_be_chance (const Site *site, const GbSampling *sampling)
+{
+  gint64 both = site->levels[GB_WARM_READING] + site->levels[site->end];
+
+  return get_gain (site) < LEAST_ERRORS * gb_sampling_bound_error (sampling, both);
+}
+
 static int
 compare_gains (gconstpointer a, gconstpointer b)
 {
@@ -217,6 +227,7 @@ static void
 find_in_table (GbInquest *inquest, const GbTable *table)
 {
   const GbCatalog *catalog = gb_trace_get_catalog (inquest->trace);
+  const GbSampling *sampling = gb_trace_find_sampling (inquest->trace, table);
   g_autoptr (GbView) view = gb_view_new (table);
   g_autoptr (GbPlan) plan = gb_plan_new (inquest->trace, view, &view->range, &inquest->error);
   g_autoptr (GArray) sites = gb_array_new_numbered (sizeof (Site));
@@ -239,6 +250,8 @@ find_in_table (GbInquest *inquest, const GbTable *table)
       for (guint j = 1; j < GB_N_READINGS; j++)
         site->levels[j] += site->levels[j - 1];
       site->end = gb_trend_find_growth (site->levels);
+      if (sampling != NULL && may_be_chance (site, sampling))
+        site->end = 0;
     }
   g_array_sort (sites, compare_gains);
   if (g_array_index (sites, Site, 0).end != 0)
