@@ -5,6 +5,7 @@
 #include "analysis/report/gb-budget.h"
 #include "analysis/report/gb-gaps.h"
 #include "analysis/trace/gb-blame.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 
@@ -38,6 +39,15 @@ parse_budgets (GStrv texts, const GbTable *table, gint64 time_scale, GError **er
                           error))
       return NULL;
   return g_steal_pointer (&budgets);
+}
+
+static const char *
+choose_mark (const Check *self, const GbField *field)
+{
+  return gb_trace_find_sampling (self->trace, self->view->table) != NULL
+                 && gb_field_is_scaled (field)
+             ? GB_ESTIMATE_MARK
+             : "";
 }
 
 /* A rounded size could look equal to the budget that it breaks, so the bytes follow. */
@@ -77,8 +87,9 @@ print_culprit (const Check *self, const GbField *fields, const GbValue *values, 
 {
   g_autofree char *amount =
       gb_value_format (&values[n_groups], gb_trace_get_time_scale (self->trace), NULL);
-  g_autoptr (GString) out = g_string_new (amount);
+  g_autoptr (GString) out = g_string_new (choose_mark (self, &fields[n_groups]));
 
+  g_string_append (out, amount);
   for (guint i = 0; i < n_groups; i++)
     if (!values[i].absent && (values[i].type != GB_TYPE_STACK || values[i].n_frames == 0))
       {
@@ -145,7 +156,8 @@ print_verdict (const Check *self, const GbBudget *budget, const GbVerdict *verdi
   g_autofree char *id = gb_field_dup_id (&budget->field);
   GbType type = gb_field_get_type (&budget->field);
   g_autofree char *most = format_amount (self, type, budget->most);
-  g_autofree char *amount = format_amount (self, type, verdict->total);
+  g_autofree char *total = format_amount (self, type, verdict->total);
+  g_autofree char *amount = g_strconcat (choose_mark (self, &budget->field), total, NULL);
 
   fprintf (self->stream,
            verdict->gaps->len > 0 && !self->accepts_gaps

@@ -1,4 +1,5 @@
 /* gb-cmd-dump.c: `goldbar dump`, which `goldbar -i TRACE -o FILE` also reaches. */
+#include "analysis/trace/gb-estimates.h"
 #include "cli/gb-cli.h"
 #include "export/dump/gb-dump.h"
 
@@ -31,6 +32,10 @@ run (GbCli *cli, GError **error)
     return FALSE;
   if (has_snapshots (trace))
     gb_cli_warn ("%s", _ ("xperf's text format has no rows for snapshots, so they are left out"));
+  if (gb_trace_has_sampled_blocks (trace))
+    gb_cli_warn ("%s",
+                 _ ("xperf's text format has no weights, so each sample is written as one block "
+                    "of all the bytes that it stands for"));
 
   name = g_filename_display_basename (cli->args[0]);
   if (path != NULL)

@@ -1,6 +1,7 @@
 /* gb-picture.c: a chart as a file.  In SVG, cairo writes text as outlines, so names stay inert. */
 #include "draw/gb-picture.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "draw/gb-axis.h"
 
 #include <cairo-pdf.h>
@@ -39,6 +40,8 @@ gb_picture_describe (GbTrace *trace, const GbView *view)
   g_autofree char *range = gb_axis_format_range (trace, gb_axis_resolve (trace, view->range));
 
   g_string_append (text, range);
+  if (gb_trace_find_sampling (trace, view->table) != NULL)
+    g_string_append_printf (text, "  ·  %s", _ ("Estimated from a sample"));
   if (view->flip != GB_FLIP_NONE)
     {
       g_string_append (text, "  ·  ");

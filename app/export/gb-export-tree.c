@@ -178,7 +178,8 @@ write_list (FILE *stream, GbTrace *trace, const GbView *view, GbResult *result, 
               add_sides (writer, sides, gb_trace_get_time_scale (trace),
                          gb_view_get_unit (view, view->columns[i]));
             }
-          add_cell (writer, &fields[i], shown, is_sampled);
+          add_cell (writer, &fields[i], shown,
+                    is_sampled && (compares || gb_field_is_scaled_in_row (&fields[i], trace)));
         }
       gb_row_writer_end_row (writer, &failure);
     }
@@ -209,8 +210,6 @@ gb_export_tree (FILE *stream, GbTrace *trace, const GbView *view, const GbBaseli
       g_autoptr (GbResult) result = (baseline ? gb_result_new_total : gb_result_new) (
           trace, view, baseline, cancellable, error);
 
-      /* A single block has its true size. */
-      is_sampled &= baseline != NULL || view->table->shape != GB_SHAPE_BLOCKS;
       return result != NULL && write_list (stream, trace, view, result, is_sampled, error);
     }
   for (guint i = 0; i < n_fields; i++)

@@ -5,6 +5,7 @@
 #include "export/gb-text-tree-private.h"
 
 #include "analysis/trace/gb-blame.h"
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 
 #include <math.h>
@@ -38,6 +39,13 @@ gb_text_dup_signed (const char *text, gboolean is_rise)
   return g_strconcat (is_rise ? "+" : "", text, NULL);
 }
 
+/* That of an estimate is put back as the line is written, before any sign. */
+static const char *
+skip_mark (const char *text)
+{
+  return g_str_has_prefix (text, GB_ESTIMATE_MARK) ? text + strlen (GB_ESTIMATE_MARK) : text;
+}
+
 static GbTextLine *
 add_line (GbTextTree *self, GbTextLine *parent, const char *label, const GbCell *cells)
 {
@@ -47,9 +55,9 @@ add_line (GbTextTree *self, GbTextLine *parent, const char *label, const GbCell 
   line->label = g_strdup (*label != '\0' ? label : _ ("n/a"));
   line->cells = g_new0 (char *, self->n_fields + 1);
   for (guint i = 0; cells != NULL && i < self->n_fields; i++)
-    line->cells[i] =
-        gb_text_dup_signed (cells[i].text, self->compares && gb_field_is_amount (&self->fields[i])
-                                               && get_number (&cells[i]) > 0);
+    line->cells[i] = gb_text_dup_signed (
+        gb_field_is_scaled (&self->fields[i]) ? skip_mark (cells[i].text) : cells[i].text,
+        self->compares && gb_field_is_amount (&self->fields[i]) && get_number (&cells[i]) > 0);
   line->sides[0] = line->sides[1] = (GbValue){ .absent = TRUE };
   if (cells != NULL && self->compares && self->weight >= 0 && *cells[self->weight].text != '\0')
     {

@@ -2,6 +2,7 @@
 #include "analysis/columns/gb-field.h"
 
 #include "analysis/columns/gb-column-internal.h"
+#include "analysis/trace/gb-estimates.h"
 
 static const struct
 {
@@ -104,4 +105,12 @@ gb_field_is_amount (const GbField *self)
   return gb_field_get_type (self) >= GB_TYPE_COUNT
          && (self->aggregate != GB_AGGREGATE_DEFAULT
              || gb_column_info (self->column)->source == GB_FROM_MEASURE);
+}
+
+gboolean
+gb_field_is_scaled_in_row (const GbField *self, GbTrace *trace)
+{
+  return gb_field_is_scaled (self)
+         && (gb_column_info (self->column)->role != GB_COLUMN_SIZE
+             || !gb_trace_has_sampled_blocks (trace));
 }

@@ -33,6 +33,9 @@ GbType gb_field_get_type (const GbField *self);
 /* TRUE if a group's value is scaled up where the rows are a sample. */
 gboolean gb_field_is_scaled (const GbField *self);
 
+/* The same for one row of @trace.  A sampled block has its own size. */
+gboolean gb_field_is_scaled_in_row (const GbField *self, GbTrace *trace);
+
 /* TRUE if a group's value is the sum of its rows'. */
 gboolean gb_field_adds_up (const GbField *self);
 

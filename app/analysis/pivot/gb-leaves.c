@@ -410,5 +410,6 @@ gb_rows_get_origin (const GbRows *rows, guint index, gboolean are_blocks)
 {
   return (GbOrigin){ rows->keys[index],      are_blocks ? rows->free_keys[index] : 0,
                      rows->starts[index],    are_blocks ? rows->ends[index] : GB_TICK_NEVER,
-                     rows->addresses[index], gb_rows_get_own_sizes (rows)[index] };
+                     rows->addresses[index], gb_rows_get_own_sizes (rows)[index],
+                     rows->sizes[index] };
 }

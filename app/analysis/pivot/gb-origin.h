@@ -22,4 +22,5 @@ typedef struct
   GbTick end;       /* GB_TICK_NEVER for an instant, or a block with no end */
   guint64 address;
   guint64 size;
+  guint64 scaled_size; /* what it stands for, if it is a sample; or else its size */
 } GbOrigin;

@@ -2,6 +2,7 @@
 #include "analysis/pivot/gb-page-private.h"
 
 #include "analysis/pivot/gb-outline-private.h"
+#include "analysis/trace/gb-estimates.h"
 
 typedef struct
 {
@@ -62,6 +63,19 @@ print_cell (Printer *self, guint field, const GbValue *value)
                    scale > 0 ? CLAMP (value->number / scale, -1, 1) : 0 };
 }
 
+static void
+mark_if_sampled (const GbAnswer *answer, GbCell *cell)
+{
+  for (guint side = 0; side < answer->n_sides && *cell->text != '\0'; side++)
+    if (gb_trace_find_sampling (answer->sides[side]->plan->trace, answer->view->table) != NULL)
+      {
+        g_autofree char *text = cell->text;
+
+        cell->text = g_strconcat (GB_ESTIMATE_MARK, text, NULL);
+        return;
+      }
+}
+
 static GbCell *
 print_group (Printer *self, const GbNode *node)
 {
@@ -75,6 +89,8 @@ print_group (Printer *self, const GbNode *node)
       value.absent |= node->parent == NULL && !self->scale->is_summable
                       && gb_field_adds_up (gb_answer_field (answer, f));
       cells[f] = print_cell (self, f, &value);
+      if (gb_field_is_scaled (gb_answer_field (answer, f)))
+        mark_if_sampled (answer, &cells[f]);
       if (answer->n_sides > 1 && gb_field_is_amount (gb_answer_field (answer, f)))
         {
           cells[f].before = gb_answer_get_side_value (answer, node->cells, f, 1);
@@ -164,6 +180,9 @@ print_leaves (Printer *self, GbNode *node, const GbRows *rows)
               gb_answer_get_row_value (answer, answer->n_groups + f, values[i], self->frames);
 
           printed[i].cells[f] = print_cell (self, f, &value);
+          if (gb_field_is_scaled_in_row (gb_answer_field (answer, f),
+                                         answer->sides[0]->plan->trace))
+            mark_if_sampled (answer, &printed[i].cells[f]);
         }
     }
   self->page->n_rows += rows->n;

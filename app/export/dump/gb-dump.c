@@ -187,7 +187,7 @@ static GbDumpRow
 make_row (Dump *self, const Stream *stream, const char *name, guint32 key)
 {
   GbDumpRow row = { name, stream->time / 1000, *gb_catalog_key (self->catalog, key),
-                    stream->origin.address, stream->origin.size };
+                    stream->origin.address, stream->origin.scaled_size };
 
   /* An exit after the end of the trace must stay after it when times are rounded. */
   if (stream->time >= self->duration)
@@ -296,7 +296,7 @@ write_ranges (Dump *self, StreamId id, GError **error)
       for (whole.origin = all[i++]; i < pieces->len && all[i].key == whole.origin.key
                                     && all[i].address == whole.origin.address + whole.origin.size;
            i++)
-        whole.origin.size += all[i].size;
+        whole.origin.scaled_size = whole.origin.size += all[i].size;
       row = make_row (self, &whole, plans[id].row, whole.origin.key);
       row.flags = stream->has_ends ? GB_MEM_DECOMMIT : GB_MEM_COMMIT;
       emit (self, &row);

@@ -55,6 +55,7 @@ make_finding (const GbReport *self, const GbFinding *finding)
   json_object_set_string_member (object, "headline", finding->headline);
   json_object_set_boolean_member (object, "warning", finding->is_warning);
   set_figure (object, "bytes", finding->bytes);
+  set_figure (object, "standard_error", finding->standard_error);
   set_figure (object, "count", finding->count);
   set_command (object, self, finding->view, finding->compares);
   for (guint i = 0; i < finding->culprits->len; i++)
@@ -66,6 +67,7 @@ make_finding (const GbReport *self, const GbFinding *finding)
       json_object_set_string_member (site, "blame", culprit->blame);
       json_object_set_string_member (site, "blame_line", culprit->blame_line);
       set_figure (site, "bytes", culprit->bytes);
+      set_figure (site, "standard_error", culprit->standard_error);
       set_figure (site, "count", culprit->count);
       json_object_set_string_member (site, "remark", culprit->remark);
       set_command (site, self, culprit->view, finding->compares);

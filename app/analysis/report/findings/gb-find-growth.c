@@ -161,12 +161,11 @@ get_gain (const Site *site)
   return site->end != 0 ? site->levels[site->end] - site->levels[GB_WARM_READING] : 0;
 }
 
-static gboolean
-may_be_chance (const Site *site, const GbSampling *sampling)
+/* In a sample, the gain has the errors of both its ends. */
+static gint64
+add_ends (const Site *site)
 {
-  gint64 both = site->levels[GB_WARM_READING] + site->levels[site->end];
-
-  return get_gain (site) < LEAST_ERRORS * gb_sampling_bound_error (sampling, both);
+  return site->levels[GB_WARM_READING] + site->levels[site->end];
 }
 
 static int
@@ -184,6 +183,7 @@ get_range (const Readings *self, const Site *site)
 static void
 add_site (GbInquest *inquest, GbFinding *finding, const Readings *readings, const Site *site)
 {
+  const GbSampling *sampling = gb_trace_find_sampling (inquest->trace, finding->view->table);
   GbRange range = get_range (readings, site);
   double rate = (double) get_gain (site) / (double) MAX (range.to - range.from, 1)
                 * (double) gb_trace_get_time_scale (inquest->trace);
@@ -192,6 +192,8 @@ add_site (GbInquest *inquest, GbFinding *finding, const Readings *readings, cons
                            gb_trace_string (inquest->trace, site->line), get_gain (site));
 
   culprit->view->range = range;
+  if (sampling != NULL)
+    culprit->standard_error = gb_sampling_bound_error (sampling, add_ends (site));
   /* Translators: "1.20 MB/s, to 19.53 MB". */
   culprit->remark = g_strdup_printf (_ ("%s/%s, to %s"), gb_size_text ((gint64) MIN (rate, 1e18)),
                                      gb_trace_get_time_unit (inquest->trace),
@@ -201,7 +203,9 @@ add_site (GbInquest *inquest, GbFinding *finding, const Readings *readings, cons
 static void
 add_finding (GbInquest *inquest, const GbTable *table, const Readings *readings)
 {
+  const GbSampling *sampling = gb_trace_find_sampling (inquest->trace, table);
   const Site *sites = (const Site *) readings->sites->data;
+  gint64 ends = 0;
   g_autofree char *since = gb_inquest_format_time (inquest, readings->times[GB_WARM_READING]);
   GbFinding *finding =
       gb_inquest_add (inquest, "growth", _ ("Growth"),
@@ -214,8 +218,11 @@ add_finding (GbInquest *inquest, const GbTable *table, const Readings *readings)
       if (i < GB_MOST_CULPRITS)
         add_site (inquest, finding, readings, &sites[i]);
       finding->bytes += get_gain (&sites[i]);
+      ends += add_ends (&sites[i]);
       finding->count++;
     }
+  if (sampling != NULL)
+    finding->standard_error = gb_sampling_bound_error (sampling, ends);
   finding->headline =
       g_strdup_printf (g_dngettext (NULL, "%s: %s site kept growing, by %s after %s",
                                     "%s: %s sites kept growing, by %s after %s", finding->count),
@@ -250,7 +257,8 @@ find_in_table (GbInquest *inquest, const GbTable *table)
       for (guint j = 1; j < GB_N_READINGS; j++)
         site->levels[j] += site->levels[j - 1];
       site->end = gb_trend_find_growth (site->levels);
-      if (sampling != NULL && may_be_chance (site, sampling))
+      if (sampling != NULL
+          && get_gain (site) < LEAST_ERRORS * gb_sampling_bound_error (sampling, add_ends (site)))
         site->end = 0;
     }
   g_array_sort (sites, compare_gains);

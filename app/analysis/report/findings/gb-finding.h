@@ -17,6 +17,7 @@ typedef struct
   char *blame; /* the values of those columns in full, or NULL */
   char *blame_line;
   gint64 bytes;
+  gint64 standard_error; /* the most that it can be, if the bytes are an estimate */
   gint64 count;
 
   char *amount; /* for people: "19.53 MB" */
@@ -33,6 +34,7 @@ typedef struct
   char *headline;      /* "33.20 MB at 0.41 s" */
   gboolean is_warning; /* something is wrong, or was not seen */
   gint64 bytes;
+  gint64 standard_error;
   gint64 count;
   GPtrArray *culprits; /* GbCulprit, the largest first */
 

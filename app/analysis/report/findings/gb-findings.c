@@ -4,23 +4,34 @@
 #include "analysis/report/findings/gb-topics-private.h"
 #include "analysis/trace/gb-estimates.h"
 
+/* A finder sets the error itself if its bytes are a difference. */
+static void
+set_error (gint64 *error, const GbSampling *sampling, gint64 bytes, gboolean is_difference)
+{
+  if (*error == GB_UNKNOWN && bytes != GB_UNKNOWN && !is_difference)
+    *error = gb_sampling_bound_error (sampling, bytes);
+  if (*error < 0)
+    *error = GB_UNKNOWN;
+}
+
 static void
 mark_as_estimate (GbFinding *finding, const GbSampling *sampling)
 {
-  gint64 error = finding->bytes != GB_UNKNOWN && !finding->compares && !finding->is_difference
-                     ? gb_sampling_bound_error (sampling, finding->bytes)
-                     : -1;
+  gboolean is_difference = finding->compares || finding->is_difference;
   g_autofree char *headline = finding->headline;
 
+  set_error (&finding->standard_error, sampling, finding->bytes, is_difference);
   finding->headline =
-      error >= 0 ? g_strdup_printf (_ ("%s (estimated, with a standard error of at most %s)"),
-                                    headline, gb_size_text (error))
-                 : g_strdup_printf (_ ("%s (estimated)"), headline);
+      finding->standard_error >= 0
+          ? g_strdup_printf (_ ("%s (estimated, with a standard error of at most %s)"), headline,
+                             gb_size_text (finding->standard_error))
+          : g_strdup_printf (_ ("%s (estimated)"), headline);
   for (guint i = 0; i < finding->culprits->len; i++)
     {
       GbCulprit *culprit = finding->culprits->pdata[i];
       g_autofree char *amount = culprit->amount;
 
+      set_error (&culprit->standard_error, sampling, culprit->bytes, is_difference);
       culprit->amount = g_strconcat (*amount != '\0' ? GB_ESTIMATE_MARK : "", amount, NULL);
     }
 }

@@ -137,6 +137,7 @@ gb_inquest_add (GbInquest *self, const char *id, const char *title, GbView *view
   *finding = (GbFinding){ id,
                           g_strdup (title),
                           .bytes = GB_UNKNOWN,
+                          .standard_error = GB_UNKNOWN,
                           .count = GB_UNKNOWN,
                           .culprits = g_ptr_array_new (),
                           .view = view };
@@ -149,7 +150,9 @@ gb_finding_add_line (GbFinding *self, const char *name, gint64 bytes)
 {
   GbCulprit *culprit = g_new (GbCulprit, 1);
 
-  *culprit = (GbCulprit){ .bytes = bytes, .count = GB_UNKNOWN, .name = g_strdup (name) };
+  *culprit = (GbCulprit){
+    .bytes = bytes, .standard_error = GB_UNKNOWN, .count = GB_UNKNOWN, .name = g_strdup (name)
+  };
   culprit->amount = g_strdup (bytes != GB_UNKNOWN ? gb_size_text (bytes) : "");
   g_ptr_array_add (self->culprits, culprit);
   return culprit;
