@@ -22,7 +22,8 @@ from tests.lib.case import BUILD, GOLDBAR, ROOT, SHARED
 SOURCES = SHARED / "workloads"
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 HEAPTRACKS_OWN_BLOCK = 72704
-PARTS = ("record", "scans", "open", "launch", "queries", "scale", "shapes", "window", "dump")
+SAMPLE_INTERVAL = 512 << 10
+PARTS = ("record", "sample", "scans", "open", "launch", "queries", "scale", "shapes", "window", "dump")
 QUERIES = ("reopen", "range", "regroup", "callers", "expand", "sort", "graph by function", "filter by size",
            "peak column", "group by size class", "sort every block")
 
@@ -113,6 +114,22 @@ class Bench:
                 "{:.2f} / {:.2f}".format(*cpu), f"{cpu[0] / cpu[1]:.2f}",
                 "{:.2f} / {:.2f}".format(*inside), f"{inside[0] / inside[1]:.2f}",
                 f"{store.stat().st_size / count:.1f}")
+
+    def sample(self) -> None:
+        heading("Sampling", "Workload", "Added by `--sample`, with its import", "Added with jemalloc underneath",
+                "Added by jemalloc's profiler", "Bytes allocated against an exact recording's")
+        store = self.folder / "sampled.goldbar"
+        record: list[str | Path] = [GOLDBAR, "record", "-q", "--sample", "-o", store, "--"]
+        jemalloc = ["env", "LD_PRELOAD=libjemalloc.so.2"]
+        profiler = f"MALLOC_CONF=prof:true,prof_final:true,prof_prefix:{self.folder}/jemalloc"
+        for work in self.workloads():
+            replaced, profiled, both, alone, sampled = (cost.cpu for cost in medians(self.runs, *(
+                partial(run, [*before, *work.command], work.env)
+                for before in (jemalloc, [*jemalloc, profiler], [*record, *jemalloc], [], record))))
+            estimate, truth = self.totals(store)[1], self.totals(self.trace(work, ".goldbar"))[1]
+            self.agree(estimate, truth, 0.005 + 4 * (SAMPLE_INTERVAL / truth) ** 0.5)
+            row(work.name, *(f"{ratio - 1:+.1%}"
+                             for ratio in (sampled / alone, both / replaced, profiled / replaced, estimate / truth)))
 
     def scans(self) -> None:
         source, blocks, store = ROOT / "tests/bench/holding.c", 4_000_000, self.folder / "holding.goldbar"
