@@ -11,7 +11,7 @@ build_packages=(
   libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev libicu-dev libjson-glib-dev
   libprotobuf-c-dev protobuf-c-compiler
   libzstd-dev libarchive-dev zlib1g-dev liblzma-dev libbz2-dev libdeflate-dev
-  libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev libunwind8
+  libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev
   'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   adwaita-icon-theme librsvg2-common fonts-dejavu-core
 )

@@ -4,9 +4,11 @@ A guide's sh blocks run in order in one shell, which stops at the first command 
 need root, a display or the reader's own files belong in console blocks.  Those of the last kind run on
 stand-ins for the files.
 """
+import platform
 import re
 import shutil
 import subprocess
+import unittest
 
 from tests.lib import procfs
 from tests.lib.case import FIXTURES, GOLDBAR, ROOT
@@ -45,6 +47,25 @@ class Guides(PhysicalCase):
     def run_console(self, guide):
         lines = re.findall(r"^\$ (?!sudo |goldbar open )(.*\n)", "".join(list_blocks(guide, "console")), re.M)
         return self.run_script("".join(lines), self.tmp)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "attaching needs x86-64")
+    def test_watching_a_running_server(self):
+        source = self.write("grows.c", """#include <stdlib.h>
+            #include <sys/prctl.h>
+            #include <unistd.h>
+            void *volatile kept;
+            int main (void) { prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY); for (;; usleep (2000)) {
+              free (kept = malloc (30000));
+              kept = malloc (20000); } }""")
+        subprocess.run(["cc", "-g", source, "-o", "grows"], cwd=self.tmp, check=True)
+        server = self.enterContext(subprocess.Popen(self.tmp / "grows"))
+        self.addCleanup(server.kill)
+        self.env["PID"] = str(server.pid)
+        shorter = self.write("guide", re.sub(r"\b([136])0\b", r"\1", (GUIDES / "watch-a-running-server.md").read_text()))
+        report, table = self.run_console(shorter).stdout.split("Impacting Size")
+        self.assertRegex(report, r"Growth(.|\n)*grows.c:7")
+        self.assertRegex(table, r"\A.*\n(?:.*(?:Total|---).*\n)*.*grows.c:7")
+        self.assertIsNone(server.poll())
 
     def test_the_commands_of_every_guide_succeed(self):
         guides = sorted(GUIDES.glob("*.md"))

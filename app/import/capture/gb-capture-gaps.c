@@ -206,7 +206,7 @@ gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, const GbRecor
     note_hereditary (self, process, get_layers (missed), sentence);
   else if (record->size == GB_NOTICE_NO_LIBUNWIND)
     gb_writer_warn (self->writer, 0,
-                    _ ("libunwind.so.8 could not be loaded, so some stacks may end early"));
+                    _ ("libunwind.so.8 could not be loaded, so no stack is from it"));
   else if (record->size == GB_NOTICE_BOUND_BY_NAME)
     gb_writer_warn (self->writer, 0,
                     _ ("The code of %s could not be patched, so its allocator was bound by name"),
