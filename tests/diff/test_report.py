@@ -119,9 +119,25 @@ class Recordings(ReportCase, RecordCase):
         for number, line in enumerate(PLANTED.read_text().splitlines(), 1):
             for name in re.findall(r"\w+", line.partition("; /*")[2]):
                 # Growth is judged by the clock, which a busy machine upsets: Growth has it.
-                if name not in ("growth", "lost"):
+                if name != "growth":
                     self.assertEqual(findings[name]["sites"][0]["blame_line"], f"{PLANTED}:{number}", name)
                     self.assertRegex(said, rf"\n{findings[name]['title']} .*\n.* planted\.c:{number} ")
+        self.assertEqual((findings["lost"]["bytes"], findings["lost"]["sites"][0]["count"]), (200 * 1000, 200))
+        self.assertEqual(findings["never_freed"]["bytes"], 200 * 20000)
+        for name in "lost", "never_freed":
+            self.assertEqual(self.total(findings[name]["command"]), findings[name]["bytes"])
+
+    def test_the_global_that_holds_most_is_named(self):
+        self.record(build(PLANTED), options=["--holders"])
+        root, = self.findings(self.trace)["held"]["sites"]
+        self.assertEqual((root["name"], root["blame"], root["bytes"]), ("planted!cache", "remember", 200 * 20000))
+        self.assertEqual(self.total(root["command"]), root["bytes"])
+
+    def test_without_a_scan_nothing_is_said_of_lost_blocks(self):
+        self.record(build(PLANTED), options=["--no-scan"])
+        findings = self.findings(self.trace)
+        self.assertNotIn("lost", findings)
+        self.assertEqual(findings["never_freed"]["bytes"], 200 * 21000)
 
     def test_realloc_copies_are_those_that_the_program_saw(self):
         count, size = map(int, self.record(build(FIXTURES / "blame" / "moving.c")).stdout.split())
