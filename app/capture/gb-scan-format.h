@@ -9,15 +9,16 @@
 
 typedef enum
 {
-  GB_SIDE_SCAN_BEGIN = GB_SIDE_SCAN, /* GbScanFlags in 32 bits, then its name and a NUL */
-  GB_SIDE_SCAN_ROOTS,                /* names with a NUL after each, numbered on from 0 */
+  /* GbScanFlags in 32 bits, its name and a NUL, then in 64 bits the time that it was asked for. */
+  GB_SIDE_SCAN_BEGIN = GB_SIDE_SCAN,
+  GB_SIDE_SCAN_ROOTS, /* names with a NUL after each, numbered on from 0 */
   /* Blocks in order of address.  Each is a varint: the step from the block before, shifted left by
    * two, and its GbReach.  Without GB_SCAN_HOLDERS, reachable blocks are left out.  With it, a
    * second varint is twice the zigzag step to the number of the nearest block that dominates this
    * one, or 1 more than twice the number of its root. */
   GB_SIDE_SCAN_BLOCKS,
   GB_SIDE_SCAN_END,
-  GB_SIDE_SCAN_FAILED, /* in place of all these: GbScanFlags, then a sentence and a NUL */
+  GB_SIDE_SCAN_FAILED, /* in place of all these: as the first, with a sentence for the name */
 } GbScanSideKind;
 
 typedef enum

@@ -148,6 +148,14 @@ class Recordings(ReportCase, RecordCase):
         self.record("/usr/bin/perl", "-e", "push @kept, 'x' x 1000 for 1 .. 5000; select undef, undef, undef, 1")
         self.assertNotIn("growth", self.findings(self.trace))
 
+    def test_the_scan_at_exit_is_no_part_of_the_run(self):
+        self.record(build(PLANTED), options=["--holders"])
+        start, end = map(float, self.info(self.trace)["properties"]["last_scan"].split(":"))
+        last = self.rows("heap", "start", "--sort", "-start", "--limit", "1")[0]["start"]
+        self.assertLessEqual(last, start)
+        self.assertLessEqual(end, self.rows("holders", "time")[0]["time"])
+        self.assertLess(start, end)
+
     def test_small_survivors_pin_pages(self):
         self.record(build(FIXTURES / "blame" / "pinning.c"), options=["--resident"])
         site = self.findings(self.trace)["resident"]["sites"][0]

@@ -3,6 +3,7 @@
 
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
+#include "base/gb-units.h"
 #include "capture/gb-scan-format.h"
 #include "import/capture/gb-capture-holders.h"
 #include "import/capture/gb-capture-text.h"
@@ -151,15 +152,30 @@ finish_scan (GbCaptureScans *self, guint32 process, const Scan *scan)
   return gb_capture_write_holders (self->writer, process, name, scan->entries, scan->roots);
 }
 
+static void
+note_last_scan (GbCaptureScans *self, guint64 asked)
+{
+  guint64 start = self->timeline->index->header.start_time;
+  gint64 now = self->timeline->time;
+  g_autofree char *from = gb_format_time (MIN (asked - start, (guint64) now) / 1000, 1000000);
+  g_autofree char *to = gb_format_time (now / 1000, 1000000);
+  g_autofree char *range = g_strconcat (from, ":", to, NULL);
+
+  gb_writer_set_property (self->writer, GB_PROPERTY_LAST_SCAN, range);
+}
+
 static gboolean
 read_opening (GbCaptureScans *self, GbCaptureProcess *process, guint32 kind, GbCursor *data)
 {
   GbScanFlags flags = gb_cursor_u32 (data);
   const char *text = gb_cursor_string (data);
+  guint64 asked = gb_cursor_u64 (data);
   Scan *scan;
 
-  if (text == NULL)
+  if (data->failed)
     return FALSE;
+  if (flags & GB_SCAN_FINAL)
+    note_last_scan (self, asked);
   if (kind == GB_SIDE_SCAN_FAILED)
     {
       process->has_scan_gap |= (flags & GB_SCAN_FINAL) != 0;

@@ -32,7 +32,6 @@ typedef struct
   guint32 pid;
   GbPetition *petition; /* or NULL */
   GbFrozenThread waiting;
-  guint64 time;
 
   int state;
   GThread *thread;
@@ -168,8 +167,8 @@ add_job (GbScanQueue *self, GbScanHeading heading, guint32 pid)
 {
   Job *job = g_new (Job, 1);
 
-  *job =
-      (Job){ self, heading, pid, .time = gb_capture_now (), .cancellable = g_cancellable_new () };
+  *job = (Job){ self, heading, pid, .cancellable = g_cancellable_new () };
+  job->heading.time = gb_capture_now ();
   job->heading.name = g_strdup (heading.name);
   sem_init (&job->written, FALSE, 0);
   g_queue_push_tail (&self->jobs, job);
@@ -239,7 +238,7 @@ gb_scan_queue_keep_time (GbScanQueue *self, GbRoster *roster)
 static gboolean
 is_long (const Job *job)
 {
-  return gb_capture_now () - job->time >= LONG_SCAN;
+  return gb_capture_now () - job->heading.time >= LONG_SCAN;
 }
 
 static void

@@ -32,6 +32,7 @@ begin_records (const GbScanHeading *heading, GbScanSideKind kind, const char *te
 
   gb_pack_u32 (record, heading->flags);
   gb_pack_string (record, text);
+  gb_pack_u64 (record, heading->time);
   return self;
 }
 

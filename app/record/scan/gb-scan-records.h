@@ -13,6 +13,7 @@ typedef struct
   guint32 process;
   GbScanFlags flags;
   const char *name;
+  guint64 time; /* when it was asked for, by gb_capture_now() */
 } GbScanHeading;
 
 /* @graph may be NULL if the subject has no blocks.  Works out the holders if @heading says so. */

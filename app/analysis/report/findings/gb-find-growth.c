@@ -91,6 +91,19 @@ take_steps (guint zone, const GbRows *rows, const guint64 *const counts[2], gpoi
           (gint64) rows->sizes[i] * ((gint64) counts[0][i] - (gint64) counts[1][i]);
 }
 
+/* A process stands still while it is scanned at exit, which would look like a plateau. */
+static gint64
+leave_out_scan (const GbPlan *plan, gint64 length)
+{
+  const char *text = gb_catalog_get_property (plan->catalog, GB_PROPERTY_LAST_SCAN);
+  GbRange scan;
+
+  return text != NULL && gb_range_parse (&scan, plan->trace, text, NULL) && scan.to <= length
+                 && length - scan.to <= MAX (scan.to - scan.from, length / GB_N_READINGS)
+             ? scan.from
+             : length;
+}
+
 /* The run lasts until its last exit: a program that idles before it has stopped growing. */
 static gboolean
 choose_moments (Readings *self, const GbPlan *plan, GError **error)
@@ -102,7 +115,7 @@ choose_moments (Readings *self, const GbPlan *plan, GError **error)
   if (!gb_clock_find_ticks (reader, &length, &last, 1, error)
       || !gb_clock_find_times (reader, &(GbTick){ last - (last > 0) }, &length, 1, error))
     return FALSE;
-  length = MAX (length, plan->range.to);
+  length = leave_out_scan (plan, MAX (length, plan->range.to));
   /* They end up in command lines. */
   while (length / step >= 10000)
     step *= 10;
