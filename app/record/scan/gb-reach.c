@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define UNMARKED 0xff
+#define LEAD 12
 
 /* The best way in which a block is reached. */
 typedef enum
@@ -30,20 +31,27 @@ begin_marking (const GbHeapGraph *graph)
 {
   gsize n = (gsize) graph->n_blocks + graph->n_roots + 1;
 
-  return (Marking){ graph, memset (gb_new_large (guint8, n), UNMARKED, n), g_new (guint32, n) };
+  return (Marking){ graph, memset (gb_new_large (guint8, n), UNMARKED, n),
+                    gb_new_large (guint32, n) };
 }
 
-/* Gives @mark to the unmarked blocks that @from leads to. */
+/* Gives @mark to the unmarked blocks that @from leads to.  Going by breadth lets it fetch ahead. */
 static void
 spread (Marking *self, guint32 from, guint8 mark, gboolean through_middles)
 {
   const GbHeapGraph *graph = self->graph;
   gsize n_pending = 0;
 
-  for (self->pending[n_pending++] = from; n_pending > 0;)
+  self->pending[n_pending++] = from;
+  for (gsize at = 0; at < n_pending; at++)
     {
-      guint32 node = self->pending[--n_pending];
+      guint32 node = self->pending[at];
 
+      if (at + 2 * LEAD < n_pending)
+        {
+          __builtin_prefetch (&graph->first_edges[self->pending[at + 2 * LEAD]]);
+          __builtin_prefetch (&graph->edges[graph->first_edges[self->pending[at + LEAD]]]);
+        }
       for (guint32 i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++)
         {
           guint32 edge = graph->edges[i], block = GB_EDGE_BLOCK (edge);
@@ -57,6 +65,16 @@ spread (Marking *self, guint32 from, guint8 mark, gboolean through_middles)
     }
 }
 
+static inline gboolean
+has_interior_edge (const GbHeapGraph *graph, guint32 node)
+{
+  guint32 all = 0;
+
+  for (guint32 i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++)
+    all |= graph->edges[i];
+  return GB_EDGE_IS_INTERIOR (all);
+}
+
 /* From the roots that have @mark: that to what they surely reach, and the next to the rest. */
 static void
 spread_from_roots (Marking *self, guint8 mark)
@@ -67,7 +85,7 @@ spread_from_roots (Marking *self, guint8 mark)
     if (self->marks[node] == mark)
       spread (self, node, mark, FALSE);
   for (guint32 node = 0; node < n_nodes; node++)
-    if (self->marks[node] == mark)
+    if (self->marks[node] == mark && has_interior_edge (self->graph, node))
       spread (self, node, mark + 1, TRUE);
 }
 
