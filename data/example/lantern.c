@@ -1,9 +1,10 @@
 /* lantern.c: a pretend game, whose recording is Goldbar's example.
  *
  * It shows a menu and plays three levels, with threads for streaming, sound and path-finding, and a
- * child process that compiles shaders.  It has three faults to find:
+ * child process that compiles shaders.  It has four faults to find:
  *
- *   a leak                load_dialogue() keeps the lines of every level
+ *   a leak                load_dialogue() loses the lines of every level
+ *   growth                record_replay() adds to a list that nothing trims
  *   a peak                bake_lightmaps() holds all its scratch buffers at once
  *   a double allocation   spawn_embers() takes a particle that is still in use
  */
@@ -51,6 +52,7 @@ static size_t arena_used;
 static unsigned oldest_particle, next_particle, frame_number;
 static atomic_bool quitting;
 static atomic_int n_actors;
+static Asset *replay;
 
 static size_t
 between (size_t low, size_t high)
@@ -292,9 +294,16 @@ build_draw_lists (void)
 }
 
 static void
+record_replay (void)
+{
+  LOAD (&replay, 24 * KB);
+}
+
+static void
 render_frame (void)
 {
   frame_number++;
+  record_replay ();
   cull_scene ();
   build_draw_lists ();
   usleep (FRAME);
