@@ -7,18 +7,15 @@
 
 #include "base/gb-shell.h"
 #include "capture/gb-capture-records.h"
-#include "record/attach/gb-attachment.h"
 #include "record/gb-companions.h"
-#include "record/gb-launch.h"
+#include "record/gb-orders.h"
 #include "record/gb-perf-maps.h"
 #include "record/gb-roster.h"
 #include "record/plan/gb-planner.h"
 #include "record/scan/gb-scan-queue.h"
+#include "record/target/gb-target.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MILLISECOND G_GUINT64_CONSTANT (1000000)
@@ -36,8 +33,7 @@ typedef struct
 struct GbRecorder
 {
   GbRecordOptions options; /* only its flags and numbers are ours */
-  GbLaunch *launch;        /* this or the next is NULL */
-  GbAttachment *attachment;
+  GbTarget *target;
   GbPlanner *planner;
   GbSharedFile *shared;
   GbDrain *drain;
@@ -47,9 +43,6 @@ struct GbRecorder
   GbControl *control;
   GArray *companions; /* GbCompanion, zero-terminated */
   GbCompanionContext context;
-  gboolean has_children;
-  int exit_status;
-  int signal_number;
   guint64 start_time;
   guint64 stop_time;      /* once a duration has begun */
   guint64 deadline;       /* once the program has ended */
@@ -76,52 +69,6 @@ static const GbCompanion *
 list_companions (GbRecorder *self)
 {
   return (const GbCompanion *) self->companions->data;
-}
-
-/* A scan needs every block: a pointer in one that is unknown may or may not count. */
-static gboolean
-has_scans (const GbRecordOptions *options)
-{
-  return options->heap && !options->no_scan && options->sample_interval == 0
-         && options->scan_source.describe != NULL;
-}
-
-/* GOLDBAR_RECORD_DEBUG turns off what is fast but particular, to tell whether it is at fault. */
-static guint32
-choose_flags (GbRecorder *self)
-{
-  static const GDebugKey keys[] = {
-    { "libunwind", GB_CAPTURE_LIBUNWIND },
-    { "check-stacks", GB_CAPTURE_CHECK_STACKS },
-    { "no-patches", GB_CAPTURE_NO_PATCHES },
-    { "no-tsc", GB_CAPTURE_TSC },
-  };
-  const GbRecordOptions *options = &self->options;
-  guint32 flags =
-      GB_CAPTURE_TSC
-      ^ g_parse_debug_string (g_getenv ("GOLDBAR_RECORD_DEBUG"), keys, G_N_ELEMENTS (keys));
-
-  for (const GbCompanion *it = list_companions (self); it->class != NULL; it++)
-    if (it->class->snapshot != NULL)
-      flags |= GB_CAPTURE_SNAPSHOTS | (options->resident ? GB_CAPTURE_EXIT_SNAPSHOTS : 0);
-  return flags | (options->heap ? GB_CAPTURE_HEAP : 0) | (options->commit ? GB_CAPTURE_COMMIT : 0)
-         | (options->custom ? GB_CAPTURE_CUSTOM : 0) | (has_scans (options) ? GB_CAPTURE_SCAN : 0)
-         | (options->pid != 0 ? GB_CAPTURE_ATTACHED : 0)
-         | (options->arguments ? GB_CAPTURE_ARGUMENTS : 0)
-         | (options->free_stacks ? GB_CAPTURE_FREE_STACKS : 0);
-}
-
-static void
-start_sampling (GbRecorder *self)
-{
-  const char *seed = g_getenv ("GOLDBAR_SAMPLE_SEED");
-
-  self->control->header.flags |= GB_CAPTURE_SAMPLED;
-  self->control->header.sample_interval =
-      MIN (self->options.sample_interval, GB_LARGEST_SAMPLE_INTERVAL);
-  self->control->sample_seed = seed != NULL && *seed != '\0'
-                                   ? g_ascii_strtoull (seed, NULL, 10)
-                                   : (guint64) g_random_int () << 32 | g_random_int ();
 }
 
 static char *
@@ -151,29 +98,20 @@ gb_recorder_new (const GbRecordOptions *options, int capture_fd, const char *cap
   self->companions = g_array_new (TRUE, TRUE, sizeof (GbCompanion));
   self->context.pids = g_array_new (FALSE, FALSE, sizeof (GPid));
   self->want_paused = !!options->paused;
-  self->exit_status = self->status.exit_status = -1;
-  if (options->pid != 0)
-    self->attachment = gb_attachment_new (options->pid, error);
-  else
-    self->launch = gb_launch_new (options->argv, options->directory, error);
-  if ((self->launch == NULL && self->attachment == NULL)
-      || (self->planner = gb_planner_new (options, error)) == NULL
+  self->status.exit_status = -1;
+  self->target =
+      (options->pid != 0 ? gb_attached_target_new : gb_started_target_new) (options, error);
+  if (self->target == NULL || (self->planner = gb_planner_new (options, error)) == NULL
       || !gb_companions_create (options, self->companions, error)
       || (self->shared = gb_shared_file_new (capture_fd, capture_path, error)) == NULL)
     return NULL;
-  self->drain = gb_drain_new (self->shared, choose_flags (self));
+  self->drain =
+      gb_drain_new (self->shared, gb_orders_choose_flags (options, list_companions (self)));
   self->control = gb_shared_file_get_control (self->shared);
   self->context.file = gb_shared_file_get_capture (self->shared);
-  if (options->heap && options->sample_interval != 0)
-    start_sampling (self);
-  if (has_scans (options))
+  gb_orders_write (options, self->shared);
+  if (gb_orders_have_scans (options))
     self->scans = gb_scan_queue_new (&self->options, self->drain, self->context.file);
-  for (guint i = 0; options->allocators != NULL && options->allocators[i] != NULL; i++)
-    {
-      g_autofree char *name = g_strdup_printf (GB_ALLOCATOR_PROPERTY, i + 1);
-
-      gb_capture_file_set_property (self->context.file, name, options->allocators[i]);
-    }
   command = join_command (options->pid != 0
                               ? (const char *const[]){ gb_recorder_get_program (self), NULL }
                               : options->argv);
@@ -190,8 +128,8 @@ gb_recorder_free (GbRecorder *self)
     if (it->class->free != NULL)
       it->class->free (it->self);
   g_clear_pointer (&self->scans, gb_scan_queue_free);
-  gb_launch_free (self->launch);
-  gb_attachment_free (self->attachment);
+  if (self->target != NULL)
+    self->target->class->free (self->target);
   gb_planner_free (self->planner);
   gb_roster_free (self->roster);
   g_clear_pointer (&self->perf_maps, gb_perf_maps_free);
@@ -208,8 +146,7 @@ gb_recorder_free (GbRecorder *self)
 const char *
 gb_recorder_get_program (GbRecorder *self)
 {
-  return self->launch != NULL ? gb_launch_get_program (self->launch)
-                              : gb_attachment_get_program (self->attachment);
+  return self->target->program;
 }
 
 void
@@ -241,7 +178,7 @@ gb_recorder_share_signal (GbRecorder *self, int signal_number)
   GPid pid = g_atomic_int_get (&self->context.pid);
 
   g_atomic_int_set (&self->want_skip, TRUE);
-  if (pid == 0 || self->attachment != NULL || getpgid (pid) != getpgrp ())
+  if (pid == 0 || !self->target->is_child || getpgid (pid) != getpgrp ())
     gb_recorder_send_signal (self, signal_number);
 }
 
@@ -300,10 +237,9 @@ gb_recorder_get_tap (GbRecorder *self)
 }
 
 static gboolean
-is_attaching (GbRecorder *self)
+is_entering (GbRecorder *self)
 {
-  return self->attachment != NULL
-         && gb_attachment_get_state (self->attachment, NULL) == GB_ATTACHMENT_WORKING;
+  return self->target->state == GB_TARGET_ENTERING;
 }
 
 static void
@@ -312,16 +248,16 @@ publish_status (GbRecorder *self)
   GbRecordStatus status = {
     .pid = self->context.pid,
     .recording =
-        !self->context.paused && !is_attaching (self) && gb_load (&self->control->wanted) != 0,
+        !self->context.paused && !is_entering (self) && gb_load (&self->control->wanted) != 0,
     .ended = gb_load (&self->control->header.ending) != GB_CAPTURE_OPEN,
     .processes = gb_load (&self->control->n_processes),
     .elapsed = gb_capture_now () - self->start_time,
     .events = gb_drain_count_events (self->drain),
     .file_size = gb_capture_file_get_size (self->context.file),
     .resident = self->resident,
-    .exit_status = self->exit_status,
-    .has_gone = self->attachment != NULL && self->deadline != 0,
-    .signal_number = self->signal_number,
+    .exit_status = self->target->exit_status,
+    .has_gone = !self->target->is_child && self->deadline != 0,
+    .signal_number = self->target->signal_number,
     .error_number = self->control->header.error_number,
   };
 
@@ -329,26 +265,6 @@ publish_status (GbRecorder *self)
   g_mutex_lock (&self->lock);
   self->status = status;
   g_mutex_unlock (&self->lock);
-}
-
-static guint32
-choose_wanted (GbRecorder *self)
-{
-  const GbRecordOptions *options = &self->options;
-  gboolean samples = options->sample_interval != 0;
-  guint32 allocations = samples ? GB_WANT_SAMPLES : GB_WANT_ALLOCATIONS;
-  guint32 frees = samples ? GB_WANT_SAMPLE_FREES : GB_WANT_FREES;
-  guint32 free_stacks = samples ? GB_WANT_SAMPLE_FREE_STACKS : GB_WANT_FREE_STACKS;
-  guint32 wanted =
-      GB_WANT_PROCESSES | (options->commit || has_scans (options) ? GB_WANT_COMMIT : 0);
-
-  if (self->control->header.start_time != 0)
-    wanted |= (options->heap ? frees : 0) | (options->custom ? GB_WANT_CUSTOM_FREES : 0);
-  if (!self->context.paused)
-    wanted |= GB_WANT_MARKS | (options->heap ? allocations : 0)
-              | (options->heap && options->free_stacks ? free_stacks : 0)
-              | (options->custom ? GB_WANT_CUSTOM_ALLOCATIONS : 0);
-  return wanted;
 }
 
 /* A pause is also the end of the trace, until it is lifted. */
@@ -369,7 +285,8 @@ set_paused (GbRecorder *self, gboolean paused)
   header->stop_time = paused ? now : 0;
   if (!paused && header->start_time == 0)
     header->start_time = now;
-  gb_swap_if (&self->control->wanted, before, choose_wanted (self));
+  gb_swap_if (&self->control->wanted, before,
+              gb_orders_choose_wanted (&self->options, header->start_time != 0, paused));
   self->next_watch = 0;
   publish_status (self);
 }
@@ -433,7 +350,7 @@ serve_scans (GbRecorder *self)
   if (gb_scan_queue_is_busy (self->scans))
     self->last_scan_time = gb_capture_now ();
   if (!self->context.paused && gb_load (&self->control->wanted) != 0 && !is_closing (self)
-      && !is_attaching (self))
+      && !is_entering (self))
     gb_scan_queue_keep_time (self->scans, self->roster);
   gb_scan_queue_serve (self->scans);
 }
@@ -529,44 +446,11 @@ tick (GbRecorder *self, guint64 now)
 }
 
 static void
-reap (GbRecorder *self)
-{
-  GPid pid;
-  int status;
-
-  while ((pid = waitpid (self->options.wait_children ? -1 : self->context.pid, &status, WNOHANG))
-         > 0)
-    if (pid == self->context.pid && !WIFSTOPPED (status)) /* as it is for a scan */
-      {
-        self->signal_number = WIFSIGNALED (status) ? WTERMSIG (status) : 0;
-        self->exit_status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
-      }
-  self->has_children = pid == 0;
-}
-
-/* No word comes of the end of a process that is not our child, except from the roster. */
-static void
-follow_attachment (GbRecorder *self)
-{
-  GbAttachmentState state = gb_attachment_get_state (self->attachment, NULL);
-  g_autoptr (GArray) running = gb_roster_list_running (self->roster);
-
-  if (g_atomic_int_get (&self->want_stop))
-    gb_attachment_cancel (self->attachment);
-  if (state == GB_ATTACHMENT_FAILED)
-    g_atomic_int_set (&self->want_stop, TRUE);
-  self->has_children =
-      state == GB_ATTACHMENT_WORKING || self->stop_time == 0
-      || (self->options.wait_children ? running->len > 0
-                                      : gb_roster_has_pid (self->roster, self->context.pid));
-}
-
-static void
 keep_duration (GbRecorder *self)
 {
   guint64 now = gb_capture_now ();
 
-  if (self->stop_time == 0 && !is_attaching (self))
+  if (self->stop_time == 0 && !is_entering (self))
     self->stop_time = self->options.duration != 0 ? now + self->options.duration : G_MAXUINT64;
   if (self->stop_time != 0 && now >= self->stop_time)
     g_atomic_int_set (&self->want_stop, TRUE);
@@ -579,7 +463,7 @@ pass_on_signals (GbRecorder *self)
 
   /* Once the program has gone its pid may be another's, and the wish is to stop waiting.  One
    * that we did not start is only left. */
-  if (signals != 0 && (self->exit_status >= 0 || self->attachment != NULL))
+  if (signals != 0 && (self->target->exit_status >= 0 || !self->target->is_child))
     {
       g_atomic_int_set (&self->want_stop, TRUE);
       return;
@@ -596,9 +480,9 @@ is_over (GbRecorder *self)
   guint64 now = gb_capture_now ();
   gboolean is_scanning = self->scans != NULL && gb_scan_queue_is_busy (self->scans);
 
-  if (g_atomic_int_get (&self->want_stop))
-    return !is_scanning && !is_attaching (self);
-  if (self->has_children)
+  if (g_atomic_int_get (&self->want_stop) || self->target->state == GB_TARGET_FAILED)
+    return !is_scanning && !is_entering (self);
+  if (self->target->state != GB_TARGET_GONE)
     return FALSE;
   if (self->deadline == 0)
     {
@@ -619,7 +503,7 @@ serve (GbRecorder *self)
       guint32 bell = gb_load (&self->control->bell);
       guint64 now;
 
-      (self->attachment != NULL ? follow_attachment : reap) (self);
+      self->target->class->poll (self->target, self->roster, g_atomic_int_get (&self->want_stop));
       pass_on_signals (self);
       keep_duration (self);
       if (is_over (self))
@@ -636,14 +520,6 @@ serve (GbRecorder *self)
     }
 }
 
-static gpointer
-wait_for_program (gpointer pid)
-{
-  while (waitpid (GPOINTER_TO_INT (pid), NULL, 0) < 0 && errno == EINTR)
-    ;
-  return NULL;
-}
-
 static void
 explain_gaps (GbRecorder *self)
 {
@@ -656,7 +532,7 @@ explain_gaps (GbRecorder *self)
                               _ ("%s was not recorded: no program or library has a function of "
                                  "that name. It may be inlined, or its symbols stripped"),
                               missing[i]);
-  if (self->attachment != NULL)
+  if (!self->target->is_child)
     gb_capture_file_note_gap (file, 1, GB_CAPTURE_HEAP | GB_CAPTURE_CUSTOM,
                               _ ("The program was running already, so the blocks that it had then "
                                  "are not in the trace"));
@@ -676,52 +552,23 @@ finish (GbRecorder *self)
       it->class->finish (it->self, &self->context);
   gb_perf_maps_finish (self->perf_maps);
   explain_gaps (self);
-  if (self->exit_status >= 0)
+  if (self->target->exit_status >= 0)
     {
       char text[16];
 
-      g_snprintf (text, sizeof text, "%d", self->exit_status);
+      g_snprintf (text, sizeof text, "%d", self->target->exit_status);
       gb_capture_file_set_property (self->context.file, "exit_status", text);
     }
   gb_drain_finish (self->drain);
   publish_status (self);
-  if (self->attachment != NULL)
-    gb_attachment_end (self->attachment);
-  else if (self->exit_status < 0 && self->has_children)
-    g_thread_unref (g_thread_new ("reaper", wait_for_program, GINT_TO_POINTER (self->context.pid)));
-}
-
-/* If no process then begins under this pid, the importer knows what went unrecorded. */
-static void
-log_exec (GbRecorder *self)
-{
-  GbSideExec exec = { self->context.pid, gb_launch_get_obstacle (self->launch) };
-  g_autoptr (GString) record = g_string_new_len ((const char *) &exec, sizeof exec);
-
-  g_string_append (record, gb_launch_get_program (self->launch));
-  gb_capture_file_add_side (self->context.file, GB_SIDE_EXEC, gb_capture_now (), record->str,
-                            record->len);
-  if (exec.obstacle == GB_OBSTACLE_NONE)
-    self->control->typed_pid = exec.pid;
-}
-
-static void
-begin_attaching (GbRecorder *self)
-{
-  g_autoptr (GArray) mappings = gb_attachment_list_mappings (self->attachment);
-
-  gb_planner_prepare (self->planner, self->control, self->context.pid, mappings);
-  gb_attachment_begin (self->attachment, self->shared);
 }
 
 static gboolean
 start (GbRecorder *self, GError **error)
 {
-  if (self->options.wait_children && self->launch != NULL)
-    prctl (PR_SET_CHILD_SUBREAPER, 1);
-  self->context.pid = self->options.pid ?: gb_launch_hold (self->launch, self->shared, error);
-  if (self->context.pid == 0)
+  if (!self->target->class->hold (self->target, self->shared, error))
     return FALSE;
+  g_atomic_int_set (&self->context.pid, self->target->pid);
   self->roster = gb_roster_new (self->shared, self->drain);
   self->perf_maps = gb_perf_maps_new (self->context.file);
   gb_roster_listen (self->roster, gb_perf_maps_hear, self->perf_maps);
@@ -733,13 +580,7 @@ start (GbRecorder *self, GError **error)
   self->control->header.start_time = 0;
   gb_drain_log_clock (self->drain);
   set_paused (self, g_atomic_int_get (&self->want_paused));
-  if (self->launch != NULL)
-    log_exec (self);
-  if (!gb_capture_file_flush (self->context.file, error))
-    return FALSE;
-  if (self->attachment != NULL)
-    begin_attaching (self);
-  return self->launch == NULL || gb_launch_release (self->launch, error);
+  return self->target->class->enter (self->target, self->shared, self->planner, error);
 }
 
 gboolean
@@ -754,8 +595,7 @@ gb_recorder_run (GbRecorder *self, GError **error)
     {
       serve (self);
       finish (self);
-      started = self->attachment == NULL
-                || gb_attachment_get_state (self->attachment, error) == GB_ATTACHMENT_MADE;
+      started = self->target->class->leave (self->target, error);
     }
   pthread_mutex_unlock (&self->control->launcher);
   g_mutex_lock (&self->lock);

@@ -9,8 +9,8 @@ sources = files(
   'gb-companions.c',
   'gb-drain.c',
   'gb-exit-watch.c',
-  'gb-launch.c',
   'gb-library.c',
+  'gb-orders.c',
   'gb-outer-pid.c',
   'gb-perf-maps.c',
   'gb-recorder.c',
@@ -53,6 +53,9 @@ sources = files(
   'snapshot/gb-survey-machine.c',
   'snapshot/gb-survey-process.c',
   'snapshot/gb-tally.c',
+  'target/gb-attached-target.c',
+  'target/gb-launch.c',
+  'target/gb-started-target.c',
 )
 
 needs = [

@@ -1,6 +1,6 @@
 /* gb-launch.c: starts the program.  Between fork and exec only async-signal-safe calls are made,
  * since the window has other threads. */
-#include "record/gb-launch.h"
+#include "record/target/gb-launch.h"
 
 #include "record/gb-library.h"
 
