@@ -3,8 +3,10 @@
 Run it on an idle machine. The workloads are those of the reference folder beside the checkout.
 """
 import argparse
+import gzip
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -18,12 +20,13 @@ from tests.bench import measure, window
 from tests.bench.measure import Cost, medians, run
 from tests.gui import desktop
 from tests.lib.case import BUILD, GOLDBAR, ROOT, SHARED
+from tests.lib.profiles import Pprof
 
 SOURCES = SHARED / "workloads"
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 HEAPTRACKS_OWN_BLOCK = 72704
 SAMPLE_INTERVAL = 512 << 10
-PARTS = ("record", "sample", "scans", "open", "launch", "queries", "scale", "shapes", "window", "dump")
+PARTS = ("record", "sample", "scans", "profiles", "open", "launch", "queries", "scale", "shapes", "window", "dump")
 QUERIES = ("reopen", "range", "regroup", "callers", "expand", "sort", "graph by function", "filter by size",
            "peak column", "group by size class", "sort every block")
 
@@ -155,6 +158,32 @@ class Bench:
                                    partial(run, [*record, *shell]))
         print(f"\nLost bytes against Valgrind's: {lost}. "
               f"A scan adds {(scanned.wall - without.wall) * 1000 / 200:.1f} ms to a process with 100 blocks.")
+
+    def profiles(self) -> None:
+        """100,000 stacks of 8 to 24 frames through 5,000 functions, each with ten sizes of block."""
+        path, chance, profile = self.folder / "million.pb.gz", random.Random(1), Pprof()
+        stack: list[str] = []
+        for _ in range(100_000):
+            stack = stack[:chance.randint(max(len(stack) - 8, 0), len(stack))][:20]
+            stack += [f"app.f{chance.randrange(5000)}" for _ in range(max(8 - len(stack), chance.randint(1, 4)))]
+            for size in range(16, 176, 16):
+                live = chance.randrange(1000)
+                profile.sample(stack, [3 * live, 3 * live * size, live, live * size], {"bytes": size})
+        path.write_bytes(gzip.compress(profile.encode(), 1))
+
+        def first_open() -> Cost:
+            shutil.rmtree(self.folder / "cache" / "goldbar", ignore_errors=True)
+            return run([GOLDBAR, "table", path, "profile", "--group", "function", "--columns", "size",
+                        "--format", "csv"])
+
+        ours, theirs = medians(self.runs, first_open,
+                               partial(run, ["go", "tool", "pprof", "-top", "-symbolize=none", "-unit=B", path]))
+        total = sum(map(int, re.findall(r"^app\.f\d+,(\d+)", ours.output, re.M)))
+        heading("A profile of a million samples, first open", "Total against pprof's",
+                "Seconds: Goldbar / `go tool pprof -top`", "Times faster", "CPU, s", "Memory, MB")
+        row(self.agree(total, int(re.findall(r"of (\d+)B total", theirs.output)[0]), 0),
+            f"{ours.wall:.2f} / {theirs.wall:.2f}", f"{theirs.wall / ours.wall:.1f}",
+            f"{ours.cpu:.2f} / {theirs.cpu:.2f}", f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}")
 
     def open(self) -> None:
         heading("First open of a heaptrack file", "Workload", "Count against heaptrack_print's",

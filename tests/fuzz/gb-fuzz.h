@@ -53,6 +53,9 @@ void gb_fuzz_ask_view (GbTrace *trace, const GbView *view);
   X (xperf)                                                                                        \
   X (heaptrack)                                                                                    \
   X (massif)                                                                                       \
+  X (pprof)                                                                                        \
+  X (jemalloc)                                                                                     \
+  X (dhat)                                                                                         \
   X (perf_script)                                                                                  \
   X (snapshot)                                                                                     \
   X (capture)                                                                                      \

@@ -15,7 +15,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tests.lib import capture, etl, heap_trace, pdb, procfs
+from tests.lib import capture, etl, heap_trace, pdb, procfs, profiles
 from tests.lib.case import FIXTURES, ROOT
 
 Seeds = dict[str, bytes]
@@ -76,7 +76,7 @@ def program_records(forked_from: int) -> bytes:
     records.add(capture.THREAD_NAME, size=101, payload=b"main")
     records.add(capture.MODULE, BASE, 0x10000, payload=struct.pack("<QII", BASE, 0, 2) + b"ID/bin/app")
     records.add(capture.OWN, 0x800000, 0x1000)
-    records.stack(1, [BASE + 0x100, BASE + 1])
+    records.stack(1, [BASE + 0x100, 0x7000010, BASE + 1])
     records.map(0, 0x10000, 0x4000)
     for call in range(1, 8):
         records.map(call, 0x900000 + 0x1000 * call, 0x3000, 3 if call != 3 else 17, 0x901000, b"/file")
@@ -104,6 +104,7 @@ def side_records() -> list[tuple[int, int, bytes]]:
                       for point in range(11))
     return [(0x200, 0, names), (0x200, 2, events + struct.pack("<BQ", 5, 3) + b"\6Lost\0"), (1, 2, b"A warning"),
             (2, 2, b"name\0value"), (6, 3, struct.pack("<QQ", 1, 8192)), (0x100, 4, capture.resident_set()),
+            (10, 5, struct.pack("<Q", 1) + b"7000000 40 JS:*hoard /srv/main.js:3:15\n0x7000000 20 py::f:/a.py\n"),
             (3, 7, b""), (4, 8, b""), (5, 9, struct.pack("<QQ", 1, 0))]
 
 
@@ -246,6 +247,16 @@ def perf_records() -> Seeds:
             "tasks": SEPARATOR.join([kallsyms, *tasks])}
 
 
+def profile_seeds() -> dict[str, Seeds]:
+    sparse = profiles.Pprof(["objects/count", "space/bytes"], stride=4099)
+    sparse.set(7, "tc_.*")
+    sparse.sample(["main", "load+tc_malloc"], [-2, -800], {"request": 400})
+    dump = profiles.jemalloc([([0x400010, 0x400120], [2, 96, 5, 240]), ([0x7000], [1, 1 << 20, 1, 1 << 20])])
+    symbols = "--- symbol\nbinary=/bin/app\n0x000000000040011f main--load\n---\n--- heap\n"
+    return {"pprof": {"go": profiles.go_heap().encode(), "sparse": sparse.encode()},
+            "jemalloc": numbered(dump, symbols + dump), "dhat": numbered(profiles.dhat())}
+
+
 def list_seeds() -> dict[str, Seeds]:
     plain, heaptrack = etl_trace(), text_fixture("text/app.heaptrack")
     packers = {"lznt1": etl.lznt1, "xpress": etl.xpress, "xpress-huffman": etl.xpress_huffman}
@@ -257,6 +268,7 @@ def list_seeds() -> dict[str, Seeds]:
         "xperf": {**text_fixture("text/game.xperf.txt"), "heap": heap_trace.game().text().encode()},
         "heaptrack": {**heaptrack, "format-0": b"X app\ns app\ns f\ni 1 1 2\nt 1 0\n+ 8 1 a0\nc 5\n+ 9 1 a0\n- a0\n"},
         "massif": text_fixture("text/app.massif"),
+        **profile_seeds(),
         "perf-script": text_fixture("physical/drivers.perf.txt"),
         "snapshot": {"machine": capture.resident_set()},
         **capture_seeds(),
