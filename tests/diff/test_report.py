@@ -44,6 +44,17 @@ def shaped(chance, shape):
     return trace
 
 
+def doubling(chance, filled, factor=2):
+    """Ten seconds, in the first so many of which an array is filled at a steady rate."""
+    trace, size, total = HeapTrace(), 64, chance.uniform(1, 2) * MB
+    start = 0
+    while size < total:
+        trace.block(start, (start := filled * size / total), size, MAIN, "game.exe!site", NEW)
+        size = int(size * factor)
+    trace.block(start, 10, size, MAIN, "game.exe!site", NEW)
+    return trace
+
+
 class Growth(ReportCase):
     def growths(self, shape):
         return [self.findings(self.write(f"{seed}.txt", shaped(random.Random(seed), shape).text())).get("growth")
@@ -57,6 +68,13 @@ class Growth(ReportCase):
 
     def test_load_then_plateau(self):
         self.assertEqual(self.growths("plateau"), [None] * 12)
+
+    def test_an_array_that_doubles(self):
+        for seed in range(8):
+            for filled, sites in (10, ["site"]), (4.8, []):
+                trace = self.write(f"{seed}-{filled}.txt", doubling(random.Random(seed), filled, 2 - seed % 2 / 2).text())
+                self.assertEqual([site["blame"] for site in self.findings(trace).get("growth", {}).get("sites", [])],
+                                 sites, (seed, filled))
 
     def test_growth_is_found_and_its_table_agrees(self):
         for shape in "growing", "growing under a sawtooth":

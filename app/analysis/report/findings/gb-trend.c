@@ -34,6 +34,33 @@ find_end (const gint64 *levels)
                                                                                 : end;
 }
 
+/* An array that is filled at a steady rate grows by a factor, ever more seldom.  It is still being
+ * filled if its last three steps fit one rate, by which the next is not yet overdue. */
+static gboolean
+keeps_doubling (const gint64 *levels, guint end)
+{
+  double times[3], gains[3], rate, earlier_rate;
+  guint n = 0;
+
+  for (guint i = end; i > 0 && n < G_N_ELEMENTS (times); i--)
+    {
+      gint64 gain = levels[i] - levels[i - 1];
+
+      if (gain == 0)
+        continue;
+      if (levels[i - 1] <= 0 || gain < levels[i - 1] / 5)
+        return FALSE;
+      times[n] = (gb_trend_get_moment (i - 1) + gb_trend_get_moment (i)) / 2;
+      gains[n++] = (double) gain;
+    }
+  if (n < G_N_ELEMENTS (times) || times[0] < 0.5)
+    return FALSE;
+  rate = gains[1] / (times[0] - times[1]);
+  earlier_rate = gains[2] / (times[1] - times[2]);
+  return rate < 2 * earlier_rate && earlier_rate < 2 * rate
+         && times[0] + gains[0] / rate > 0.95 * gb_trend_get_moment (end);
+}
+
 guint
 gb_trend_find_growth (const gint64 levels[GB_N_READINGS])
 {
@@ -49,10 +76,15 @@ gb_trend_find_growth (const gint64 levels[GB_N_READINGS])
     floor[i - 1] = MIN (floor[i], levels[i - 1]);
   for (guint i = 0; i <= end / 2; i++)
     early = MAX (early, levels[i]);
+  if (levels[end] - levels[GB_WARM_READING] < LEAST_BYTES)
+    return 0;
+  if (floor[GB_WARM_READING] == levels[GB_WARM_READING] && early <= levels[end / 2]
+      && keeps_doubling (levels, end))
+    return end;
 
   /* It must end well above all of the first half: the last tooth of a saw does not. */
   gain = floor[end] - floor[GB_WARM_READING];
-  if (levels[end] - levels[GB_WARM_READING] < LEAST_BYTES || floor[end] - early < gain / 4)
+  if (floor[end] - early < gain / 4)
     return 0;
   for (guint part = 0; part < N_PARTS; part++)
     {
