@@ -217,8 +217,8 @@ char *
 gb_shorten_line (const char *line)
 {
   /* Every folder of a project may have one of these. */
-  static const char *const common[] = { "mod.rs:", "index.js:", "__init__.py:" };
-  const char *name = strchr (line, ':') != NULL ? gb_base_name (line) : line;
+  static const char *const common[] = { "mod.rs:", "index.js:", "__init__.py" };
+  const char *name = strchr (line, ':') != NULL || *line == '/' ? gb_base_name (line) : line;
 
   for (guint i = 0; i < G_N_ELEMENTS (common); i++)
     if (name > line && starts (name, common[i]))

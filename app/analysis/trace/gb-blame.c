@@ -176,7 +176,10 @@ locate_place (GbTrace *trace, guint32 place, const GbFrameInfo *frame, gpointer 
   g_autofree char *text =
       frame->file && frame->line ? g_strdup_printf ("%s:%u", frame->file, frame->line) : NULL;
 
-  ((guint32 *) data)[place] = gb_trace_intern (trace, text);
+  /* A script is its own module.  Python's perf map gives no lines. */
+  gboolean is_script = frame->file != NULL && g_strcmp0 (frame->file, frame->module_path) == 0;
+
+  ((guint32 *) data)[place] = gb_trace_intern (trace, text ?: is_script ? frame->file : NULL);
 }
 
 static gpointer

@@ -82,7 +82,7 @@ note_missing_lines (GbInquest *inquest, const GbFinding *peak)
         return;
       has_code |= culprit->blame != NULL;
     }
-  if (has_code && peak->bytes >= LEAST_WORTH_LINES)
+  if (has_code && peak->bytes >= LEAST_WORTH_LINES && !gb_inquest_has_runtime (inquest))
     gb_inquest_add (inquest, "no_lines", _ ("No lines"), NULL)->headline =
         g_strdup (_ ("Build with -g, or name the debug files with --symbols"));
 }

@@ -15,6 +15,9 @@ void gb_find_resident (GbInquest *inquest);
 /* Part of what the trace misses. */
 void gb_find_runtimes (GbInquest *inquest);
 
+/* TRUE if the program is in a language whose runtime has a heap of its own. */
+gboolean gb_inquest_has_runtime (GbInquest *inquest);
+
 /* For any topic. */
 void gb_find_in_profiles (GbInquest *inquest, GbTopic topic);
 
