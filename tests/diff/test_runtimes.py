@@ -42,7 +42,7 @@ class PerfMaps(RuntimeCase):
                              "py::Cache.add:/srv/b.py", 1002)
         self.assertEqual(self.blame(1001), {("first", "/srv/a.js:3")})
         self.assertEqual(self.blame(1002), {("Cache.add", "/srv/b.py")})
-        self.assertEqual([stack[-3:] for stack in self.stacks(1001)], [["main", "run", "first"]] * 2)
+        self.assertEqual([stack[-3:] for stack in self.stacks(1001)], [["main", "run", "first"]] * 3)
 
     def test_a_map_that_is_written_at_exit(self):
         self.record_with_map(build("jit.c"), "late", "void [App] Shop::Add(int32)[OptimizedTier1]", 1001)

@@ -125,6 +125,17 @@ guess_rule (uintptr_t ip)
   return GB_GUESSED_RULE;
 }
 
+/* Java's interpreter pushes a return address and jumps.  The code there starts by loading the stack
+ * pointer that it kept in its frame: mov -16(%rbp), %reg. */
+static bool
+returns_to_interpreter (uintptr_t ip)
+{
+  const uint8_t *code = (const uint8_t *) ip;
+
+  return gb_readable (ip, 4) && code[0] == 0x48 && code[1] == 0x8b && (code[2] & 0xc7) == 0x45
+         && code[3] == 0xf0;
+}
+
 static GbUnwindRule
 find_rule (uintptr_t ip)
 {
@@ -138,7 +149,7 @@ find_rule (uintptr_t ip)
     return (GbUnwindRule){ .kind = memcmp ((void *) ip, sigreturn, sizeof sigreturn) == 0
                                        ? GB_RULE_SIGNAL
                                        : GB_RULE_INVOLVED };
-  if (follows_call (ip, entry.in_module))
+  if (follows_call (ip, entry.in_module) || (!entry.in_module && returns_to_interpreter (ip)))
     return rule;
   /* What makecontext() starts returns to the first byte of a function. */
   if (gb_cfi_find (ip, &entry) && entry.function == ip)
