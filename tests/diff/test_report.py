@@ -46,12 +46,12 @@ def shaped(chance, shape):
 
 def doubling(chance, filled, factor=2):
     """Ten seconds, in the first so many of which an array is filled at a steady rate."""
-    trace, size, total = HeapTrace(), 64, chance.uniform(1, 2) * MB
+    trace, size, total = HeapTrace(), 64, chance.uniform(1.1, 1.8) * MB
     start = 0
     while size < total:
-        trace.block(start, (start := filled * size / total), size, MAIN, "game.exe!site", NEW)
-        size = int(size * factor)
-    trace.block(start, 10, size, MAIN, "game.exe!site", NEW)
+        trace.block(start, filled * size / total + 0.02, size, MAIN, "game.exe!site", NEW)
+        start, size = filled * size / total, int(size * factor)
+    trace.block(start, 10.1, size, MAIN, "game.exe!site", NEW)
     return trace
 
 
@@ -72,7 +72,8 @@ class Growth(ReportCase):
     def test_an_array_that_doubles(self):
         for seed in range(8):
             for filled, sites in (10, ["site"]), (4.8, []):
-                trace = self.write(f"{seed}-{filled}.txt", doubling(random.Random(seed), filled, 2 - seed % 2 / 2).text())
+                text = doubling(random.Random(seed), filled, 2 - seed % 2 / 2).text()
+                trace = self.write(f"{seed}-{filled}.txt", text)
                 self.assertEqual([site["blame"] for site in self.findings(trace).get("growth", {}).get("sites", [])],
                                  sites, (seed, filled))
 

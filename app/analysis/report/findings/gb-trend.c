@@ -37,27 +37,30 @@ find_end (const gint64 *levels)
 /* An array that is filled at a steady rate grows by a factor, ever more seldom.  It is still being
  * filled if its last three steps fit one rate, by which the next is not yet overdue. */
 static gboolean
-keeps_doubling (const gint64 *levels, guint end)
+keeps_doubling (const gint64 *levels, const gint64 *floor, guint end)
 {
   double times[3], gains[3], rate, earlier_rate;
-  guint n = 0;
+  guint n = 0, n_falls = 0;
 
+  /* A reading may catch both the old array and the new. */
+  for (guint i = 0; i < end; i++)
+    n_falls += levels[i] != floor[i];
   for (guint i = end; i > 0 && n < G_N_ELEMENTS (times); i--)
     {
-      gint64 gain = levels[i] - levels[i - 1];
+      gint64 gain = floor[i] - floor[i - 1];
 
       if (gain == 0)
         continue;
-      if (levels[i - 1] <= 0 || gain < levels[i - 1] / 5)
+      if (floor[i - 1] <= 0 || gain < floor[i - 1] / 5)
         return FALSE;
       times[n] = (gb_trend_get_moment (i - 1) + gb_trend_get_moment (i)) / 2;
       gains[n++] = (double) gain;
     }
-  if (n < G_N_ELEMENTS (times) || times[0] < 0.5)
+  if (n_falls > 2 || n < G_N_ELEMENTS (times) || times[0] < 0.5)
     return FALSE;
   rate = gains[1] / (times[0] - times[1]);
   earlier_rate = gains[2] / (times[1] - times[2]);
-  return rate < 2 * earlier_rate && earlier_rate < 2 * rate
+  return rate < 3 * earlier_rate && earlier_rate < 3 * rate
          && times[0] + gains[0] / rate > 0.95 * gb_trend_get_moment (end);
 }
 
@@ -78,8 +81,7 @@ gb_trend_find_growth (const gint64 levels[GB_N_READINGS])
     early = MAX (early, levels[i]);
   if (levels[end] - levels[GB_WARM_READING] < LEAST_BYTES)
     return 0;
-  if (floor[GB_WARM_READING] == levels[GB_WARM_READING] && early <= levels[end / 2]
-      && keeps_doubling (levels, end))
+  if (keeps_doubling (levels, floor, end))
     return end;
 
   /* It must end well above all of the first half: the last tooth of a saw does not. */
