@@ -31,6 +31,10 @@ class HeapProfileCase(Case):
     def total(self, trace, column, *options):
         return sum(self.sums(trace, "process", column, *options).values())
 
+    def findings(self, trace):
+        report = json.loads(self.goldbar("report", trace, "--format", "json").stdout)
+        return {finding["id"]: finding for finding in report["findings"]}
+
     def refusal(self, content):
         return self.goldbar("info", self.write("refused", content), status=1).stderr
 
@@ -77,6 +81,13 @@ class Pprofs(HeapProfileCase):
             profile.set(14, default)
             profile.sample(["main"], [2, 800])
             self.assertEqual(self.sums(self.write(default, profile.encode()), "blame", "size"), {"main": live})
+
+    def test_a_difference_is_reported_as_one(self):
+        profile = profiles.go_heap()
+        profile.sample(["main.shrinks"], [0, 0, -1, -64])
+        live = self.findings(self.write("delta.pb", profile.encode()))["live"]
+        self.assertEqual((live["bytes"], live["standard_error"]), (2000, None))
+        self.assertIn("net change", live["headline"])
 
     def test_dropped_frames(self):
         profile = Pprof()
@@ -196,9 +207,21 @@ class Series(HeapProfileCase):
         self.assertEqual([(row["blame"], row["size"]) for row in rows], [("grows", 1 << 30)])
 
     def test_the_report_names_what_grew(self):
-        findings = json.loads(self.goldbar("report", "dumps", "--format", "json").stdout)["findings"]
-        growth, = (finding for finding in findings if finding["id"] == "growth")
+        growth = self.findings("dumps")["growth"]
         self.assertEqual([(site["blame"], site["bytes"]) for site in growth["sites"]], [("grows", 9 << 30)])
+
+    def test_growth_tells_the_lines_of_a_function_apart(self):
+        for n in 1, 2:
+            text = profiles.dhat().replace("parse (in /opt/libparse.so)", "Cache::add(int) (cache.cpp:30)")
+            self.write(f"lines/{n}.json", text.replace('"eb": 0', f'"eb": {n * 7}').replace('"eb": 100', f'"eb": {n}'))
+        self.assertEqual([(site["blame_line"], site["bytes"]) for site in self.findings("lines")["growth"]["sites"]],
+                         [("cache.cpp:30", 7), ("cache.cpp:12", 1)])
+
+    def test_growth_ends_before_jemallocs_dump_at_exit(self):
+        for name, size in ("0.i0", 100), ("1.i1", 200), ("2.i2", 300), ("3.f", 50):
+            self.write(f"je/app.7.{name}.heap", profiles.jemalloc([([0x400010], [1, size, 0, 0])], interval=1))
+        growth = self.findings("je")["growth"]
+        self.assertEqual((growth["bytes"], growth["sites"][0]["bytes"]), (200, 200))
 
     def test_a_damaged_member_is_a_gap(self):
         self.goldbar("check", "dumps", "profile", "--max", "size=11GB")

@@ -150,6 +150,8 @@ check_kind (JsonObject *root, GError **error)
     return gb_fail (error, GB_ERROR_FORMAT,
                     _ ("This DHAT file is not of version %d, which Valgrind 3.17 and later write"),
                     VERSION);
+  if (*mode == '\0')
+    return fail_damaged (_ ("it does not say its mode"), error);
   if (!g_str_equal (mode, "heap") && !g_str_equal (mode, "rust-heap"))
     return gb_fail (error, GB_ERROR_FORMAT,
                     _ ("This is the output of DHAT's %s mode, which does not measure the heap; use "

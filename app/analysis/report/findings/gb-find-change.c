@@ -1,7 +1,7 @@
 /* gb-find-change.c: what is more, or less, than in the baseline.
  *
- * An edit moves every line below it, so sites are compared by function.  The line that is shown is
- * the one that gained most.
+ * An edit moves every line below it, so the sites of two traces are compared by function.  The line
+ * that is shown is the one that gained most.
  */
 #include "analysis/report/findings/gb-topics-private.h"
 
@@ -26,6 +26,7 @@ gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose)
 {
   g_autoptr (GbView) view = gb_view_copy (finding->view);
   g_autoptr (GArray) functions = NULL, lines = NULL;
+  gboolean by_line;
   GbField field;
   GbType type;
 
@@ -35,17 +36,19 @@ gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose)
   g_free (view->sort);
   view->sort = g_strconcat (rose ? "-" : "", view->columns[0], NULL);
   functions = gb_inquest_ask (inquest, view, GB_MOST_CULPRITS, TRUE);
+  by_line = g_strv_contains ((const char **) view->group, "blame_line");
   gb_view_place_column (view, "blame_line", TRUE, 1);
-  lines = gb_inquest_ask (inquest, view, 0, TRUE);
+  lines = by_line ? NULL : gb_inquest_ask (inquest, view, 0, TRUE);
   for (guint i = 0; i < functions->len; i++)
     {
       const GbSum *sum = gb_sum_at (functions, i);
-      gint64 change = sum->numbers[1];
+      gint64 change = sum->numbers[1 + by_line];
       GbCulprit *culprit;
 
       if (change == GB_UNKNOWN || (rose ? change <= 0 : change >= 0))
         break;
-      culprit = gb_finding_add_site (finding, sum->texts[0], find_line (lines, sum->texts[0]),
+      culprit = gb_finding_add_site (finding, sum->texts[0],
+                                     by_line ? sum->texts[1] : find_line (lines, sum->texts[0]),
                                      type == GB_TYPE_BYTES ? change : GB_UNKNOWN);
       culprit->count = type == GB_TYPE_BYTES ? GB_UNKNOWN : change;
       g_free (culprit->amount);

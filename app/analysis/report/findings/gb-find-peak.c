@@ -59,7 +59,8 @@ find_in_snapshots (GbInquest *inquest, const GbTable *table)
                             gb_inquest_new_view (table, GB_SITE, "size", NULL));
   gb_inquest_narrow (finding->view, "snapshot", chosen->texts[0]);
   finding->bytes = chosen->numbers[1];
-  if (finding->bytes == gb_sum_at (snapshots, 0)->numbers[1])
+  if (g_str_equal (gb_size_text (finding->bytes),
+                   gb_size_text (gb_sum_at (snapshots, 0)->numbers[1])))
     finding->headline = g_strdup_printf (_ ("%s in snapshot %s"), gb_size_text (finding->bytes),
                                          chosen->texts[0] ?: "?");
   else

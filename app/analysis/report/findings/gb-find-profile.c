@@ -43,6 +43,15 @@ find_in_last (GbInquest *inquest, const char *column, const char *id, const char
   return finding;
 }
 
+static gboolean
+has_negative_amounts (const GbCatalog *catalog)
+{
+  for (guint i = 1; i < catalog->amounts->len; i++)
+    if (g_array_index (catalog->amounts, GbAmount, i).high < 0)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 find_peak (GbInquest *inquest)
 {
@@ -58,10 +67,13 @@ find_peak (GbInquest *inquest)
                                                             gb_size_text (finding->bytes), snapshot)
                                          : g_strdup (gb_size_text (finding->bytes));
 
-  if ((finding = find_in_last (inquest, "size", "live", _ ("Live"))) != NULL)
-    finding->headline =
-        g_strdup_printf (_ ("%s when %s was written"), gb_size_text (finding->bytes),
-                         gb_catalog_string (catalog, last->name) ?: "?");
+  if ((finding = find_in_last (inquest, "size", "live", _ ("Live"))) == NULL)
+    return;
+  finding->is_difference = has_negative_amounts (catalog);
+  finding->headline = g_strdup_printf (
+      finding->is_difference ? _ ("A net change of %s in the time that %s covers")
+                             : _ ("%s when %s was written"),
+      gb_size_text (finding->bytes), gb_catalog_string (catalog, last->name) ?: "?");
 }
 
 /* Samples come and go by chance, so a rise must be well over the error of the difference. */
@@ -70,14 +82,21 @@ find_growth (GbInquest *inquest)
 {
   const GbCatalog *catalog = gb_trace_get_catalog (inquest->trace);
   const GbSampling *sampling = gb_trace_find_sampling (inquest->trace, find_table (inquest));
-  g_autoptr (GbView) view = gb_inquest_new_view (find_table (inquest), "blame", "size", NULL);
+  g_autoptr (GbView) view = gb_inquest_new_view (find_table (inquest), GB_SITE, "size", NULL);
   g_autoptr (GbView) first = gb_view_copy (view);
   GbInquest against_first = *inquest;
+  guint n = catalog->profiles->len - 1;
   gint64 before, after;
   GbFinding *finding;
 
-  if (catalog->profiles->len <= 2)
+  if (n < 2)
     return;
+
+  /* jemalloc's final dump follows the destructors, which free a cache that only grew. */
+  if (n > 2
+      && g_str_has_suffix (gb_catalog_string (catalog, gb_catalog_profile (catalog, n)->name) ?: "",
+                           ".f.heap"))
+    view->range.to = (gint64) gb_catalog_profile (catalog, --n)->time + 1;
   first->range.to = (gint64) gb_catalog_profile (catalog, 1)->time + 1;
   before = gb_inquest_total (inquest, inquest->trace, first, "size");
   after = gb_inquest_total (inquest, inquest->trace, view, "size");
@@ -88,9 +107,9 @@ find_growth (GbInquest *inquest)
 
   finding = gb_inquest_add (inquest, "growth", _ ("Growth"), gb_view_copy (view));
   finding->bytes = after - before;
-  finding->headline = g_strdup_printf (
-      _ ("+%s over %s snapshots, from %s to %s"), gb_size_text (after - before),
-      gb_count_text (catalog->profiles->len - 1), gb_size_text (before), gb_size_text (after));
+  finding->headline =
+      g_strdup_printf (_ ("+%s over %s snapshots, from %s to %s"), gb_size_text (after - before),
+                       gb_count_text (n), gb_size_text (before), gb_size_text (after));
   finding->compares = TRUE;
   against_first.baseline = inquest->trace;
   against_first.baseline_range = first->range;

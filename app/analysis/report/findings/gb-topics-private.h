@@ -21,5 +21,5 @@ gboolean gb_inquest_has_runtime (GbInquest *inquest);
 /* For any topic. */
 void gb_find_in_profiles (GbInquest *inquest, GbTopic topic);
 
-/* Gives @finding, whose view is by blame, the functions that rose most or that fell most. */
+/* Gives @finding, whose view is by blame or by site, those that rose most or that fell most. */
 void gb_add_changed_sites (GbInquest *inquest, GbFinding *finding, gboolean rose);
