@@ -202,7 +202,9 @@ gb_cli_open_baseline (GbCli *self, const char *path, const char *range, GbBaseli
   const char *text = range ?: self->options.range;
 
   *baseline = (GbBaseline){ trace, GB_RANGE_WHOLE };
-  if (trace == NULL || text == NULL || gb_range_parse (&baseline->range, trace, text, error))
+  if (trace == NULL
+      || gb_view_options_parse_range (text, range ? NULL : self->options.last, trace,
+                                      &baseline->range, error))
     return g_steal_pointer (&trace);
   g_prefix_error (error, "%s: ", path);
   return NULL;

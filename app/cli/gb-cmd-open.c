@@ -4,7 +4,7 @@
  */
 #include "cli/gb-cli.h"
 
-#include "base/gb-program.h"
+#include "cli/gb-cli-window.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -18,7 +18,9 @@ check_arguments (GbCli *cli, GError **error)
       gboolean may_be_table = i > 0 && i == cli->n_args - 1 && strpbrk (word, "/.") == NULL;
       g_autoptr (GbView) view = NULL;
       const GbTable *table;
-      int code = access (word, R_OK) == 0 ? 0 : errno;
+      gboolean is_growing;
+      g_autofree char *capture = gb_live_link_find_capture (word, &is_growing);
+      int code = access (capture ?: word, R_OK) == 0 ? 0 : errno;
 
       if (code == 0)
         continue;
@@ -32,35 +34,13 @@ check_arguments (GbCli *cli, GError **error)
 }
 
 static gboolean
-has_display (void)
-{
-  static const char *const names[] = { "DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET",
-                                       "BROADWAY_DISPLAY" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-    if (*(g_getenv (names[i]) ?: "") != '\0')
-      return TRUE;
-  return FALSE;
-}
-
-static gboolean
 run (GbCli *cli, GError **error)
 {
-  g_autofree char *sibling = gb_program_dup_sibling ("goldbar-gui");
   g_autofree char *program = NULL;
 
-  if (!gb_cli_parse (cli, NULL, 0, G_MAXUINT, error) || !check_arguments (cli, error))
+  if (!gb_cli_parse (cli, NULL, 0, G_MAXUINT, error) || !check_arguments (cli, error)
+      || (program = gb_cli_find_window (error)) == NULL)
     return FALSE;
-  if (!has_display ())
-    return gb_fail (error, GB_ERROR_UNAVAILABLE,
-                    _ ("There is no display to open a window on: neither DISPLAY nor "
-                       "WAYLAND_DISPLAY is set. `goldbar table TRACE TABLE` and `goldbar graph` "
-                       "need none; see `goldbar --help`"));
-  program = g_find_program_in_path (sibling) ?: g_find_program_in_path ("goldbar-gui");
-  if (program == NULL)
-    return gb_fail (error, GB_ERROR_UNAVAILABLE,
-                    _ ("The window program goldbar-gui is neither beside goldbar nor on PATH. "
-                       "Goldbar may have been built with -Dgui=false"));
 
   cli->argv[0] = program;
   execv (program, cli->argv);

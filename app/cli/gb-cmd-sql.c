@@ -75,11 +75,14 @@ static gboolean
 run (GbCli *cli, GError **error)
 {
   g_autofree char *range_text = NULL;
+  g_autofree char *last = NULL;
   g_autofree char *format_name = NULL;
   g_autofree char *path = NULL;
   const GOptionEntry entries[] = {
     { "range", 0, 0, G_OPTION_ARG_STRING, &range_text,
       N_ ("Only from A to B: seconds or the names of marks"), N_ ("A:B") },
+    { "last", 0, 0, G_OPTION_ARG_STRING, &last, N_ ("The range that ends with the trace, or now"),
+      N_ ("SECONDS") },
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_ ("text, csv or json"), N_ ("FORMAT") },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
       N_ ("Write to FILE instead of standard output"), N_ ("FILE") },
@@ -93,7 +96,7 @@ run (GbCli *cli, GError **error)
 
   if (!gb_cli_parse (cli, entries, 2, 2, error) || !gb_format_parse (&format, format_name, error)
       || (trace = gb_cli_open_trace (cli, cli->args[0], error)) == NULL
-      || (range_text != NULL && !gb_range_parse (&range, trace, range_text, error)))
+      || !gb_view_options_parse_range (range_text, last, trace, &range, error))
     return FALSE;
   sql = gb_sql_new (trace, &range, cli->args[1], &position, NULL, error);
   if (sql == NULL && position != GB_SQL_NO_POSITION)

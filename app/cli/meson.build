@@ -3,6 +3,7 @@ cli_sources = files(
   'gb-cli-messages.c',
   'gb-cli-print.c',
   'gb-cli-report.c',
+  'gb-cli-window.c',
   'gb-cli.c',
   'gb-cmd-check.c',
   'gb-cmd-diff.c',

@@ -136,7 +136,7 @@ gb_axis_resolve (GbTrace *trace, GbRange range)
 {
   if (range.to == GB_TIME_END)
     range.to = gb_trace_get_duration (trace);
-  range.from = MIN (range.from, G_MAXINT64 - 2);
+  range.from = CLAMP (range.from, gb_trace_get_kept_from (trace), G_MAXINT64 - 2);
   range.to = MAX (range.to, range.from + 1);
   return range;
 }

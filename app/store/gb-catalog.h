@@ -243,12 +243,12 @@ typedef enum
 /* Something that the trace is known to miss.  A field left 0 does not narrow it. */
 typedef struct
 {
-  guint32 layers;  /* GB_LAYER_BITs */
-  guint32 process; /* only this process's rows */
-  guint32 tag;     /* only the rows with this GbTraits.tag */
-  guint32 effect;  /* a GbGapEffect */
-  guint32 text;    /* a sentence with the cause */
-  guint32 reserved;
+  guint32 layers;     /* GB_LAYER_BITs */
+  guint32 process;    /* only this process's rows */
+  guint32 tag;        /* only the rows with this GbTraits.tag */
+  guint32 effect;     /* a GbGapEffect */
+  guint32 text;       /* a sentence with the cause */
+  guint32 after_end;  /* 1: only what is still to come after the trace's end is missing */
   guint64 whole_from; /* only events before this time are missing */
   guint64 count;      /* shown after the text, unless 0 */
 } GbGap;

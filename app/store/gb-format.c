@@ -107,6 +107,7 @@ static const GbStoredTable tables[] = {
       FIELD (2, GbGap, process, IN (processes)),
       FIELD (2, GbGap, tag, STRING),
       FIELD (2, GbGap, effect, NUMBER),
+      FIELD (2, GbGap, after_end, NUMBER),
       FIELD (2, GbGap, whole_from, NUMBER)) },
   { 2, "holds", IN (holds), FIELDS (
       FIELD (2, GbHold, parent, IN (holds)),

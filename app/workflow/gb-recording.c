@@ -81,7 +81,8 @@ follow (GbRecording *self, const GbRecordOptions *options, gboolean raw)
     {
       following.rows = self->growing->rows;
       following.journal = self->growing->journal;
-      following.name = self->keeps_capture ? NULL : self->growing->name;
+      following.makes_no_holes = self->keeps_capture;
+      following.name = debug == KEEP_CAPTURE ? NULL : self->growing->name;
       following.keep = options->keep;
       following.is_hasty = debug & HASTY;
     }
@@ -135,13 +136,13 @@ gb_recording_new (const GbRecordOptions *options, const char *output, gboolean r
   GbRecordOptions own = *options;
 
   self->capture = -1;
+  own.scan_source = (GbScanSource){ describe_for_scan, self };
+  own.binaries = self->binaries = gb_binaries_new ();
   if (options->keep != 0 && (raw || options->kernel || options->system))
     {
       gb_fail (error, GB_ERROR_USAGE, _ ("--keep does not work with --raw, --kernel or --system"));
       return NULL;
     }
-  own.scan_source = (GbScanSource){ describe_for_scan, self };
-  own.binaries = self->binaries = gb_binaries_new ();
   self->destination = gb_destination_new (output ?: named, output != NULL, error);
   if (self->destination == NULL)
     return NULL;

@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 
 from tests.lib.case import GOLDBAR
@@ -26,7 +27,7 @@ class Folders(KeepingCase):
                             build("heap.c"), **more)
 
     def test_the_trace_is_where_it_was_asked_for(self):
-        for script in ("rm work/*", "rm -r work", "mv work old", "mv work/* work/other",
+        for script in ("rm work/*", "rm -r work", "mv work old", "for f in work/*; do mv $f $f.other; done",
                        """perl -e 'rename "work", "old"; mkdir "work"'"""):
             for options, kind in ([], b"SQLite"), (["--raw"], b"GOLDBA"):
                 with self.subTest(script=script, options=options):
@@ -129,19 +130,26 @@ class Endings(KeepingCase):
 
     def test_an_interrupted_conversion_says_how_to_finish(self):
         self.trace = "my trace.goldbar"
+        # A symbol server that never answers keeps the end of the job open.
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        server.settimeout(120)
+        self.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.getsockname()[1]}"
         for signals in [signal.SIGINT], [signal.SIGTERM], [signal.SIGHUP, signal.SIGINT]:
             with self.subTest(signals=signals):
-                process = self.start(build("heap.c"), "churn", "3000000")
+                self.env["DEBUGINFOD_CACHE_PATH"] = str(self.tmp / "cache" / signals[0].name)
+                process = self.start(build("heap.c", "-g0"), "churn", "300000")
                 self.assertEqual(process.stdout.readline(), b"done\n")
-                wait_until(lambda: any(self.tmp.glob(".goldbar-*")) and not self.is_recording()
-                           and any(path.stat().st_size for path in self.tmp.glob(".goldbar-*")))
+                while self.enterContext(server.accept()[0]) and self.is_recording():
+                    pass
                 for number in signals:
                     process.send_signal(number)
                 said = process.communicate()[1].decode()
                 self.assertIn(-process.returncode, signals)
-                self.assertEqual(self.files(), ["my trace.goldbar.capture"])
+                self.assertEqual([name for name in self.files() if ".rows" not in name], ["my trace.goldbar.capture"])
+                urls = self.env.pop("DEBUGINFOD_URLS")
                 self.goldbar(*shlex.split(said.partition("Finish it with: goldbar ")[2]))
-                self.assertEqual(self.sums("heap", "function", "count")["churn"], 3000000)
+                self.assertEqual(self.sums("heap", "function", "count")["churn"], 300000)
+                self.env["DEBUGINFOD_URLS"] = urls
                 for name in self.files():
                     (self.tmp / name).unlink()
 

@@ -136,6 +136,11 @@ gb_gap_assess (const GbGap *gap, GbTrace *trace, const GbView *view, const GbFie
       || is_filtered_out (gap, trace, view, &tests_ends))
     return GB_DOUBT_NONE;
 
+  if ((gap->after_end && view->range.to <= gb_trace_get_duration (trace))
+      || (gap->whole_from != 0 && (gint64) gap->whole_from == gb_trace_get_kept_from (trace)
+          && view->range.from >= (gint64) gap->whole_from))
+    return GB_DOUBT_NONE;
+
   /* Blocks from before the range may be missing, and growth then lacks only their frees. */
   if (gap->whole_from != 0 && view->range.from >= (gint64) gap->whole_from)
     return !has_blocks                                                        ? GB_DOUBT_NONE

@@ -39,7 +39,7 @@ find_ticks (GbPlan *self, const GbView *view, const GbRange *range, GError **err
 GbRange
 gb_range_resolve (const GbRange *range, GbTrace *trace)
 {
-  gint64 from = CLAMP (range->from, 0, GB_TIME_LIMIT);
+  gint64 from = CLAMP (range->from, gb_trace_get_kept_from (trace), GB_TIME_LIMIT);
   gint64 to = range->to == GB_TIME_END ? gb_trace_get_duration (trace) : range->to;
 
   return (GbRange){ from, CLAMP (to, from, GB_TIME_LIMIT) };

@@ -155,6 +155,12 @@ gb_trace_get_catalog (GbTrace *self)
 }
 
 gint64
+gb_trace_get_kept_from (GbTrace *self)
+{
+  return gb_store_get_kept_from (self->store);
+}
+
+gint64
 gb_trace_get_duration (GbTrace *self)
 {
   return gb_store_get_duration (self->store);

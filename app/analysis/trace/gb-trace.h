@@ -58,6 +58,9 @@ const GbCatalog *gb_trace_get_catalog (GbTrace *self);
 /* The end of the whole trace: just after the last event that is not a process exit. */
 gint64 gb_trace_get_duration (GbTrace *self);
 
+/* Where every range starts at the earliest: 0, unless the recording has forgotten its past. */
+gint64 gb_trace_get_kept_from (GbTrace *self);
+
 /* Times are shown divided by the scale, in the unit: GB_SECOND and "s", but 1 and Massif's own. */
 gint64 gb_trace_get_time_scale (GbTrace *self);
 const char *gb_trace_get_time_unit (GbTrace *self);

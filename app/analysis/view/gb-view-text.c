@@ -246,10 +246,38 @@ fail_instant (GbTrace *trace, const char *text, GError **error)
                   names->str);
 }
 
+/* An earlier instant would be answered from the blocks that happen to have been kept. */
+static gboolean
+check_kept (gint64 time, GbTrace *trace, const char *text, GError **error)
+{
+  gint64 kept_from = gb_trace_get_kept_from (trace);
+  g_autofree char *start = NULL;
+
+  if (time >= kept_from)
+    return TRUE;
+  start = gb_format_time (kept_from, gb_trace_get_time_scale (trace));
+  return gb_fail (
+      error, GB_ERROR_USAGE,
+      _ ("“%s” reaches back to what this recording has forgotten. It is whole from %s %s"), text,
+      start, gb_trace_get_time_unit (trace));
+}
+
 gboolean
 gb_instant_parse (gint64 *time, GbTrace *trace, const char *text, GError **error)
 {
-  return find_instant (time, trace, text, 0) || fail_instant (trace, text, error);
+  return find_instant (time, trace, text, 0) ? check_kept (*time, trace, text, error)
+                                             : fail_instant (trace, text, error);
+}
+
+gboolean
+gb_range_parse_last (GbRange *self, GbTrace *trace, const char *text, GError **error)
+{
+  gint64 end = gb_trace_get_duration (trace), length;
+
+  if (!gb_parse_time (text, gb_trace_get_time_scale (trace), &length) || length <= 0)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("--last takes a number of seconds, not “%s”"), text);
+  *self = (GbRange){ MAX (end - length, 0), end };
+  return check_kept (self->from, trace, text, error);
 }
 
 gboolean
@@ -271,7 +299,7 @@ gb_range_parse (GbRange *self, GbTrace *trace, const char *text, GError **error)
             return gb_fail (error, GB_ERROR_USAGE, _ ("The range “%s” ends before it starts"),
                             text);
           *self = range;
-          return TRUE;
+          return check_kept (first[0] == '\0' ? range.to : range.from, trace, text, error);
         }
       if (has_from || unknown == NULL)
         {

@@ -102,6 +102,9 @@ GbView *gb_view_load (GKeyFile *file, const char *group, GError **error);
 /* Reads one instant, a time or the name of a mark, or "A:B" with either side empty. */
 gboolean gb_instant_parse (gint64 *time, GbTrace *trace, const char *text, GError **error);
 gboolean gb_range_parse (GbRange *self, GbTrace *trace, const char *text, GError **error);
+
+/* The range of that length that ends where the trace does. */
+gboolean gb_range_parse_last (GbRange *self, GbTrace *trace, const char *text, GError **error);
 char *gb_range_format (const GbRange *self, GbTrace *trace);
 
 /* The column that a flip turns round, and that a profile takes for its stacks: "held_by" if the

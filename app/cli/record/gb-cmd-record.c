@@ -6,6 +6,7 @@
 #include "base/gb-units.h"
 #include "capture/gb-capture.h"
 #include "cli/gb-cli-report.h"
+#include "cli/gb-cli-window.h"
 #include "cli/record/gb-record-interrupt.h"
 #include "cli/record/gb-record-signals.h"
 #include "workflow/gb-recording.h"
@@ -24,7 +25,10 @@ typedef struct
   char *holders;
   char *duration;
   char *sample;
+  char *keep;
+  char *window; /* the program that --live starts */
   GStrv allocators;
+  gboolean live;
   gboolean raw;
   gboolean quiet;
 } Request;
@@ -39,6 +43,8 @@ clear_request (Request *self)
   g_free (self->holders);
   g_free (self->duration);
   g_free (self->sample);
+  g_free (self->keep);
+  g_free (self->window);
   g_strfreev (self->allocators);
 }
 
@@ -96,6 +102,19 @@ parse_sample (Request *self, GError **error)
                     _ ("--holders needs every block, so it does not go with --sample"));
   self->options.sample_interval = size;
   return TRUE;
+}
+
+static gboolean
+parse_liveness (Request *self, GError **error)
+{
+  gint64 *keep = &self->options.keep;
+
+  if (self->keep != NULL && (!gb_parse_time (self->keep, GB_SECOND, keep) || *keep <= 0))
+    return gb_fail (error, GB_ERROR_USAGE, _ ("%s takes a number of seconds, not \"%s\""), "--keep",
+                    self->keep);
+  if (self->live && self->output != NULL && gb_output_is_direct (self->output))
+    return gb_fail (error, GB_ERROR_USAGE, _ ("--live needs a regular file"));
+  return !self->live || (self->window = gb_cli_find_window (error)) != NULL;
 }
 
 /* An option with an optional value would swallow the program's name, so a bare --resident is given
@@ -176,6 +195,10 @@ parse (GbCli *cli, Request *self, GError **error)
     { "kernel", 0, 0, G_OPTION_ARG_NONE, &options->kernel,
       N_ ("Record what the kernel allocates for the program") },
     { "system", 0, 0, G_OPTION_ARG_NONE, &options->system, N_ ("The same, for the whole machine") },
+    { "live", 0, 0, G_OPTION_ARG_NONE, &self->live,
+      N_ ("Open the window on the recording as it grows") },
+    { "keep", 0, 0, G_OPTION_ARG_STRING, &self->keep,
+      N_ ("Forget the blocks that ended longer ago than this"), N_ ("SECONDS") },
     { "raw", 0, 0, G_OPTION_ARG_NONE, &self->raw,
       N_ ("Keep the raw capture, which has no symbols, and skip the import") },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self->quiet, N_ ("Print warnings but no summary") },
@@ -183,7 +206,7 @@ parse (GbCli *cli, Request *self, GError **error)
   };
 
   if (!parse_words (cli, entries, self, error) || !parse_subject (cli, self, error)
-      || !parse_events (self, error) || !parse_sample (self, error)
+      || !parse_events (self, error) || !parse_sample (self, error) || !parse_liveness (self, error)
       || !parse_interval ("--resident", self->resident, &options->resident,
                           &options->resident_interval, error)
       || !parse_interval ("--holders", self->holders, &options->holders, &options->holders_interval,
@@ -298,6 +321,25 @@ convert (GbCli *cli, GbRecording *recording, GCancellable *interrupt)
   return document;
 }
 
+static void
+leave_session (gpointer unused)
+{
+  setsid ();
+}
+
+/* The window outlives the recording, and the Ctrl+C that ends it. */
+static void
+open_window (char *program, GbRecording *recording)
+{
+  g_autofree char *output = g_canonicalize_filename (gb_recording_get_output (recording), NULL);
+  g_autoptr (GError) error = NULL;
+
+  if (!g_spawn_async (NULL, (char *[]){ program, output, NULL }, NULL,
+                      G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, leave_session, NULL,
+                      NULL, &error))
+    gb_cli_warn ("%s", error->message);
+}
+
 /* Returns what cancels the rest of the job, or NULL if the program did not start. */
 static GCancellable *
 record (const Request *self, GbRecording *recording, GError **error)
@@ -305,6 +347,8 @@ record (const Request *self, GbRecording *recording, GError **error)
   GCancellable *interrupt;
   gboolean started;
 
+  if (self->window != NULL)
+    open_window (self->window, recording);
   gb_record_signals_begin (gb_recording_get_recorder (recording));
   if (self->options.paused && !self->quiet)
     gb_cli_note (

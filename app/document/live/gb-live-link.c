@@ -6,11 +6,24 @@
 #include <fcntl.h>
 #include <gio/gunixconnection.h>
 #include <gio/gunixsocketaddress.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SECONDS_TO_ANSWER 120
+
+GSocket *
+gb_live_link_new_socket (GError **error)
+{
+  struct sigaction before;
+  GSocket *socket;
+
+  sigaction (SIGPIPE, NULL, &before);
+  socket = g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, 0, error);
+  sigaction (SIGPIPE, &before, NULL);
+  return socket;
+}
 
 GSocketAddress *
 gb_live_link_dup_address (const char *capture)
@@ -84,7 +97,7 @@ send_request (const char *capture, const GbLiveRequest *request, GCancellable *c
               GError **error)
 {
   g_autoptr (GSocketAddress) address = gb_live_link_dup_address (capture);
-  g_autoptr (GSocket) socket = g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, 0, error);
+  g_autoptr (GSocket) socket = gb_live_link_new_socket (error);
   g_autoptr (GIOStream) stream = NULL;
   g_autoptr (GError) cause = NULL;
   GbLiveReply reply;

@@ -30,6 +30,9 @@ typedef struct
   char refusal[1024]; /* a sentence, or empty */
 } GbLiveReply;
 
+/* Unlike g_socket_new(), it leaves SIGPIPE as it is, for a recorded program to inherit. */
+GSocket *gb_live_link_new_socket (GError **error);
+
 /* NULL, with errno set, if @capture is no file. */
 GSocketAddress *gb_live_link_dup_address (const char *capture);
 

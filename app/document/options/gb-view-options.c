@@ -35,6 +35,7 @@ static const Option options[] = {
   { "range", ONCE (range), "A:B", N_ ("Seconds or marks; either side may be empty") },
   { "snapshot", ONCE (snapshot), N_ ("NAME"),
     N_ ("Take only this snapshot; of profiles, also by number from 1") },
+  { "last", ONCE (last), N_ ("SECONDS"), N_ ("The range that ends with the trace, or now") },
   { "filter", REPEATS (filters), N_ ("QUERY"), N_ ("Keep the rows that meet a WPA query") },
   { "alive-at", ONCE (alive_at), N_ ("TIME"),
     N_ ("Keep blocks made in the range and still alive at TIME or \"end\"") },
@@ -394,6 +395,16 @@ parse_moment (gint64 *time, GbTrace *trace, const GbView *view, const char *text
   return TRUE;
 }
 
+gboolean
+gb_view_options_parse_range (const char *text, const char *last, GbTrace *trace, GbRange *range,
+                             GError **error)
+{
+  if (text != NULL && last != NULL)
+    return gb_fail (error, GB_ERROR_USAGE, _ ("Give --range or --last, not both"));
+  return last != NULL ? gb_range_parse_last (range, trace, last, error)
+                      : text == NULL || gb_range_parse (range, trace, text, error);
+}
+
 static gboolean
 set_times (const GbViewOptions *self, GbTrace *trace, GbView *view, GPtrArray *notes,
            GError **error)
@@ -405,7 +416,7 @@ set_times (const GbViewOptions *self, GbTrace *trace, GbView *view, GPtrArray *n
   if (self->snapshot != NULL && view->table->has_sums
       && !gb_range_find_profile (&view->range, trace, self->snapshot, error))
     return FALSE;
-  if (self->range != NULL && !gb_range_parse (&view->range, trace, self->range, error))
+  if (!gb_view_options_parse_range (self->range, self->last, trace, &view->range, error))
     return FALSE;
   if (self->alive_at != NULL)
     {

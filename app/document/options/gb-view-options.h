@@ -23,6 +23,7 @@ typedef struct
   char *columns;
   char *range;
   char *snapshot;
+  char *last;
   GStrv filters;
   char *alive_at;
   char *live_at;
@@ -60,6 +61,10 @@ gboolean gb_view_options_apply_rules (const GbViewOptions *self, GbDocument *doc
 gboolean gb_view_options_apply (const GbViewOptions *self, GbDocument *document,
                                 GPtrArray *warnings, GbProgress *progress,
                                 GCancellable *cancellable, GError **error);
+
+/* Sets @range from the @text of --range or from that of --last, unless both are NULL. */
+gboolean gb_view_options_parse_range (const char *text, const char *last, GbTrace *trace,
+                                      GbRange *range, GError **error);
 
 /* The normalized view of @table.  It starts from --preset or --profile, or from the default preset
  * unless --columns is given; the other options then change it.  A mistake is a GB_ERROR_USAGE.

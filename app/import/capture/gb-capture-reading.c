@@ -57,7 +57,7 @@ explain_ending (const GbCaptureIndex *index, GbWriter *writer)
   const GbCaptureHeader *header = &index->header;
 
   if (index->is_growing)
-    gb_writer_note_gap (writer, &(GbGap){ 0 },
+    gb_writer_note_gap (writer, &(GbGap){ .after_end = TRUE },
                         _ ("The recording is still running, so this is only its part so far"));
   else if (header->ending == GB_CAPTURE_WRITE_FAILED)
     gb_writer_note_gap (

@@ -177,7 +177,7 @@ static GSocket *
 open_listener (const char *capture)
 {
   g_autoptr (GSocketAddress) address = gb_live_link_dup_address (capture);
-  g_autoptr (GSocket) socket = g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, 0, NULL);
+  g_autoptr (GSocket) socket = gb_live_link_new_socket (NULL);
 
   if (address == NULL || socket == NULL)
     return NULL;

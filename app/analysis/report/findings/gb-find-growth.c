@@ -115,12 +115,13 @@ choose_moments (Readings *self, const GbPlan *plan, GError **error)
   if (!gb_clock_find_ticks (reader, &length, &last, 1, error)
       || !gb_clock_find_times (reader, &(GbTick){ last - (last > 0) }, &length, 1, error))
     return FALSE;
-  length = leave_out_scan (plan, MAX (length, plan->range.to));
+  length = MAX (leave_out_scan (plan, MAX (length, plan->range.to)) - plan->range.from, 0);
   /* They end up in command lines. */
   while (length / step >= 10000)
     step *= 10;
   for (guint i = 0; i < GB_N_READINGS; i++)
-    self->times[i] = (gint64) (gb_trend_get_moment (i) * (double) length) / step * step;
+    self->times[i] = (plan->range.from + step - 1) / step * step
+                     + (gint64) (gb_trend_get_moment (i) * (double) length) / step * step;
   return gb_clock_find_edges (reader, self->times, self->ticks, GB_N_READINGS, error);
 }
 

@@ -205,7 +205,8 @@ give_back (GbCaptureFollower *self, guint64 offset)
       || !gb_write_at (capture, sizeof (GbCaptureHeader) + offsetof (GbCaptureDebt, name),
                        self->debt.name, sizeof self->debt.name)
       || !gb_write_at (capture, sizeof (GbCaptureHeader), &self->debt.magic,
-                       sizeof self->debt.magic))
+                       sizeof self->debt.magic)
+      || self->following.makes_no_holes)
     return;
   take_turn (self);
   gb_capture_index_give_back (self->index, offset);

@@ -18,8 +18,9 @@ typedef struct
   int capture; /* these three descriptors are borrowed */
   int rows;    /* as for gb_writer_new_growing() */
   int journal;
-  const char *name;  /* of `rows`, beside the capture; NULL to leave the capture whole */
-  gint64 keep;       /* nanoseconds after which ended blocks are forgotten, or 0 */
+  const char *name; /* of `rows`, beside the capture; NULL to leave the capture whole */
+  gint64 keep;      /* nanoseconds after which ended blocks are forgotten, or 0 */
+  gboolean makes_no_holes;
   gboolean is_hasty; /* makes a checkpoint at every chance */
 } GbFollowing;
 
