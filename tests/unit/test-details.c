@@ -3,6 +3,7 @@
 #include "analysis/report/gb-details.h"
 #include "store/gb-writer.h"
 
+#define TEXT "a\nb\nc\nd\ne\nf\ng\nh\n"
 #define N_REUSES 40
 #define ADDRESS 0x5000
 
@@ -140,23 +141,23 @@ test_history_of_a_range (void)
 }
 
 static char *
-summarize (GbTrace *trace, const char *filter, const char *frame)
+summarize (GbTrace *trace, const char *filter, const char *frame, const char *weight)
 {
-  g_autoptr (GbView) view = new_view ("heap", filter);
+  g_autoptr (GbView) view = new_view ("heap", NULL);
   g_autoptr (GbSourceDetails) details = NULL;
   g_autofree char *folder = gb_test_path (".");
   GString *out = g_string_new (NULL);
   GbField size;
 
-  gb_field_parse (&size, view->table, "size", NULL);
-  details = gb_source_details_new (trace, view, NULL, frame, &size, folder, NULL, NULL);
+  gb_field_parse (&size, view->table, weight, NULL);
+  details = gb_source_details_new (trace, view, filter, frame, &size, folder, NULL, NULL);
   for (guint i = 0; i < details->lines->len; i++)
     {
       const GbSourceLine *line = &g_array_index (details->lines, GbSourceLine, i);
 
-      g_string_append_printf (out, "%u:%s=%d ", line->line, line->text != NULL ? line->text : "?",
-                              (int) line->weight);
+      g_string_append_printf (out, "%u=%d ", line->line, (int) line->weight);
     }
+  g_string_append_printf (out, "own %d %s", (int) details->own, details->text ?: "?");
   return g_string_free (out, FALSE);
 }
 
@@ -185,14 +186,36 @@ test_source_lines (void)
                      key (&recording, recording.process, stacks[i]), ADDRESS + i * 64, 1u << i);
   trace = finish (&recording);
 
-  all = summarize (trace, NULL, "m!walk");
-  filtered = summarize (trace, "[size]:=2", "m!walk");
-  device = summarize (trace, NULL, "m!leaf");
-  relative = summarize (trace, NULL, "m!near");
-  g_assert_cmpstr (relative, ==, "6:f=0 7:g=0 8:h=16 ");
-  g_assert_cmpstr (all, ==, "1:a=3 2:b=0 3:c=0 6:f=0 7:g=0 8:h=4 0:?=8 ");
-  g_assert_cmpstr (filtered, ==, "1:a=2 2:b=0 3:c=0 ");
-  g_assert_cmpstr (device, ==, "3:?=2 ");
+  all = summarize (trace, NULL, "m!walk", "size");
+  filtered = summarize (trace, "[size]:=2", "m!walk", "size");
+  device = summarize (trace, NULL, "leaf", "size");
+  relative = summarize (trace, NULL, "m!near", "size");
+  g_assert_cmpstr (relative, ==, "8=16 own 16 " TEXT);
+  g_assert_cmpstr (all, ==, "1=3 8=4 0=8 own 13 " TEXT);
+  g_assert_cmpstr (filtered, ==, "1=2 own 0 " TEXT);
+  g_assert_cmpstr (device, ==, "3=2 own 2 ?");
+}
+
+/* The function is at its own highest on line 1, long before the table is. */
+static void
+test_lines_share_the_tables_peak (void)
+{
+  Recording recording = start ();
+  GbWriter *writer = recording.writer;
+  guint32 passing = key (&recording, recording.process, call (&recording, 0, "load", "a.c", 1));
+  guint32 kept = key (&recording, recording.process, call (&recording, 0, "load", "a.c", 2));
+  guint32 other = key (&recording, recording.process, call (&recording, 0, "play", "a.c", 9));
+  g_autoptr (GbTrace) trace = NULL;
+  g_autofree char *lines = NULL;
+
+  gb_writer_alloc (writer, GB_LAYER_HEAP, passing, ADDRESS, 50);
+  gb_writer_free_block (writer, GB_LAYER_HEAP, passing, ADDRESS);
+  gb_writer_alloc (writer, GB_LAYER_HEAP, kept, ADDRESS, 10);
+  gb_writer_alloc (writer, GB_LAYER_HEAP, other, ADDRESS + 64, 100);
+  trace = finish (&recording);
+
+  lines = summarize (trace, "[stack]:=\"m!load\"", "m!load", "at_peak");
+  g_assert_cmpstr (lines, ==, "2=10 own 10 ?");
 }
 
 int
@@ -202,5 +225,6 @@ main (int argc, char **argv)
   g_test_add_func ("/details/history-keeps-the-nearest", test_history_keeps_the_nearest);
   g_test_add_func ("/details/history-of-a-range", test_history_of_a_range);
   g_test_add_func ("/details/source-lines", test_source_lines);
+  g_test_add_func ("/details/lines-share-the-tables-peak", test_lines_share_the_tables_peak);
   return g_test_run ();
 }

@@ -6,9 +6,10 @@
  */
 #include "analysis/report/gb-details.h"
 
+#include "analysis/series/gb-series.h"
+
 #include <sys/stat.h>
 
-#define CONTEXT_LINES 2
 #define MAX_SOURCE_BYTES (32 << 20)
 #define MAX_LINE_BYTES 300
 
@@ -142,12 +143,6 @@ gb_block_details_free (GbBlockDetails *self)
   g_free (self);
 }
 
-static void
-clear_line (gpointer data)
-{
-  g_free (((GbSourceLine *) data)->text);
-}
-
 /* Rows with no line information go last. */
 static int
 compare_lines (gconstpointer first, gconstpointer second)
@@ -175,10 +170,7 @@ merge_lines (GArray *lines)
       GbSourceLine *last = n > 0 ? &g_array_index (lines, GbSourceLine, n - 1) : NULL;
 
       if (last != NULL && compare_lines (last, &line) == 0)
-        {
-          last->weight += line.weight;
-          last->is_context = last->is_context && line.is_context;
-        }
+        last->weight += line.weight;
       else
         g_array_index (lines, GbSourceLine, n++) = line;
     }
@@ -195,35 +187,16 @@ add_site (GbSourceDetails *self, guint32 stack, const char *label, gint64 weight
       const GbFrameInfo *frame = &g_array_index (frames, GbFrameInfo, i);
       gboolean known = frame->file != NULL && frame->file[0] != '\0' && frame->line > 0;
 
-      if (g_strcmp0 (frame->label, label) == 0)
+      if (g_strcmp0 (frame->label, label) == 0 || g_strcmp0 (frame->function, label) == 0)
         {
-          GbSourceLine line = { known ? frame->file : NULL, known ? frame->line : 0, FALSE,
-                                weight };
+          GbSourceLine line = { known ? frame->file : NULL, known ? frame->line : 0, weight };
 
           g_array_append_val (self->lines, line);
           self->total += weight;
+          self->own += i + 1 == frames->len ? weight : 0;
           return;
         }
     }
-}
-
-static void
-add_context (GArray *lines)
-{
-  for (guint i = 0, n = lines->len; i < n; i++)
-    {
-      GbSourceLine hit = g_array_index (lines, GbSourceLine, i);
-
-      for (int distance = -CONTEXT_LINES; hit.file != NULL && distance <= CONTEXT_LINES; distance++)
-        {
-          gint64 number = (gint64) hit.line + distance;
-          GbSourceLine near = { hit.file, (guint) number, TRUE };
-
-          if (number > 0 && number <= G_MAXUINT)
-            g_array_append_val (lines, near);
-        }
-    }
-  merge_lines (lines);
 }
 
 static char *
@@ -250,37 +223,55 @@ find_source (const char *file, const char *folder)
   return contents != NULL ? contents : read_source (file);
 }
 
-/* Also drops the context that turns out to have no text. */
 static void
-read_texts (GArray *lines, const char *folder)
+read_text (GbSourceDetails *self, const char *folder)
 {
   g_autofree char *contents = NULL;
-  const char *file = NULL;
-  const char *at = NULL;
+  GString *text;
   guint number = 1;
 
-  for (guint i = 0; i < lines->len; i++)
+  for (guint i = 0; i < self->lines->len; i++)
     {
-      GbSourceLine *line = &g_array_index (lines, GbSourceLine, i);
+      const GbSourceLine *line = &g_array_index (self->lines, GbSourceLine, i);
 
-      if (g_strcmp0 (line->file, file) != 0)
-        {
-          file = line->file;
-          g_free (contents);
-          at = contents = find_source (file, folder);
-          number = 1;
-        }
-      for (; at != NULL && number < line->line; number++)
-        if ((at = strchr (at, '\n')) != NULL)
-          at++;
-      if (at != NULL && *at != '\0')
-        line->text = g_utf8_make_valid (at, (gssize) MIN (strcspn (at, "\r\n"), MAX_LINE_BYTES));
+      if (line->file != NULL
+          && (self->heaviest == NULL || ABS (line->weight) > ABS (self->heaviest->weight)))
+        self->heaviest = line;
     }
+  if (self->heaviest == NULL || (contents = find_source (self->heaviest->file, folder)) == NULL)
+    return;
 
-  for (guint i = lines->len; i-- > 0;)
-    if (g_array_index (lines, GbSourceLine, i).is_context
-        && g_array_index (lines, GbSourceLine, i).text == NULL)
-      g_array_remove_index (lines, i);
+  text = g_string_new (NULL);
+  self->first_line = MAX (self->heaviest->line, GB_SOURCE_REACH + 1) - GB_SOURCE_REACH;
+  for (const char *at = contents;
+       *at != '\0' && number <= (guint64) self->heaviest->line + GB_SOURCE_REACH; number++)
+    {
+      if (number >= self->first_line)
+        {
+          g_autofree char *line =
+              g_utf8_make_valid (at, (gssize) MIN (strcspn (at, "\r\n"), MAX_LINE_BYTES));
+
+          g_string_append_c (g_string_append (text, line), '\n');
+        }
+      at = strchrnul (at, '\n');
+      at += *at != '\0';
+    }
+  /* An editor would break the line there, and so number the rest wrongly. */
+  g_string_replace (text, "\u2029", " ", 0);
+  self->text = g_string_free (text, FALSE);
+}
+
+gboolean
+gb_details_hold_peak (GbTrace *trace, GbView *view, const GbField *weight,
+                      GCancellable *cancellable, GError **error)
+{
+  g_autofree char *query = NULL;
+
+  if (!g_str_equal (weight->column->id, "at_peak"))
+    return TRUE;
+  if ((query = gb_series_dup_peak_query (trace, view, cancellable, error)) != NULL)
+    gb_view_add_filter (view, query);
+  return query != NULL;
 }
 
 GbSourceDetails *
@@ -289,7 +280,7 @@ gb_source_details_new (GbTrace *trace, const GbView *view, const char *query, co
                        GError **error)
 {
   g_autoptr (GbSourceDetails) self = g_new0 (GbSourceDetails, 1);
-  g_autoptr (GbView) by_site = gb_view_new (view->table);
+  g_autoptr (GbView) by_site = gb_view_new (view->table), held = gb_view_copy (view);
   g_autofree char *weight_id = gb_field_dup_id (weight);
   g_autoptr (GbResult) result = NULL;
   GError *failure = NULL;
@@ -297,13 +288,14 @@ gb_source_details_new (GbTrace *trace, const GbView *view, const char *query, co
 
   self->trace = gb_trace_ref (trace);
   self->lines = g_array_new (FALSE, FALSE, sizeof (GbSourceLine));
-  g_array_set_clear_func (self->lines, clear_line);
 
+  if (!gb_details_hold_peak (trace, held, weight, cancellable, error))
+    return NULL;
   by_site->range = view->range;
   set_list (&by_site->group, "site");
   set_list (&by_site->columns, weight_id);
-  for (guint i = 0; view->filters[i] != NULL; i++)
-    gb_view_add_filter (by_site, view->filters[i]);
+  for (guint i = 0; held->filters[i] != NULL; i++)
+    gb_view_add_filter (by_site, held->filters[i]);
   if (query != NULL)
     gb_view_add_filter (by_site, query);
   result = gb_result_new (trace, by_site, NULL, cancellable, error);
@@ -320,8 +312,7 @@ gb_source_details_new (GbTrace *trace, const GbView *view, const char *query, co
     }
 
   merge_lines (self->lines);
-  add_context (self->lines);
-  read_texts (self->lines, folder);
+  read_text (self, folder);
   return g_steal_pointer (&self);
 }
 
@@ -329,6 +320,7 @@ void
 gb_source_details_free (GbSourceDetails *self)
 {
   g_array_unref (self->lines);
+  g_free (self->text);
   gb_trace_unref (self->trace);
   g_free (self);
 }

@@ -37,13 +37,18 @@ GbBlockDetails *gb_block_details_new (GbTrace *trace, const GbTable *table, cons
                                       GCancellable *cancellable, GError **error);
 void gb_block_details_free (GbBlockDetails *self);
 
+/* Where @weight is At Peak, narrows @view to the blocks of its peak.  Any part of it then has its
+ * share of that peak, and not the one that the part would reach alone. */
+gboolean gb_details_hold_peak (GbTrace *trace, GbView *view, const GbField *weight,
+                               GCancellable *cancellable, GError **error);
+
+#define GB_SOURCE_REACH 1500 /* lines read on either side of the heaviest */
+
 typedef struct
 {
   const char *file; /* NULL for the rows with no line information */
   guint line;
-  gboolean is_context; /* listed only because it is near a line that has a weight */
   gint64 weight;
-  char *text; /* valid UTF-8, or NULL if the file is not on this machine */
 } GbSourceLine;
 
 typedef struct
@@ -51,11 +56,16 @@ typedef struct
   GbTrace *trace;
   GArray *lines; /* GbSourceLines, by file and line */
   gint64 total;
+  gint64 own;                   /* of the total, what the frame allocated itself */
+  const GbSourceLine *heaviest; /* of those with a file, or NULL */
+  char *text;                   /* of its file, as UTF-8; NULL if that is not on this machine */
+  guint first_line;             /* of the text */
 } GbSourceDetails;
 
 /* Shares the field @weight of the rows of @view that meet @query (which may be NULL) among the
- * lines of @frame.  A row counts once, at the innermost call of a recursion.  A relative path is
- * looked for under @folder, which may be NULL, and then under the working folder. */
+ * lines of @frame, which is a label or a bare function.  A row counts once, at the innermost call
+ * of a recursion.  A relative path is looked for under @folder, which may be NULL, and then under
+ * the working folder. */
 GbSourceDetails *gb_source_details_new (GbTrace *trace, const GbView *view, const char *query,
                                         const char *frame, const GbField *weight,
                                         const char *folder, GCancellable *cancellable,
