@@ -76,11 +76,31 @@ mark_if_sampled (const GbAnswer *answer, GbCell *cell)
       }
 }
 
+/* Readings of different counters have no common average, least or most. */
+static gboolean
+mixes_counters (const GbAnswer *answer, const GbNode *node)
+{
+  const GbSummary *summary = answer->sides[0];
+  const GbSlice *slice = &node->slices[0];
+  GbGetter counter;
+
+  if (answer->view->table->shape != GB_SHAPE_COUNTERS)
+    return FALSE;
+  counter =
+      gb_getter_make (summary->plan->trace, gb_column_find (answer->view->table, "counter", NULL));
+  for (guint i = 1; i < slice->n; i++)
+    if (gb_getter_at (&counter, gb_fact_key (summary->facts, summary->items[slice->first + i]), 0)
+        != gb_getter_at (&counter, gb_fact_key (summary->facts, summary->items[slice->first]), 0))
+      return TRUE;
+  return FALSE;
+}
+
 static GbCell *
 print_group (Printer *self, const GbNode *node)
 {
   const GbAnswer *answer = self->nodes->answer;
   GbCell *cells = g_new (GbCell, answer->n_shown + 1);
+  gboolean is_mixed = mixes_counters (answer, node);
 
   for (guint f = 0; f < answer->n_shown; f++)
     {
@@ -88,6 +108,7 @@ print_group (Printer *self, const GbNode *node)
 
       value.absent |= node->parent == NULL && !self->scale->is_summable
                       && gb_field_adds_up (gb_answer_field (answer, f));
+      value.absent |= is_mixed && value.type == GB_TYPE_BYTES;
       cells[f] = print_cell (self, f, &value);
       if (gb_field_is_scaled (gb_answer_field (answer, f)))
         mark_if_sampled (answer, &cells[f]);

@@ -295,6 +295,14 @@ gb_pivot_find (GbPivot *self, const char *text, gboolean backwards, guint64 *row
   return TRUE;
 }
 
+gboolean
+gb_pivot_count_matches (GbPivot *self, const char *text, guint64 row, guint most, guint *position,
+                        guint *count, GCancellable *cancellable, GError **error)
+{
+  return gb_search_count (self->nodes, text, gb_outline_locate (self->nodes, row).node, most,
+                          position, count, cancellable, error);
+}
+
 GbPage *
 gb_pivot_read (GbPivot *self, guint64 first, guint n_rows, GCancellable *cancellable,
                GError **error)

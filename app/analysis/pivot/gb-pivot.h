@@ -68,6 +68,12 @@ char *gb_pivot_dup_query (GbPivot *self, guint64 row, GCancellable *cancellable,
 gboolean gb_pivot_find (GbPivot *self, const char *text, gboolean backwards, guint64 *row,
                         GCancellable *cancellable, GError **error);
 
+/* Counts those labels, up to @most, and says which of them @row is: from 1, or 0 if it is beyond.
+ */
+gboolean gb_pivot_count_matches (GbPivot *self, const char *text, guint64 row, guint most,
+                                 guint *position, guint *count, GCancellable *cancellable,
+                                 GError **error);
+
 /* The field that weighs rows: the sorted one if it adds up, else the first size that does,
  * else a count. */
 const GbField *gb_pivot_get_weight (GbPivot *self);

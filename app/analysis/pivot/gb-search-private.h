@@ -7,3 +7,7 @@
  */
 gboolean gb_search_nodes (GbNodes *nodes, const char *text, gboolean backwards, GbNode **node,
                           GCancellable *cancellable, GError **error);
+
+/* As gb_pivot_count_matches(). */
+gboolean gb_search_count (GbNodes *nodes, const char *text, const GbNode *subject, guint most,
+                          guint *position, guint *count, GCancellable *cancellable, GError **error);

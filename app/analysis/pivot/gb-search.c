@@ -154,3 +154,23 @@ gb_search_nodes (GbNodes *nodes, const char *text, gboolean backwards, GbNode **
   *node = NULL;
   return TRUE;
 }
+
+gboolean
+gb_search_count (GbNodes *nodes, const char *text, const GbNode *subject, guint most,
+                 guint *position, guint *count, GCancellable *cancellable, GError **error)
+{
+  g_auto (Search) search = { nodes, text };
+  GbNode *node = nodes->root;
+
+  *position = *count = 0;
+  while (*count < most && (node = advance (&search, node, FALSE, cancellable, error)) != NULL
+         && node != nodes->root)
+    {
+      g_autofree char *label = gb_nodes_dup_label (nodes, node);
+
+      *count += strcasestr (label, text) != NULL;
+      if (node == subject)
+        *position = *count;
+    }
+  return node != NULL;
+}
