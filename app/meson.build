@@ -35,10 +35,17 @@ goldbar = executable('goldbar', cli_sources, dependencies: engine, install: true
 if get_option('gui')
   subdir('ui')
   executable('goldbar-gui', ui_sources,
-    dependencies: engine + [dependency('gtk4', version: '>= 4.8')],
+    dependencies: engine + [
+      dependency('gtk4', version: '>= 4.8'),
+      dependency('libadwaita-1', version: '>= 1.2'),
+      dependency('gtksourceview-5'),
+    ],
+    link_depends: schemas,
     c_args: [
       '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
       '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+      '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+      '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
     ],
     install: true,
   )

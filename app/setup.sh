@@ -8,7 +8,8 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 build_packages=(
   gcc libc6-dev meson ninja-build pkgconf gettext
-  libglib2.0-dev libgtk-4-dev libsqlite3-dev libxxhash-dev libicu-dev libjson-glib-dev
+  libglib2.0-dev libgtk-4-dev libadwaita-1-dev libgtksourceview-5-dev
+  libsqlite3-dev libxxhash-dev libicu-dev libjson-glib-dev
   libprotobuf-c-dev protobuf-c-compiler
   libzstd-dev libarchive-dev zlib1g-dev liblzma-dev libbz2-dev libdeflate-dev
   libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzydis-dev

@@ -5,12 +5,21 @@ datadir = get_option('datadir')
 
 install_man('goldbar.1')
 install_data('goldbar.bash', rename: 'goldbar', install_dir: datadir / 'bash-completion/completions')
-install_data('example/example.goldbar', 'example/lantern.c', install_dir: datadir / 'goldbar/example')
+subdir('example')
 
 # What follows leads a desktop to the window.
 if not get_option('gui')
   subdir_done()
 endif
+
+# The schema is private to the window, which finds it in a build folder and under any prefix.
+schemas = custom_target(
+  input: application_id + '.gschema.xml',
+  output: 'gschemas.compiled',
+  command: [find_program('glib-compile-schemas'), '--strict', '--targetdir=@OUTDIR@', '@CURRENT_SOURCE_DIR@'],
+  install: true,
+  install_dir: datadir / 'goldbar',
+)
 
 install_data('icons' / application_id + '.svg', install_dir: datadir / 'icons/hicolor/scalable/apps')
 install_data('icons' / application_id + '-symbolic.svg', install_dir: datadir / 'icons/hicolor/symbolic/apps')

@@ -15,23 +15,30 @@ gb_program_dup_sibling (const char *name)
   return g_canonicalize_filename (name, folder);
 }
 
+/* A folder as a build tree has it, as it was installed, or under a prefix that has been moved. */
 static char *
-find_translations (void)
+find_folder (const char *built, const char *installed, const char *moved)
 {
   g_autofree char *build_tree = gb_program_dup_sibling ("../meson-info");
   g_autofree char *folder = gb_program_dup_sibling (".");
 
   if (g_file_test (build_tree, G_FILE_TEST_IS_DIR))
-    return gb_program_dup_sibling ("../po");
-  if (g_str_equal (folder, GB_BINDIR))
-    return g_strdup (GB_LOCALEDIR);
-  return gb_program_dup_sibling ("../share/locale");
+    return gb_program_dup_sibling (built);
+  return g_str_equal (folder, GB_BINDIR) ? g_strdup (installed) : gb_program_dup_sibling (moved);
+}
+
+char *
+gb_program_dup_data_path (const char *name)
+{
+  g_autofree char *folder = find_folder ("../data", GB_PKGDATADIR, "../share/goldbar");
+
+  return g_canonicalize_filename (name, folder);
 }
 
 void
 gb_program_init_locale (void)
 {
-  g_autofree char *folder = find_translations ();
+  g_autofree char *folder = find_folder ("../po", GB_LOCALEDIR, "../share/locale");
 
   setlocale (LC_ALL, "");
   setlocale (LC_NUMERIC, "C");

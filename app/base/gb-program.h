@@ -8,3 +8,6 @@ void gb_program_init_locale (void);
 
 /* The path of @name in the folder of the running executable, whether or not it exists. */
 char *gb_program_dup_sibling (const char *name);
+
+/* The path of @name among the files that are installed in share/goldbar. */
+char *gb_program_dup_data_path (const char *name);

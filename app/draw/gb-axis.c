@@ -67,6 +67,13 @@ gb_axis_format_value (gint64 value, GbType type)
   return type == GB_TYPE_BYTES ? gb_format_size (value, NULL) : gb_format_count (value);
 }
 
+/* Translators: short for instructions, which Massif counts as its time. */
+static const char *
+spell_unit (const char *unit)
+{
+  return g_str_equal (unit, "i") ? _ ("instr.") : unit;
+}
+
 char *
 gb_axis_format_time (gint64 time, gint64 magnitude, gint64 scale, const char *unit)
 {
@@ -80,7 +87,7 @@ gb_axis_format_time (gint64 time, gint64 magnitude, gint64 scale, const char *un
         unit = smaller[i];
       }
   number = scale == 1 ? gb_format_count (time) : gb_format_time (time, scale);
-  return g_strconcat (number, " ", unit, NULL);
+  return g_strconcat (number, " ", spell_unit (unit), NULL);
 }
 
 char *
@@ -95,7 +102,8 @@ gb_axis_format_time_tick (gint64 time, gint64 top, gint64 scale, const char *uni
   for (; top / scale >= 1000; scale *= 1000)
     prefix++;
   number = gb_format_time (time, scale);
-  return g_strconcat (number, count_units[prefix], " ", unit, NULL);
+  return g_strconcat (number, " ", count_units[prefix], g_str_equal (unit, "B") ? "" : " ",
+                      spell_unit (unit), NULL);
 }
 
 gint64
@@ -125,7 +133,10 @@ char *
 gb_axis_format_range (GbTrace *trace, GbRange range)
 {
   g_autofree char *from = gb_axis_format_instant (trace, range.from);
-  g_autofree char *to = gb_axis_format_instant (trace, range.to);
+  /* A range ends a nanosecond after its last event, which is the time that people know. */
+  gboolean is_after = gb_trace_get_time_scale (trace) == GB_SECOND && range.to - range.from > 1000
+                      && (range.to % 100 == 1 || range.to == gb_trace_get_duration (trace));
+  g_autofree char *to = gb_axis_format_instant (trace, range.to - is_after);
 
   /* Translators: two times. */
   return g_strdup_printf (_ ("%s to %s"), from, to);

@@ -18,7 +18,7 @@ add_heading (GbFlame *self, const char *label)
 {
   GbFlameItem item = { .box = { .width = 1, .kind = GB_ROW_GROUP } };
 
-  item.box.label = g_string_chunk_insert (self->strings, label);
+  item.box.label = item.box.shown = g_string_chunk_insert (self->strings, label);
   item.row = self->n_rows++;
   item.parent = (int) self->n_headings++ - 1;
   g_array_append_val (self->items, item);
@@ -42,6 +42,7 @@ identify_headings (GbFlame *self, GbPivot *pivot, GCancellable *cancellable)
         return;
       box = &gb_flame_item (self, page->rows->depth + 1)->box;
       box->kind = page->rows->kind;
+      box->shown = g_string_chunk_insert_const (self->strings, page->rows->shown);
       if (page->rows->module != NULL)
         box->module = g_string_chunk_insert_const (self->strings, page->rows->module);
       row = page->rows->parent;
@@ -56,8 +57,10 @@ add_boxes (GbFlame *self, const GArray *boxes)
       GbFlameItem item = { g_array_index (boxes, GbFlameBox, i) };
 
       item.box.label = g_string_chunk_insert_const (self->strings, item.box.label);
+      item.box.shown = g_string_chunk_insert_const (self->strings, item.box.shown);
       if (item.box.module != NULL)
         item.box.module = g_string_chunk_insert_const (self->strings, item.box.module);
+      self->widest = MAX (self->widest, item.box.width);
       item.row = self->as_bars ? i : self->n_headings + item.box.depth;
       item.parent = (int) self->n_headings + item.box.parent;
       self->n_rows = MAX (self->n_rows, item.row + 1);
@@ -71,6 +74,14 @@ compare_widths (gconstpointer a, gconstpointer b)
   const GbFlameBox *first = a, *second = b;
 
   return (first->width < second->width) - (first->width > second->width);
+}
+
+/* A view that is sorted by what it groups, such as size classes, makes a histogram. */
+static gboolean
+is_in_key_order (const GbView *view, const GArray *boxes)
+{
+  return boxes->len <= MAX_BARS && view->sort != NULL
+         && g_str_equal (view->sort + (view->sort[0] == '-'), view->group[0]);
 }
 
 GbFlame *
@@ -104,9 +115,9 @@ gb_flame_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
   self->path = path != NULL ? g_strdupv ((GStrv) path) : g_new0 (char *, 1);
   self->items = g_array_new (FALSE, FALSE, sizeof (GbFlameItem));
   self->strings = g_string_chunk_new (4096);
-  if (as_bars)
+  if (as_bars && !is_in_key_order (grouped, boxes))
     g_array_sort (boxes, compare_widths);
-  else
+  else if (!as_bars)
     add_heading (self, _ ("All"));
   for (guint i = 0; self->path[i] != NULL; i++)
     add_heading (self, self->path[i]);
@@ -156,8 +167,8 @@ gb_flame_describe (const GbFlame *self, int index)
   g_autofree char *weight = format_weight (self, box->weight);
 
   if (index < (int) self->n_headings)
-    return g_strdup (box->label);
-  return g_strconcat (box->label, ": ", weight, NULL);
+    return g_strdup (box->shown);
+  return g_strconcat (box->shown, ": ", weight, NULL);
 }
 
 gboolean
@@ -250,8 +261,8 @@ static void
 draw_box (const GbFlame *self, GbPainter *painter, guint index, GbRect bounds, GbColor color)
 {
   const GbFlameBox *box = &gb_flame_item (self, index)->box;
-  const char *bang = box->kind == GB_ROW_FRAME ? strchr (box->label, '!') : NULL;
-  const char *label = box->label;
+  const char *bang = box->kind == GB_ROW_FRAME ? strchr (box->shown, '!') : NULL;
+  const char *label = box->shown;
   double room = bounds.width - 8;
 
   gb_painter_fill (painter,
@@ -261,7 +272,8 @@ draw_box (const GbFlame *self, GbPainter *painter, guint index, GbRect bounds, G
     return;
 
   /* Where only part fits, the function says more than its module; an offset alone says nothing. */
-  if (bang != NULL && bang[1] != '+' && gb_painter_measure (painter, label) > room)
+  if (bang != NULL && bang[1] != '+' && bang[1] != '0'
+      && gb_painter_measure (painter, label) > room)
     label = bang + 1;
   gb_painter_text (painter, label, bounds.x + 4, bounds.y + 0.4, 0, room, painter->palette->text);
 }
@@ -273,10 +285,10 @@ draw_bar (const GbFlame *self, GbPainter *painter, guint index, GbRect bounds, G
   g_autofree char *weight = format_weight (self, box->weight);
   double names = round (MIN (bounds.width * 0.3, painter->line * 18));
   double longest = MAX (bounds.width - names - painter->line * 7, 1);
-  double length = MAX (round (longest * box->width / gb_flame_item (self, 0)->box.width), 1);
+  double length = MAX (round (longest * box->width / self->widest), 1);
   double y = bounds.y + 3;
 
-  gb_painter_text (painter, box->label, bounds.x + names - 8, y, 1, MAX (names - 12, 1),
+  gb_painter_text (painter, box->shown, bounds.x + names - 8, y, 1, MAX (names - 12, 1),
                    painter->palette->text);
   gb_painter_fill (painter, (GbRect){ bounds.x + names, y, length, painter->line + 1 }, 2, color,
                    1);
@@ -343,11 +355,11 @@ gb_flame_draw_hover (const GbFlame *self, GbPainter *painter, GbRect bounds, int
   g_autofree char *weight = format_weight (self, box->weight);
   g_autofree char *share = g_strdup_printf ("%.1f%%", box->width * 100);
   GbCardRow rows[] = {
-    { box->label },
+    { box->shown },
     { self->weight_title, weight },
     { _ ("Share of what is shown"), share },
   };
 
-  gb_painter_card (painter, bounds, x, y, rows,
+  gb_painter_card (painter, bounds, x, y, bounds.width * 0.45, rows,
                    index < (int) self->n_headings ? 1 : G_N_ELEMENTS (rows));
 }

@@ -22,6 +22,7 @@ typedef struct
   char *weight_title; /* "Impacting Size" */
   GStrv path;         /* what is zoomed into */
   guint n_rows;
+  double widest; /* of the boxes */
   /* GbFlameItems, parents first.  In a flame graph the first stands for all, and is followed by one
    * for each label of the path; these have no weight of their own. */
   GArray *items;

@@ -17,7 +17,7 @@ get_palette (gboolean dark)
   static const GbPalette palettes[] = {
     { FALSE, RGB (0xffffff), RGB (0x24282e), RGB (0x666d78), RGB (0x3584e4), RGB (0x9a6d00),
       RGB (0xd43d3d), RGB (0x2f7ed8) },
-    { TRUE, RGB (0x2d2d2d), RGB (0xeeeeec), RGB (0xa3a8b0), RGB (0x62a0ea), RGB (0xe9bd4a),
+    { TRUE, RGB (0x1e1e1e), RGB (0xeeeeec), RGB (0xa3a8b0), RGB (0x62a0ea), RGB (0xe9bd4a),
       RGB (0xf66f66), RGB (0x62a0ea) },
   };
 
@@ -174,15 +174,15 @@ measure_card (GbPainter *self, const GbCardRow *rows, guint n_rows)
 }
 
 void
-gb_painter_card (GbPainter *self, GbRect bounds, double x, double y, const GbCardRow *rows,
-                 guint n_rows)
+gb_painter_card (GbPainter *self, GbRect bounds, double x, double y, double max_width,
+                 const GbCardRow *rows, guint n_rows)
 {
   const GbPalette *palette = self->palette;
   const double padding = 6, gap = 14, line = self->line;
   guint n = MIN (n_rows, MAX (1, (bounds.height - 2 * padding - 2) / line));
   GbRect card = { x + gap, y + gap, 0, n * line + 2 * padding };
 
-  card.width = floor (MIN (measure_card (self, rows, n) + 2 * padding, bounds.width * 0.7));
+  card.width = floor (MIN (measure_card (self, rows, n) + 2 * padding, MAX (max_width, 11 * line)));
   if (card.x + card.width > bounds.x + bounds.width - 1)
     card.x = x - gap - card.width;
   card.x = round (MAX (card.x, bounds.x + 1));

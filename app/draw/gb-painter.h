@@ -75,7 +75,7 @@ typedef struct
 } GbCardRow;
 
 /* A floating list beside a point, kept within @bounds; rows that do not fit are left out. */
-void gb_painter_card (GbPainter *self, GbRect bounds, double x, double y, const GbCardRow *rows,
-                      guint n_rows);
+void gb_painter_card (GbPainter *self, GbRect bounds, double x, double y, double max_width,
+                      const GbCardRow *rows, guint n_rows);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GbPainter, gb_painter_clear)

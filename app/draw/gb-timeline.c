@@ -20,15 +20,33 @@ typedef struct
   GbRect field;
   GbPlot *plot; /* NULL without a series */
   double ceiling;
+  GbPlot *baseline; /* or NULL */
 } Scene;
 
 static void
 scene_clear (Scene *scene)
 {
   g_clear_pointer (&scene->plot, gb_plot_free);
+  g_clear_pointer (&scene->baseline, gb_plot_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scene, scene_clear)
+
+/* The total of @series, moved later by @shift. */
+static GbPlot *
+plot_total (const GbSeries *series, gint64 shift, GbRange range, double width)
+{
+  GbLegendEntry total = { .line = &series->total };
+  g_autoptr (GArray) legend = g_array_new (FALSE, FALSE, sizeof total);
+  GbSeries moved = *series;
+  GbPlot *plot;
+
+  moved.origin += shift;
+  g_array_append_val (legend, total);
+  plot = gb_plot_new (&moved, legend, FALSE, range, width);
+  plot->lines[0].entry = NULL;
+  return plot;
+}
 
 static Scene
 make_scene (const GbTimeline *self, GbPainter *painter, GbRect field)
@@ -40,6 +58,12 @@ make_scene (const GbTimeline *self, GbPainter *painter, GbRect field)
       scene.plot =
           gb_plot_new (self->series, self->legend, self->stacked, self->range, field.width);
       scene.ceiling = MAX (scene.plot->top, 1);
+      if (self->baseline != NULL && self->baseline->is_additive)
+        {
+          scene.baseline =
+              plot_total (self->baseline, self->baseline_shift, self->range, field.width);
+          scene.ceiling = MAX (scene.ceiling, scene.baseline->top);
+        }
       if (scene.plot->type == GB_TYPE_BYTES)
         scene.ceiling = MAX (scene.ceiling, self->budget);
     }
@@ -223,16 +247,12 @@ draw_lines (const Scene *scene)
 static void
 draw_highlight (const Scene *scene)
 {
-  const GbSeries *series = scene->timeline->highlight;
-  GbLegendEntry total = { .line = &series->total };
-  g_autoptr (GArray) legend = g_array_new (FALSE, FALSE, sizeof total);
-  GbColor color = scene->painter->palette->text;
-  g_autoptr (GbPlot) plot = NULL;
-  g_autofree double *values = NULL;
 
-  g_array_append_val (legend, total);
-  plot = gb_plot_new (series, legend, FALSE, scene->timeline->range, scene->field.width);
-  values = g_new0 (double, plot->n_columns);
+  GbColor color = scene->painter->palette->text;
+  g_autoptr (GbPlot) plot =
+      plot_total (scene->timeline->highlight, 0, scene->timeline->range, scene->field.width);
+  g_autofree double *values = g_new0 (double, plot->n_columns);
+
   for (guint i = 0; i < plot->n_columns; i++)
     values[i] = plot->tops[i];
   draw_level (scene, plot, values, color, scene->painter->palette->accent, 0.45);
@@ -252,6 +272,18 @@ draw_highlight (const Scene *scene)
 }
 
 static void
+draw_baseline (const Scene *scene)
+{
+  g_autofree double *values = g_new0 (double, scene->baseline->n_columns);
+  GbColor color = scene->painter->palette->text;
+
+  for (guint i = 0; i < scene->baseline->n_columns; i++)
+    values[i] = scene->baseline->tops[i];
+  cairo_set_dash (scene->painter->cr, (const double[]){ 5, 3 }, 2, 0);
+  draw_level (scene, scene->baseline, values, color, color, 0);
+}
+
+static void
 draw_data (const Scene *scene)
 {
   cairo_t *cr = scene->painter->cr;
@@ -264,6 +296,8 @@ draw_data (const Scene *scene)
   draw_lines (scene);
   if (scene->timeline->highlight != NULL)
     draw_highlight (scene);
+  if (scene->baseline != NULL)
+    draw_baseline (scene);
   cairo_restore (cr);
 }
 
@@ -640,6 +674,13 @@ gb_timeline_draw_hover (const GbTimeline *self, GbPainter *painter, GbRect area,
   if (mark != NULL)
     add_card_row (rows, owned, gb_catalog_string (catalog, mark->name), NULL,
                   &painter->palette->gold);
+  if (scene.baseline != NULL && time >= scene.baseline->origin
+      && (time - scene.baseline->origin) / scene.baseline->step < scene.baseline->n_columns)
+    add_card_row (rows, owned, _ ("Baseline"),
+                  gb_axis_format_value (
+                      scene.baseline->tops[(time - scene.baseline->origin) / scene.baseline->step],
+                      plot->type),
+                  NULL);
   if (plot->stacked && plot->n_lines > 1)
     add_card_row (rows, owned, plot->n_lines == self->legend->len ? _ ("Total") : _ ("Shown"),
                   gb_axis_format_value (plot->tops[column], plot->type), NULL);
@@ -654,5 +695,6 @@ gb_timeline_draw_hover (const GbTimeline *self, GbPainter *painter, GbRect area,
       }
   gb_painter_fill (painter, (GbRect){ floor (x), field.y, 1, field.height }, 0,
                    painter->palette->text, 0.5);
-  gb_painter_card (painter, area, x, y, (GbCardRow *) rows->data, rows->len);
+  gb_painter_card (painter, area, x, y, MIN (area.width * 0.3, painter->line * 18),
+                   (GbCardRow *) rows->data, rows->len);
 }

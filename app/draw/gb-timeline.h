@@ -14,6 +14,8 @@ typedef struct
   const GbSeries *series;    /* NULL draws just the axes */
   const GArray *legend;      /* of the series */
   const GbSeries *highlight; /* its total is shaded; may be NULL */
+  const GbSeries *baseline;  /* its total is dashed; may be NULL */
+  gint64 baseline_shift;     /* added to its times */
   gboolean stacked;
   gint64 budget;
 } GbTimeline;

@@ -5,10 +5,11 @@
 #include "config.h"
 
 #include "base/gb-program.h"
-#include "ui/gb-theme.h"
-#include "ui/window/gb-window-internal.h"
+#include "ui/model/gb-settings.h"
+#include "ui/window/gb-window.h"
 
 #include <glib-unix.h>
+#include <gtksourceview/gtksource.h>
 #include <signal.h>
 
 #define EXIT_USAGE 2
@@ -82,12 +83,44 @@ on_quit (GSimpleAction *action, GVariant *parameter, gpointer application)
 }
 
 static void
+apply_theme (GSettings *settings)
+{
+  g_autofree char *theme = g_settings_get_string (settings, "theme");
+
+  adw_style_manager_set_color_scheme (adw_style_manager_get_default (),
+                                      g_str_equal (theme, "dark")    ? ADW_COLOR_SCHEME_FORCE_DARK
+                                      : g_str_equal (theme, "light") ? ADW_COLOR_SCHEME_FORCE_LIGHT
+                                                                     : ADW_COLOR_SCHEME_DEFAULT);
+}
+
+/* libadwaita loads style.css by itself. */
+static void
+install_style (GtkApplication *application)
+{
+  g_autoptr (GAction) theme = g_settings_create_action (gb_settings_get (), "theme");
+  g_autoptr (GtkCssProvider) opaque = gtk_css_provider_new ();
+
+  g_action_map_add_action (G_ACTION_MAP (application), theme);
+  g_signal_connect (gb_settings_get (), "changed::theme", G_CALLBACK (apply_theme), NULL);
+  apply_theme (gb_settings_get ());
+  if (gdk_display_is_composited (gdk_display_get_default ()))
+    return;
+  gtk_css_provider_load_from_resource (opaque, "/org/goldbar/Goldbar/opaque.css");
+  gtk_style_context_add_provider_for_display (gdk_display_get_default (),
+                                              GTK_STYLE_PROVIDER (opaque),
+                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+}
+
+static void
 on_activate (GtkApplication *application, Arguments *arguments)
 {
   static const GActionEntry quit = { "quit", on_quit };
   g_auto (GbViewOptions) rules = { 0 };
 
-  gb_theme_install (application);
+  gtk_source_init ();
+  gb_settings_upgrade ();
+
+  install_style (application);
   g_action_map_add_action_entries (G_ACTION_MAP (application), &quit, 1, application);
   if (arguments->paths == NULL)
     gb_window_new (application);
@@ -132,7 +165,7 @@ run (Arguments *arguments)
 
   sigaction (SIGPIPE, &(struct sigaction){ .sa_handler = on_broken_pipe, .sa_flags = SA_RESTART },
              NULL);
-  application = gtk_application_new (GB_APPLICATION_ID, G_APPLICATION_NON_UNIQUE);
+  application = GTK_APPLICATION (adw_application_new (GB_APPLICATION_ID, G_APPLICATION_NON_UNIQUE));
   g_signal_connect (application, "activate", G_CALLBACK (on_activate), arguments);
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
     g_unix_signal_add (signals[i], close_windows, application);
@@ -156,7 +189,7 @@ main (int argc, char **argv)
     g_print ("goldbar-gui %s\n", GB_VERSION);
   else
     status = run (&arguments);
-  g_clear_pointer (&arguments.opening, gb_opening_abandon);
+  g_clear_pointer (&arguments.opening, gb_opening_free);
   gb_worker_wait_for_all ();
   g_strfreev (arguments.paths);
   gb_view_options_clear (&arguments.options);

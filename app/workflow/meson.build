@@ -1,4 +1,5 @@
 sources = files(
+  'gb-candidates.c',
   'gb-destination.c',
   'gb-print.c',
   'gb-question.c',

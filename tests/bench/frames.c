@@ -1,7 +1,7 @@
 /* frames.c: preloaded into goldbar-gui, it logs when frames are painted and the main loop stalls.
  *
- * Lines go to the file that GOLDBAR_FRAME_LOG names: "frame MICROSECONDS" and
- * "stall MICROSECONDS LENGTH".
+ * Lines go to the file that GOLDBAR_FRAME_LOG names: "frame MICROSECONDS",
+ * "stall MICROSECONDS LENGTH", and "finding MICROSECONDS" for the first frame that has one.
  */
 #include <gtk/gtk.h>
 
@@ -9,10 +9,19 @@
 
 static FILE *log_file;
 
+/* A type is registered as its first widget is made, which the next frame shows. */
 static void
 log_frame (GdkFrameClock *clock, gpointer user_data)
 {
-  fprintf (log_file, "frame %" G_GINT64_FORMAT "\n", g_get_monotonic_time ());
+  static gboolean was_found;
+  gint64 now = g_get_monotonic_time ();
+
+  fprintf (log_file, "frame %" G_GINT64_FORMAT "\n", now);
+  if (!was_found && g_type_from_name ("GbFindingCard") != 0)
+    {
+      was_found = TRUE;
+      fprintf (log_file, "finding %" G_GINT64_FORMAT "\n", now);
+    }
 }
 
 static gboolean

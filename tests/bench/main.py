@@ -26,7 +26,8 @@ SOURCES = SHARED / "workloads"
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 HEAPTRACKS_OWN_BLOCK = 72704
 SAMPLE_INTERVAL = 512 << 10
-PARTS = ("record", "sample", "scans", "profiles", "open", "launch", "queries", "scale", "shapes", "window", "dump")
+PARTS = ("record", "sample", "scans", "profiles", "open", "launch", "queries", "scale", "shapes", "window",
+         "walkthrough", "dump")
 QUERIES = ("reopen", "range", "regroup", "callers", "expand", "sort", "graph by function", "filter by size",
            "peak column", "group by size class", "sort every block")
 
@@ -200,15 +201,20 @@ class Bench:
         shutil.rmtree(self.folder / "cache" / "goldbar", ignore_errors=True)
         return measure.until_at_rest([program, trace], desktop.start())
 
+    def first_summary(self, trace: Path) -> Cost:
+        shutil.rmtree(self.folder / "cache" / "goldbar", ignore_errors=True)
+        return Cost(window.time_summary(trace, self.folder), 0, 0, 0, "")
+
     def launch(self) -> None:
-        heading("Launch until the window is at rest, first open", "Workload", "Goldbar, s", "heaptrack_gui, s",
-                "Times faster", "Memory, MB")
+        heading("Launch to the Summary's peak, and until the window is at rest; first open", "Workload", "Summary, s",
+                "At rest, s", "heaptrack_gui at rest, s", "Times faster, to the Summary", "Memory, MB")
         for work in self.workloads():
             trace = self.trace(work, ".zst")
-            ours, theirs = medians(self.runs, partial(self.first_launch, GOLDBAR, trace),
-                                   partial(self.first_launch, "heaptrack_gui", trace))
-            row(work.name, f"{ours.wall:.2f}", f"{theirs.wall:.2f}", f"{theirs.wall / ours.wall:.1f}",
-                f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}")
+            first, ours, theirs = medians(self.runs, partial(self.first_summary, trace),
+                                          partial(self.first_launch, GOLDBAR, trace),
+                                          partial(self.first_launch, "heaptrack_gui", trace))
+            row(work.name, f"{first.wall:.2f}", f"{ours.wall:.2f}", f"{theirs.wall:.2f}",
+                f"{theirs.wall / first.wall:.1f}", f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}")
 
     def query(self, name: str, store: Path, table: str = "heap") -> None:
         costs = [run([BUILD / "tests/bench/queries", store, table]) for _ in range(self.runs)]
@@ -248,6 +254,12 @@ class Bench:
         for work in self.workloads()[:2]:
             for action, (rate, stall) in window.measure(self.trace(work, ".goldbar"), self.folder).items():
                 row(work.name, action, f"{rate:.0f}", f"{stall:.0f}" if stall else "under 30")
+
+    def walkthrough(self) -> None:
+        heading("The window at 100 million allocations", "Step", "Longest stall, ms", "Under 100")
+        work = Workload("live-100M", [str(BUILD / "tests/bench/shapes"), "live", str(10**8)])
+        for step, stall in window.walk(self.trace(work, ".goldbar"), self.folder).items():
+            row(step, f"{stall:.0f}" if stall else "under 30", "yes" if stall < 100 else "no")
 
     def dump(self) -> None:
         heading("Reading xperf text", "Size, MB", "Seconds", "MB a second", "Memory, MB")

@@ -29,7 +29,7 @@ MAY_INCLUDE = {
     "ui": ENGINE | {"workflow", "document", "settings", "sql", "export", "draw", "record", "capture"},
 }
 OUTSIDE = {
-    r"g[dst]k/": {"ui"},
+    r"g[dst]k/|adwaita|gtksourceview": {"ui"},
     r"cairo|pango": {"draw", "ui"},
     r"sqlite3": {"store", "sql", "export"},
     r"glib|gio/": set(MAY_INCLUDE) - {"include", "capture", "preload"},
@@ -38,7 +38,7 @@ OUTSIDE = {
 ANALYSIS_ROOMS = ["schema", "trace", "columns", "view", "scan", "pivot", "series", "report"]
 MOST_SOURCES = 20
 # Folders whose modules still use each other in a ring.  One that no longer does must leave this set.
-TANGLED = {"store", "store/writer", "ui/graph", "ui/pages", "ui/pane", "ui/table", "ui/window"}
+TANGLED = {"store", "store/writer"}
 # These have reports, sample queries or options of their own.
 MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events", "profile"}
 

@@ -81,6 +81,20 @@ def _wait_for_success(argv, wanted=""):
     raise RuntimeError(f"The desktop did not come up: {argv}")
 
 
+def start_weston(case, backend, *options):
+    """A compositor of 1366 by 768 for one test.  Returns its process, and the variables that lead a program to it."""
+    socket = f"weston-{time.monotonic_ns()}"
+    config = case.write("weston.ini", "[core]\nidle-time=0\n[shell]\npanel-position=none\nstartup-animation=none\n"
+                        "[input-method]\npath=\n")
+    process = subprocess.Popen(["weston", f"--backend={backend}-backend.so", "--use-pixman", "--width=1366",
+                                "--height=768", f"--socket={socket}", f"--config={config}", *options], env=case.env,
+                               stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                               preexec_fn=end_with_parent)
+    case.addCleanup(end, process)
+    _wait_for_success(["test", "-S", Path(case.env["XDG_RUNTIME_DIR"], socket)])
+    return process, {"GDK_BACKEND": "wayland", "WAYLAND_DISPLAY": socket}
+
+
 @functools.cache
 def start():
     """Starts the desktop and returns its variables, which are also set for this process."""

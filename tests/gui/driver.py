@@ -56,7 +56,7 @@ def name(node):
     # It also names a button with a mnemonic twice: "_Open Open".
     if "_" in found and found[:len(found) // 2].replace("_", "") == found[len(found) // 2 + 1:]:
         return found[len(found) // 2 + 1:]
-    return "" if re.fullmatch(r"(Gtk|Gb)[A-Z]\w+", found) else found
+    return "" if re.fullmatch(r"(Gtk|Gb|Adw)[A-Z]\w+", found) else found
 
 
 def text(node):
@@ -79,11 +79,15 @@ class App:
                                             stdout=log, stderr=log)
         self.root = self.xid = None
 
-    def attach(self):
+    def find_root(self):
         pid = self.process.pid
         self.root = self.wait(lambda: next((app for app in children(self.atspi.get_desktop(0))
                                             if app.get_process_id() == pid), None))
         self.root.set_cache_mask(self.atspi.Cache.NONE)
+
+    def attach(self):
+        pid = self.process.pid
+        self.find_root()
 
         def active_window():
             xid = xdotool("getactivewindow").strip()
@@ -199,13 +203,16 @@ class App:
         """The widest child of the main window, which reaches both of its edges."""
         return max(children(children(self.root)[0]), key=lambda node: self.box(node).width)
 
-    def _motion(self, target):
-        """GTK has no screen coordinates, and its own start inside a border that varies by version."""
+    def place(self, target):
+        """In the X window.  GTK's own coordinates start inside a border that varies by version."""
         x, y = target if isinstance(target, tuple) else self.point(target)
         width = int(re.search(r"WIDTH=(\d+)", xdotool("getwindowgeometry", "--shell", self.xid))[1])
         content = self.box(self._content())
         inset = (width - content.width) // 2 - content.x
-        return "mousemove", "--window", self.xid, x + inset, y + inset
+        return x + inset, y + inset
+
+    def _motion(self, target):
+        return "mousemove", "--window", self.xid, *self.place(target)
 
     def move(self, target):
         """A target is a node or a point."""

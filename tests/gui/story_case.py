@@ -4,7 +4,7 @@ import re
 from tests.gui.driver import FIELDS, WindowCase
 from tests.lib.story import story
 
-WHOLE = "0 s to 10.000000001 s"
+WHOLE = "0 s to 10 s"
 
 
 class StoryCase(WindowCase):

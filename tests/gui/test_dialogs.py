@@ -2,8 +2,10 @@
 import os
 import re
 import subprocess
+import uuid
 
 from tests.gui import desktop
+from tests.gui.driver import BUTTONS
 from tests.gui.page_case import PageCase
 from tests.lib import recording
 from tests.lib.case import FIXTURES
@@ -38,39 +40,61 @@ class Record(DialogCase):
     def test_start_and_stop_while_the_program_runs(self):
         self.open_dialog()
         app = self.app
-        app.wait_for_text("cannot attach")
         self.fill("p", "Program", "./<b>absent")
         app.key("Return")
         app.wait_for_text("<b>absent")
 
         self.fill("p", "Program", self.program)
-        app.key("alt+d", "alt+r")
+        app.key("alt+d", "alt+p", "Return")
         app.wait_for_text("Not recording")
         self.order(1000)
         self.press("Start Recording")
         app.wait(lambda: "Recording" in app.labels())
         self.order(2 << 20)
-        app.screenshot("recording")
         self.press("Stop Recording")
         app.wait_for_text("Not recording")
         self.order(3000)
         self.orders.close()
 
-        app.wait_for_main_window()
-        app.wait(lambda: any(row[0] == "Heap" and row[1].startswith("obedient!obey") and row[3] == "2.00 MB"
-                             for row in self.lines("Top Outstanding Allocations")))
+        app.find(BUTTONS, re.compile("^2.00 MB obey"))
+        app.wait(lambda: not list(self.tmp.glob("*.capture")))
         self.assertEqual(self.leaks(), [2 << 20])
-        self.assertEqual(list(self.tmp.glob("*.capture")), [])
 
-    def test_escape_opens_the_trace_and_the_program_runs_on(self):
+    def test_the_table_follows_the_program_which_runs_on_after_finish(self):
         self.open_dialog()
+        app = self.app
         self.fill("p", "Program", self.program)
-        self.app.key("Return")
-        self.order(1000)
-        self.app.key("Escape")
-        self.cell("Heap", "Top Outstanding Allocations")
+        app.key("Return")
+
+        def held():
+            return int(float(app.rows()[-1][3].removesuffix(" MB")))
+
+        def selected():
+            return [row.get_name() for row in app.row_nodes() if app.has_state(row, "SELECTED")]
+        self.order(1 << 20)
+        app.wait_equal(held, 1)
+        app.click(app.cell("obedient!main"))
+        self.order(2 << 20)
+        app.wait_equal(lambda: (held(), selected()), (3, ["obedient!main"]))
+        self.press("Mark")
+        app.wait_for_text("mark-1")
+        app.screenshot("recording")
+
+        app.drag(app.point(app.timeline(), 0.3), app.point(app.timeline(), 0.5))
+        app.wait_for_text("Held still")
+        self.order(4 << 20)
+        output = self.tmp / "obedient.goldbar"
+        app.wait(lambda: 4 << 20 in self.leaks())
+        self.assertEqual(held(), 3)
+        app.key("Escape")
+        app.wait_equal(held, 7)
+
+        self.press("Finish")
+        app.wait(output.exists)
         self.order(2000)
-        self.assertEqual(self.leaks(), [1000])
+        self.assertEqual(self.leaks(), [1 << 20, 2 << 20, 4 << 20])
+        self.assertEqual(len(self.table(output, "heap", "--columns", "size", "--range", "mark-1:",
+                                        "--filter", "[type]:=AIFO")), 1)
 
     def test_quitting_keeps_what_was_recorded(self):
         self.open_dialog()
@@ -80,6 +104,32 @@ class Record(DialogCase):
         self.app.close()
         self.order(2000)
         self.assertEqual(self.leaks(), [1000])
+
+
+class Attach(DialogCase):
+    def test_a_process_is_found_recorded_and_left_running(self):
+        # The search must match nothing but this process.
+        word = uuid.uuid4().hex
+        (self.folder / word).symlink_to("my orders")
+        process = subprocess.Popen([self.program, word], cwd=self.folder)
+        self.addCleanup(desktop.end, process)
+        self.order(1000)
+        app = self.start()
+        app.key("ctrl+shift+a")
+        app.wait_for_dialog("Attach to a Process")
+        app.type(word)
+        app.wait_equal(lambda: (self.text_of("Search"), [row[:2] for row in self.lines("Processes")]),
+                       (word, [("obedient", str(process.pid))]))
+        app.screenshot("attach")
+        app.key("Return")
+        app.wait(lambda: "Recording" in app.labels())
+        self.order(2 << 20)
+        app.wait(lambda: "2.00 MB" in app.rows()[-1])
+        self.press("Finish")
+        app.wait((self.tmp / "obedient.goldbar").exists)
+        self.order(3000)
+        self.assertEqual(self.table(self.tmp / "obedient.goldbar", "heap", "--columns", "size", "--filter", "obey"),
+                         [{"size": 2 << 20}])
 
 
 class Snapshot(DialogCase):

@@ -45,7 +45,7 @@ class Timeline(StoryCase):
         app.key("ctrl+Right", "shift+Right", "shift+Right")
         app.wait_equal(self.times, [0, 5, 0.1, 0.3])
         app.key("0", "p")
-        app.wait_equal(self.times, [0, 3.000000001, 3, 3])
+        app.wait_equal(self.times, [0, 3, 3, 3])
         app.wait_equal(self.total, "70.00 MB")
 
     def test_zoom_between_marks(self):
@@ -57,7 +57,7 @@ class Timeline(StoryCase):
         app.choose("Zoom to Marks", "m")
         app.choose("Start At", "s")
         app.choose("menu", "m")
-        app.wait_equal(self.times, [7, 10.000000001])
+        app.wait_equal(self.times, [7, 10])
         app.drag(self.at(8), self.at(9))
         app.wait(lambda: len(self.times()) == 4)
         app.key("Escape")

@@ -1,4 +1,4 @@
-"""The Summary, Allocator Events, Footprint and SQL pages."""
+"""The Allocators, Allocator Events, Footprint and SQL pages."""
 import json
 
 from tests.gui.driver import FIELDS
@@ -10,9 +10,9 @@ TOTALS, OUTSTANDING = "Totals by Allocator and Process", "Top Outstanding Alloca
 
 
 class Allocators(PageCase):
-    def test_summary_agrees_with_the_command_line_and_links_to_rows(self):
+    def test_totals_agree_with_the_command_line_and_links_to_rows(self):
         app = self.start(EXAMPLE)
-        self.open_page("Summary")
+        self.open_page("Allocators")
         wanted = [(row["allocator"], row["process"], f"{row['count']:,}", size_text(row["size"]),
                    size_text(row["peak"]), size_text(row["leaked"]), "Show")
                   for row in self.table(EXAMPLE, "custom", "--group", "allocator,process",
@@ -23,7 +23,7 @@ class Allocators(PageCase):
         problem, = self.table(EXAMPLE, "problems", "--columns", "stack,other_stack")
         self.assertIn("\n".join(reversed(problem["stack"])), later)
         self.assertIn("\n".join(reversed(problem["other_stack"])), earlier)
-        app.screenshot("summary")
+        app.screenshot("allocators")
 
         leak, = self.table(EXAMPLE, "heap", "--group", "stack", "--columns", "leaked", "--limit", 1)
         self.follow_link("Heap", OUTSTANDING)

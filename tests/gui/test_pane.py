@@ -1,5 +1,6 @@
 """The pane around the table: callers, filters, undo, presets, find, leaks, details and exports."""
 import json
+import re
 import signal
 import subprocess
 
@@ -41,6 +42,7 @@ class Stacks(PaneCase):
         app.key("ctrl+a")
         app.type("malloc")
         app.wait_equal(self.selected, [NEW])
+        app.wait(lambda: any(re.fullmatch("[1-4] of 4", label) for label in app.labels()))
         first = selected_size()
         app.key("F3")
         app.wait(lambda: selected_size() != first and self.selected() == [NEW])
@@ -165,18 +167,25 @@ class Filters(PaneCase):
         app.key("alt+t")
         app.choose("Compare with Another Trace…", "a")
         app.choose_file("Choose the Baseline", base)
-        app.wait_equal(self.total, ("+3,150,000", "+4"))
+        app.wait_equal(self.total, ("888", "3,150,888", "+3,150,000", "+4"))
+        self.assertEqual(list(app.headers())[2:], ["Before", "After", "Size Change (B)", "Count Change"])
+        app.wait(lambda: "the baseline is dashed" in app.timeline().get_description())
+
+        app.click(app.find(BUTTONS, "More"))
+        items = app.wait(app.menu_items)
+        self.assertTrue("Export CSV…" in items or not any(items), items)
+        self.assertNotIn("Export pprof…", items)
 
     def test_comparison_of_ranges_names_the_baseline_and_signs_its_cells(self):
         app = self.open()
         app.key("ctrl+shift+n")
-        app.wait_for_text("Minus game.txt from 0 s to the end")
-        app.wait_equal(self.total, ("0", "0"))
+        app.wait_for_text("Compared with game.txt from 0 s to the end")
+        app.wait_equal(self.total, (ALL[0], ALL[0], "0", "0"))
         app.click(self.field("Baseline range"))
         app.type(":1.5")
         app.key("Return")
-        app.wait_for_text("Minus game.txt from 0 s to 1.5 s")
-        app.wait(lambda: all(cell.startswith("+") for cell in self.total()))
+        app.wait_for_text("Compared with game.txt from 0 s to 1.5 s")
+        app.wait(lambda: all(cell.startswith("+") for cell in self.total()[2:]))
         app.screenshot("comparison-of-ranges")
 
     def fill_leak_form(self, *words):
@@ -334,6 +343,27 @@ class Details(PaneCase):
         self.app = app = self.launch(trace, "heap", "--group", "stack", "--columns", "size")
         self.select("game!fill")
         app.key("ctrl+d")
-        app.wait(lambda: "large" in self.text_of("Details"))
-        self.assertRegex(self.text_of("Details"),
-                         r"32 B +4 +small = take \(16\);\n +4.00 KB +5 +large = take \(<4096>\);")
+        app.wait_equal(lambda: self.text_of("Source"), source.read_text())
+        self.assertEqual(self.field("Source").get_description(), "32 B at line 4; 4.00 KB at line 5")
+
+    def test_at_peak_by_line_and_by_caller_is_the_tables_peak(self):
+        """load is at its own highest on line 1, long before the table is."""
+        names = ["game", "load", "play", str(self.write("game.c", "a\nb\nc\n"))]
+        trace = self.write("game.heaptrack", "\n".join([
+            "v 10400 3", *(f"s {len(name):x} {name}" for name in names),
+            "i 1000 1 2 4 1", "i 1010 1 2 4 2", "i 1020 1 3 4 3", "t 3 0", "t 1 1", "t 2 1",
+            "a 32 2", "a a 3", "a 64 1", "+ 0", "- 0", "+ 1", "+ 2", "c a", ""]))
+        self.app = app = self.launch(trace, "heap", "--group", "function", "--columns", "at_peak")
+        self.select("load")
+        app.key("ctrl+d", "ctrl+b")
+        app.wait_equal(lambda: self.field("Source").get_description(), "10 B at line 2")
+        app.wait_for_text("Inclusive 10 B · Self 10 B")
+        app.wait_equal(lambda: [tuple(filter(None, row)) for row in app.rows(0)],
+                       [("game!load", "10 B"), ("game!play", "10 B"), ("Total", "10 B")])
+
+    def test_a_nameless_heaptrack_frame_has_its_module_and_address(self):
+        trace = self.write("bare.heaptrack", "v 10400 3\ns 9 libgfx.so\ni 7f25e59da50d 1\nt 1 0\na 10 1\n+ 0\nc a\n")
+        self.app = self.launch(trace, "heap", "--group", "function", "--columns", "size")
+        self.app.cell("libgfx.so!0x7f25e59da50d")
+        self.assertEqual(self.table(trace, "heap", "--group", "stack", "--columns", "size"),
+                         [{"stack": ["libgfx.so!0x7f25e59da50d"], "size": 16}])

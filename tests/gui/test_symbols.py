@@ -21,6 +21,7 @@ class Symbols(PageCase):
     def test_xbox_walkthrough(self):
         app = self.open("commit", "--group", "process", "--columns", "stack,impacting_size")
         self.cell("title.exe (1784)")
+        app.wait_for_text("their PDB files were not found")
         self.configure(FIXTURES / "windows" / "pdb")
         self.press("Save")
         app.wait_for_main_window()

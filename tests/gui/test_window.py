@@ -1,6 +1,7 @@
 """The window: opening, the Graph Explorer, tabs, comparing, rules and what is remembered."""
 import contextlib
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -21,7 +22,7 @@ class Opening(StoryCase):
         app.click(app.find(BUTTONS, "Open a Trace…"))
         app.choose_file("Open Trace", self.trace)
         app.wait_equal(self.description, WHOLE)
-        app.cell("game.exe (10)")
+        app.find(BUTTONS, re.compile("^Peak: .*70.00 MB"))
         app.close()
 
         self.app = app = self.launch()
@@ -126,9 +127,31 @@ class Workspace(StoryCase):
         # Newer GTKs name a tab after all that is in it.
         return [text(tab).removesuffix(" Close Tab") for tab in self.app.find_all("page tab")]
 
+    def change(self):
+        return self.app.rows()[-1][-1]
+
+    def test_a_click_shows_a_graph_at_full_size(self):
+        app = self.open()
+        height = app.box(app.table()).height
+        for title, size in ((COMMIT, "8.00 MB"), ("Heap Allocations", "71.00 MB")):
+            app.click(app.find(BUTTONS, title))
+            app.wait(lambda: size in app.rows()[-1] and app.box(app.table()).height == height)
+            self.assertEqual((len(app.find_all(named="Timeline")), self.tabs()), (1, ["Heap Allocations", COMMIT]))
+
+    def test_a_table_that_scrolls_sideways_lets_the_tab_keys_pass(self):
+        app = self.open(columns="size,count,peak,at_peak,leaked,impacting_size,size:max,size:min,size:avg,start,end,"
+                        "lifetime:max,lifetime:min,lifetime:avg,thread:unique,address:unique,start:min,end:max")
+        app.click(app.find(BUTTONS, COMMIT))
+        app.wait(lambda: "8.00 MB" in app.rows()[-1])
+        app.key("ctrl+Prior")
+        app.click(app.cell("game.exe (10)"))
+        app.key("ctrl+Next")
+        app.wait(lambda: "Commit Stack" in app.headers())
+
     def test_graphs_stack_on_one_time_axis(self):
         app = self.open()
-        app.click(app.find(BUTTONS, "Memory Overview"))
+        app.click(app.find(BUTTONS, "Memory Overview"), 3)
+        app.choose("Add to This Tab", "a")
         app.timeline(1)
         app.drag(self.at(6.5), self.at(7.5))
         app.wait(lambda: len(self.times(1)) == 4 and self.times(0) == self.times(1))
@@ -173,11 +196,11 @@ class Workspace(StoryCase):
         app = self.open()
         self.menu("alt+t", "Compare with Another Trace…", "a")
         app.choose_file("Choose the Baseline", base)
-        app.wait_equal(self.total, "+768.00 KB")
+        app.wait_equal(self.change, "+768.00 KB")
         app.close()
 
         self.app = app = self.launch(self.trace)
-        app.wait_equal(self.total, "+768.00 KB")
+        app.wait_equal(self.change, "+768.00 KB")
         app.press("Stop Comparing")
         app.wait_equal(self.total, "71.00 MB")
 
@@ -191,12 +214,12 @@ class Workspace(StoryCase):
     def test_compare_two_ranges(self):
         app = self.open("--range", "menu:")
         app.key("ctrl+shift+n")
-        app.wait_equal(self.total, "0 B")
+        app.wait_equal(self.change, "0 B")
         app.click(app.find(FIELDS, "Baseline range"))
         app.key("ctrl+a")
         app.type(":1.5")
         app.key("Return")
-        app.wait_equal(self.total, "-1.00 MB")
+        app.wait_equal(self.change, "-1.00 MB")
 
     def test_suppressions_and_tags_load_and_a_broken_file_changes_nothing(self):
         app = self.open(group="stack_tag", columns="leaked")
@@ -216,7 +239,7 @@ class Workspace(StoryCase):
 
         self.app = app = self.launch(self.trace)
         app.wait_equal(self.total, "1.00 MB")
-        self.menu("alt+t", "Remove Tags and Suppressions", "m")
+        self.menu("alt+t", "Remove All Rules", "m")
         app.wait_equal(self.total, "3.00 MB")
 
     def test_a_profile_opens_its_views(self):
@@ -252,5 +275,5 @@ class Workspace(StoryCase):
         self.assertEqual(self.description(), WHOLE)
         hints = subprocess.check_output(["xprop", "-id", app.xid, "WM_NORMAL_HINTS"], text=True)
         width, _, height = hints.split("minimum size: ")[1].split()[:3]
-        self.assertLessEqual(int(width), 2 * 1000)
+        self.assertLessEqual(int(width), 2 * 800)
         self.assertLessEqual(int(height), 2 * 600)

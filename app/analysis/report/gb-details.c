@@ -177,6 +177,15 @@ merge_lines (GArray *lines)
   g_array_set_size (lines, n);
 }
 
+static gboolean
+is_at (const GbFrameInfo *frame, const char *place)
+{
+  gsize length = strlen (frame->file);
+
+  return strncmp (place, frame->file, length) == 0 && place[length] == ':'
+         && g_ascii_strtoull (place + length + 1, NULL, 10) == frame->line;
+}
+
 static void
 add_site (GbSourceDetails *self, guint32 stack, const char *label, gint64 weight)
 {
@@ -187,7 +196,8 @@ add_site (GbSourceDetails *self, guint32 stack, const char *label, gint64 weight
       const GbFrameInfo *frame = &g_array_index (frames, GbFrameInfo, i);
       gboolean known = frame->file != NULL && frame->file[0] != '\0' && frame->line > 0;
 
-      if (g_strcmp0 (frame->label, label) == 0 || g_strcmp0 (frame->function, label) == 0)
+      if (g_strcmp0 (frame->label, label) == 0 || g_strcmp0 (frame->function, label) == 0
+          || (known && is_at (frame, label)))
         {
           GbSourceLine line = { known ? frame->file : NULL, known ? frame->line : 0, weight };
 

@@ -63,9 +63,9 @@ typedef struct
 } GbSourceDetails;
 
 /* Shares the field @weight of the rows of @view that meet @query (which may be NULL) among the
- * lines of @frame, which is a label or a bare function.  A row counts once, at the innermost call
- * of a recursion.  A relative path is looked for under @folder, which may be NULL, and then under
- * the working folder. */
+ * lines of @frame, which is a label, a bare function or a "file:line".  A row counts once, at the
+ * innermost call of a recursion.  A relative path is looked for under @folder, which may be NULL,
+ * and then under the working folder. */
 GbSourceDetails *gb_source_details_new (GbTrace *trace, const GbView *view, const char *query,
                                         const char *frame, const GbField *weight,
                                         const char *folder, GCancellable *cancellable,

@@ -212,6 +212,15 @@ read_address (Reader *self, const char *line)
   if (!ok || (n_symbols == 1 && self->symbols[0].function == 0))
     n_symbols = 0;
 
+  /* The file gives no module's base, so a nameless frame has an address and no offset. */
+  if (ok && n_symbols == 0 && get_module (self, fields[1]) != 0)
+    {
+      char name[sizeof "0x" + 16];
+
+      g_snprintf (name, sizeof name, "0x%" G_GINT64_MODIFIER "x", fields[0]);
+      self->symbols[n_symbols++] = (GbSymbol){ gb_writer_string (self->writer, name) };
+    }
+
   address.n_frames = MAX (n_symbols, 1);
   address.location = gb_writer_add_location (self->writer, ok ? get_module (self, fields[1]) : 0,
                                              n > 0 ? fields[0] : 0, self->symbols, n_symbols);

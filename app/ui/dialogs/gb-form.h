@@ -1,69 +1,49 @@
-/* gb-form.h: a dialog of labelled fields that may run a job, and the dialogs made that way.
+/* gb-form.h: a modal dialog of fields that may run a job.  Closing it cancels that.
  *
- * A dialog is a struct that starts with a GbForm.  Closing it cancels its jobs.
+ * A template of one has a label "mistake".  Signals, after which the dialog closes:
+ *   "saved" (const char *path)   a trace to open, or NULL
+ *   "recording" (GbRecordRun *)  one whose program runs, or has run
  */
 #pragma once
 
 #include "document/gb-worker.h"
-#include "ui/widgets/gb-meter.h"
+#include "ui/dialogs/gb-path-entry.h"
+#include "ui/model/gb-record-run.h"
 #include "ui/widgets/gb-widgets.h"
-#include "ui/window/gb-window.h"
 
-void gb_symbol_paths_dialog_show (GbWindow *window);
-void gb_record_dialog_show (GbWindow *window);
-void gb_snapshot_dialog_show (GbWindow *window);
+#define GB_TYPE_FORM (gb_form_get_type ())
+#define GB_FORM(object) G_TYPE_CHECK_INSTANCE_CAST (object, GB_TYPE_FORM, GbForm)
 
 typedef struct
 {
-  GbWindow *window;
-  GtkWindow *dialog; /* once it is presented */
-  GbWorker *worker;
-  GtkWidget *content; /* holds the four below, in order */
-  GtkWidget *fields;
-  GtkWidget *mistake;
-  GbMeter *meter; /* its Cancel button closes the dialog */
-  GtkWidget *buttons;
+  GtkWindow parent_instance;
 
-  int n_rows;
+  GtkWidget *mistake;
+  GbWorker *worker;
+  GbRecordRun *run; /* while it is starting */
   char *may_replace;
-  GDestroyNotify clear;
 } GbForm;
 
-typedef enum
+typedef struct
 {
-  GB_PATH_FILE,
-  GB_PATH_FOLDER,
-  GB_PATH_OUTPUT,
-} GbPathKind;
+  GtkWindowClass parent_class;
+} GbFormClass;
 
-/* Returns a zeroed dialog of @size bytes.  @clear, which may be NULL, runs as it closes. */
-gpointer gb_form_new (GbWindow *window, gsize size, GDestroyNotify clear);
+GType gb_form_get_type (void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbForm, g_object_unref)
 
-/* Labels have mnemonics.  With a NULL @label, @field takes the whole row; with "", its place. */
-GtkWidget *gb_form_add_row (GbForm *self, const char *label, GtkWidget *field);
-GtkWidget *gb_form_add_entry (GbForm *self, const char *label, const char *placeholder);
-GtkWidget *gb_form_add_path (GbForm *self, const char *label, const char *placeholder,
-                             GbPathKind kind);
-void gb_form_add_hint (GbForm *self, const char *label, const char *text);
-
-/* @clicked gets the form. */
-GtkWidget *gb_form_add_button (GbForm *self, GtkWidget *box, const char *label, GCallback clicked);
-
-/* Adds the default button, which Enter presses. */
-void gb_form_present (GbForm *self, const char *title, const char *verb, GCallback accepted);
+/* Call from init, in place of gtk_widget_init_template(). */
+void gb_form_init_template (gpointer self);
 
 /* Shows plain @text, or nothing if it is NULL, and moves to @field unless that is NULL. */
-void gb_form_complain (GbForm *self, GtkWidget *field, const char *text);
-
-/* The path in @entry, with ~ expanded; NULL if it is empty. */
-char *gb_form_dup_path (GtkWidget *entry);
-
-/* A path named after @stem, in the current folder or else at home, where no file is yet. */
-char *gb_form_suggest_output (const char *stem);
+void gb_form_complain (gpointer self, gpointer field, const char *text);
 
 /* The absolute path in @entry.  NULL, after a complaint, if there is none or it is no plain file,
  * and the first time that it would replace one. */
-char *gb_form_dup_output (GbForm *self, GtkWidget *entry);
+char *gb_form_dup_output (gpointer self, GbPathEntry *entry);
 
-/* Closes the dialog and opens the trace @path on the page @page_id, saying @message if given. */
-void gb_form_open_result (GbForm *self, const char *path, const char *page_id, const char *message);
+/* Stays open until the program runs, so that a mistake can be mended. */
+void gb_form_record (gpointer self, const GbRecordOptions *options, const char *output);
+
+/* Emits @signal and closes. */
+void gb_form_finish (gpointer self, const char *signal, gconstpointer argument);

@@ -1,18 +1,25 @@
-/* gb-snapshot-dialog.c: saves the resident set of the machine or of some processes, and opens it.
- */
-#include "ui/dialogs/gb-form.h"
+/* gb-snapshot-dialog.c: saves the resident set of the machine or of some processes. */
+#include "ui/dialogs/gb-snapshot-dialog.h"
+
+#include "ui/widgets/gb-meter.h"
 #include "workflow/gb-take-snapshot.h"
 
 #include <unistd.h>
 
-typedef struct
+struct _GbSnapshotDialog
 {
   GbForm form;
+
+  GtkWidget *fields;
   GtkCheckButton *some;
   GtkWidget *pids;
   GtkWidget *name;
-  GtkWidget *output;
-} SnapshotDialog;
+  GbPathEntry *output;
+  GtkWidget *root_hint;
+  GbMeter *meter;
+};
+
+G_DEFINE_FINAL_TYPE (GbSnapshotDialog, gb_snapshot_dialog, GB_TYPE_FORM)
 
 typedef struct
 {
@@ -46,87 +53,83 @@ run_job (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static void
-set_busy (GbForm *form, gboolean busy)
+set_busy (GbSnapshotDialog *self, gboolean busy)
 {
   /* An entry that is made insensitive would never learn that it lost the focus. */
-  gtk_window_set_focus (form->dialog, NULL);
-  gtk_widget_set_sensitive (form->fields, !busy);
-  gtk_widget_set_visible (form->buttons, !busy);
+  gtk_window_set_focus (GTK_WINDOW (self), NULL);
+  gtk_widget_set_sensitive (self->fields, !busy);
 }
 
 static void
 on_taken (gpointer result, const GError *error, gpointer data)
 {
   g_autofree char *path = result;
-  GbForm *form = data;
+  GbSnapshotDialog *self = data;
 
-  gb_meter_stop (form->meter);
-  set_busy (form, FALSE);
+  gb_meter_stop (self->meter);
+  set_busy (self, FALSE);
   if (path != NULL)
-    gb_form_open_result (form, path, "footprint", NULL);
+    gb_form_finish (self, "saved", path);
   else
-    gb_form_complain (form, ((SnapshotDialog *) form)->pids, error->message);
+    gb_form_complain (self, self->pids, error->message);
 }
 
 static void
-take (SnapshotDialog *self)
+take (GbSnapshotDialog *self)
 {
   g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (guint32));
   const char *name = gtk_editable_get_text (GTK_EDITABLE (self->name));
-  GbForm *form = &self->form;
+
   char *output;
   Job *job;
 
-  if (gb_worker_is_busy (form->worker))
+  if (gb_worker_is_busy (self->form.worker))
     return;
   if (gtk_check_button_get_active (self->some)
       && !gb_parse_pids (gtk_editable_get_text (GTK_EDITABLE (self->pids)), pids))
     {
-      gb_form_complain (form, self->pids, _ ("Enter process ids, parted by spaces or commas"));
+      gb_form_complain (self, self->pids, _ ("Enter process ids, parted by spaces or commas"));
       return;
     }
-  if ((output = gb_form_dup_output (form, self->output)) == NULL)
+  if ((output = gb_form_dup_output (self, self->output)) == NULL)
     return;
 
   job = g_new (Job, 1);
   *job = (Job){ g_steal_pointer (&pids), *name != '\0' ? g_strdup (name) : NULL, output,
-                gb_meter_start (form->meter, _ ("Taking the snapshot")) };
-  gb_form_complain (form, NULL, NULL);
-  set_busy (form, TRUE);
-  gb_worker_run (form->worker, 0, run_job, job, free_job, g_free, on_taken, form);
+                gb_meter_start (self->meter) };
+  gb_form_complain (self, NULL, NULL);
+  set_busy (self, TRUE);
+  gb_worker_run (self->form.worker, 0, run_job, job, free_job, g_free, on_taken, self);
 }
 
 static void
-on_pids_typed (SnapshotDialog *self)
+on_pids_typed (GbSnapshotDialog *self)
 {
   gtk_check_button_set_active (self->some, TRUE);
 }
 
-void
-gb_snapshot_dialog_show (GbWindow *window)
+static void
+gb_snapshot_dialog_class_init (GbSnapshotDialogClass *klass)
 {
-  SnapshotDialog *self = gb_form_new (window, sizeof *self, NULL);
-  GbForm *form = &self->form;
-  GtkWidget *all = gtk_check_button_new_with_mnemonic (_ ("The whole _machine"));
-  g_autofree char *output = gb_form_suggest_output ("snapshot");
+  g_type_ensure (GB_TYPE_METER);
+  gb_template_use (klass, "dialogs/gb-snapshot-dialog.ui");
+  gb_template_bind (klass, GbSnapshotDialog, fields);
+  gb_template_bind (klass, GbSnapshotDialog, some);
+  gb_template_bind (klass, GbSnapshotDialog, pids);
+  gb_template_bind (klass, GbSnapshotDialog, name);
+  gb_template_bind (klass, GbSnapshotDialog, output);
+  gb_template_bind (klass, GbSnapshotDialog, root_hint);
+  gb_template_bind (klass, GbSnapshotDialog, meter);
+  gtk_widget_class_bind_template_callback (klass, take);
+  gtk_widget_class_bind_template_callback (klass, on_pids_typed);
+  gtk_widget_class_bind_template_callback (klass, gtk_window_close);
+  gb_template_bind (klass, GbForm, mistake);
+}
 
-  self->some = GTK_CHECK_BUTTON (gtk_check_button_new_with_mnemonic (_ ("_Only some processes")));
-  gtk_check_button_set_group (self->some, GTK_CHECK_BUTTON (all));
-  gtk_check_button_set_active (GTK_CHECK_BUTTON (all), TRUE);
-  gb_form_add_row (form, _ ("Memory of"),
-                   gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 12, NULL, all, self->some, NULL));
-  self->pids = gb_form_add_entry (form, _ ("_Process ids"), _ ("As pidof prints them"));
-  self->name = gb_form_add_entry (form, _ ("_Name"), _ ("Optional"));
-  self->output = gb_form_add_path (form, _ ("Save _as"), NULL, GB_PATH_OUTPUT);
-  gtk_editable_set_text (GTK_EDITABLE (self->output), output);
-  gb_form_add_hint (form, "",
-                    _ ("A snapshot holds the names of processes and files, but no memory "
-                       "contents, environment or arguments."));
-  if (geteuid () != 0)
-    gb_form_add_hint (form, "",
-                      _ ("Without root, some memory cannot be seen, and the snapshot says what is "
-                         "missing. For all of it, run sudo goldbar snapshot."));
-  g_signal_connect_swapped (self->pids, "changed", G_CALLBACK (on_pids_typed), self);
-  gb_form_present (form, _ ("Take Snapshot"), _ ("_Take Snapshot"), G_CALLBACK (take));
-  gtk_widget_grab_focus (self->pids);
+static void
+gb_snapshot_dialog_init (GbSnapshotDialog *self)
+{
+  gb_form_init_template (self);
+  gb_path_entry_suggest (self->output, "snapshot");
+  gtk_widget_set_visible (self->root_hint, geteuid () != 0);
 }

@@ -1,14 +1,19 @@
 /* gb-symbol-paths-dialog.c: edits the saved symbol paths, one entry a line. */
-#include "document/symbolize/gb-symbolize.h"
-#include "ui/dialogs/gb-dialogs.h"
-#include "ui/dialogs/gb-form.h"
+#include "ui/dialogs/gb-symbol-paths-dialog.h"
 
-typedef struct
+#include "document/symbolize/gb-symbolize.h"
+#include "ui/widgets/gb-dialogs.h"
+
+struct _GbSymbolPathsDialog
 {
   GbForm form;
+
   GtkWidget *editor;
+  GtkWidget *variable_hint;
   gboolean wants_load;
-} PathsDialog;
+};
+
+G_DEFINE_FINAL_TYPE (GbSymbolPathsDialog, gb_symbol_paths_dialog, GB_TYPE_FORM)
 
 static GtkTextBuffer *
 get_buffer (GtkWidget *editor)
@@ -17,7 +22,7 @@ get_buffer (GtkWidget *editor)
 }
 
 static void
-add_line (GtkWidget *editor, const char *path)
+add_line (gpointer editor, const char *path)
 {
   g_autofree char *shown = g_filename_display_name (path);
   GtkTextBuffer *buffer = get_buffer (editor);
@@ -31,9 +36,9 @@ add_line (GtkWidget *editor, const char *path)
 }
 
 static void
-choose_folder (PathsDialog *self)
+choose_folder (GbSymbolPathsDialog *self)
 {
-  gb_dialog_choose_folder (self->editor, _ ("Add a Folder of Symbols"), add_line);
+  gb_dialog_choose_folder (self->editor, _ ("Add a Folder of Symbols"), add_line, self->editor);
 }
 
 static gpointer
@@ -45,21 +50,22 @@ write_paths (gpointer paths, GCancellable *cancellable, GError **error)
 static void
 on_written (gpointer result, const GError *error, gpointer data)
 {
-  PathsDialog *self = data;
+  GbSymbolPathsDialog *self = data;
 
   if (result == NULL)
     {
-      gb_form_complain (&self->form, NULL, error->message);
+      gb_form_complain (self, NULL, error->message);
       return;
     }
   if (self->wants_load)
-    gb_window_load_symbols (self->form.window);
-  gtk_window_destroy (self->form.dialog);
+    gb_form_finish (self, "saved", NULL);
+  else
+    gtk_window_destroy (data);
 }
 
 /* A pasted _NT_SYMBOL_PATH becomes its entries. */
 static void
-save (PathsDialog *self)
+save (GbSymbolPathsDialog *self)
 {
   g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
   g_autofree char *text = NULL;
@@ -82,49 +88,31 @@ save (PathsDialog *self)
 }
 
 static void
-save_and_load (PathsDialog *self)
+save_and_load (GbSymbolPathsDialog *self)
 {
   self->wants_load = TRUE;
   save (self);
 }
 
-void
-gb_symbol_paths_dialog_show (GbWindow *window)
+static void
+gb_symbol_paths_dialog_class_init (GbSymbolPathsDialogClass *klass)
 {
-  PathsDialog *self = gb_form_new (window, sizeof *self, NULL);
-  GbForm *form = &self->form;
-  g_auto (GStrv) paths = gb_symbolize_dup_saved_paths ();
-  GtkWidget *tools = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 0, NULL, NULL);
+  gb_template_use (klass, "dialogs/gb-symbol-paths-dialog.ui");
+  gb_template_bind (klass, GbSymbolPathsDialog, editor);
+  gb_template_bind (klass, GbSymbolPathsDialog, variable_hint);
+  gtk_widget_class_bind_template_callback (klass, choose_folder);
+  gtk_widget_class_bind_template_callback (klass, save);
+  gtk_widget_class_bind_template_callback (klass, save_and_load);
+  gb_template_bind (klass, GbForm, mistake);
+}
 
-  self->editor =
-      g_object_new (GTK_TYPE_TEXT_VIEW, "monospace", TRUE, "accepts-tab", FALSE, "top-margin", 6,
-                    "bottom-margin", 6, "left-margin", 8, "right-margin", 8, NULL);
-  gb_widget_set_name (self->editor, _ ("Symbol paths"));
+static void
+gb_symbol_paths_dialog_init (GbSymbolPathsDialog *self)
+{
+  g_auto (GStrv) paths = gb_symbolize_dup_saved_paths ();
+
+  gb_form_init_template (self);
   for (guint i = 0; paths[i] != NULL; i++)
     add_line (self->editor, paths[i]);
-
-  gb_form_add_row (form, NULL,
-                   gb_widget_new_label (_ ("Goldbar looks for PDB files beside the trace, then in "
-                                           "these places, one a line:"),
-                                        NULL));
-  gb_form_add_row (form, NULL,
-                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->editor, "has-frame", TRUE,
-                                 "min-content-height", 150, NULL));
-  gb_form_add_button (form, gb_form_add_row (form, NULL, tools), _ ("_Add Folder…"),
-                      G_CALLBACK (choose_folder));
-  gb_form_add_hint (form, NULL,
-                    _ ("A line is a folder, a symbol store, a server's URL or srv*CACHE*URL. "
-                       "Goldbar uses the network only for a server that you name."));
-  if (g_getenv ("_NT_SYMBOL_PATH") != NULL)
-    gb_form_add_hint (form, NULL, _ ("_NT_SYMBOL_PATH is set, and is searched last."));
-
-  if (gb_window_get_trace (window) == NULL)
-    gb_form_present (form, _ ("Configure Symbol Paths"), _ ("_Save"), G_CALLBACK (save));
-  else
-    {
-      gb_form_add_button (form, form->buttons, _ ("_Save"), G_CALLBACK (save));
-      gb_form_present (form, _ ("Configure Symbol Paths"), _ ("Save and _Load"),
-                       G_CALLBACK (save_and_load));
-    }
-  gtk_widget_grab_focus (self->editor);
+  gtk_widget_set_visible (self->variable_hint, g_getenv ("_NT_SYMBOL_PATH") != NULL);
 }

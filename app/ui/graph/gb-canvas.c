@@ -127,6 +127,8 @@ gb_canvas_class_init (GbCanvasClass *klass)
   GTK_WIDGET_CLASS (klass)->snapshot = gb_canvas_snapshot;
   GTK_WIDGET_CLASS (klass)->size_allocate = gb_canvas_size_allocate;
   gtk_widget_class_set_css_name (GTK_WIDGET_CLASS (klass), "gbcanvas");
+  g_signal_new ("menu-requested", GB_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 2, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
 }
 
 static void
@@ -164,7 +166,7 @@ gb_canvas_watch_size (GbCanvas *self, GbCanvasFunc func)
 }
 
 void
-gb_canvas_add_input (GbCanvas *self, const GbCanvasInput *input)
+gb_canvas_add_input (GbCanvas *self, const GbCanvasInput *input, gpointer data)
 {
   GtkGesture *click = gtk_gesture_click_new ();
   GtkEventController *motion = gtk_event_controller_motion_new ();
@@ -174,13 +176,13 @@ gb_canvas_add_input (GbCanvas *self, const GbCanvasInput *input)
 
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), 0);
   if (input->pressed != NULL)
-    g_signal_connect (click, "pressed", input->pressed, self->data);
-  g_signal_connect (click, "released", input->released, self->data);
-  g_signal_connect_swapped (motion, "enter", input->motion, self->data);
-  g_signal_connect_swapped (motion, "motion", input->motion, self->data);
-  g_signal_connect_swapped (motion, "leave", input->leave, self->data);
-  g_signal_connect_swapped (keys, "key-pressed", input->key, self->data);
-  g_signal_connect (scroll, "scroll", input->scroll, self->data);
+    g_signal_connect (click, "pressed", input->pressed, data);
+  g_signal_connect (click, "released", input->released, data);
+  g_signal_connect_swapped (motion, "enter", input->motion, data);
+  g_signal_connect_swapped (motion, "motion", input->motion, data);
+  g_signal_connect_swapped (motion, "leave", input->leave, data);
+  g_signal_connect_swapped (keys, "key-pressed", input->key, data);
+  g_signal_connect (scroll, "scroll", input->scroll, data);
   for (guint i = 0; i < G_N_ELEMENTS (controllers); i++)
     gtk_widget_add_controller (GTK_WIDGET (self), controllers[i]);
 }
@@ -202,4 +204,10 @@ gb_canvas_set_description (GbCanvas *self, const char *description)
 
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, valid,
                                   -1);
+}
+
+gboolean
+gb_canvas_is_menu_key (guint key, GdkModifierType state)
+{
+  return key == GDK_KEY_Menu || (key == GDK_KEY_F10 && (state & GDK_SHIFT_MASK) != 0);
 }

@@ -2,6 +2,8 @@
  *
  * The picture is kept as a texture until it is invalidated, so what follows the pointer, drawn over
  * it, costs little.
+ *
+ * Signal: "menu-requested" (double x, double y), which those that handle its input emit.
  */
 #pragma once
 
@@ -36,11 +38,13 @@ typedef struct
   GtkEventControllerScrollFlags axes;
 } GbCanvasInput;
 
-void gb_canvas_add_input (GbCanvas *self, const GbCanvasInput *input);
+void gb_canvas_add_input (GbCanvas *self, const GbCanvasInput *input, gpointer data);
 
 /* Fades the picture, after a moment, while its replacement is computed. */
 void gb_canvas_set_busy (GbCanvas *self, gboolean busy);
 void gb_canvas_set_description (GbCanvas *self, const char *description);
+
+gboolean gb_canvas_is_menu_key (guint key, GdkModifierType state);
 
 GbRect gb_canvas_get_area (GbCanvas *self);
 double gb_canvas_get_line_height (GbCanvas *self);

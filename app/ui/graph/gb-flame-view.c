@@ -2,14 +2,19 @@
  *
  * Zooming asks the engine again under the box's path, so boxes too narrow before come into sight.
  */
-#include "ui/graph/gb-graph-private.h"
+#include "ui/graph/gb-flame-view.h"
+
+#include "document/gb-worker.h"
+#include "ui/widgets/gb-widgets.h"
 
 #include <math.h>
 
 struct _GbFlameView
 {
   GtkBox parent_instance;
-  GbGraph *graph;
+  GtkBox *chart;
+  GtkMenuButton *measure;
+  GMenu *measures;
   GbCanvas *canvas;
   GtkWidget *caption;
   GtkWidget *search;
@@ -20,8 +25,9 @@ struct _GbFlameView
   GbQuestion *question; /* NULL until the first view */
   GbFlame *flame;
   char *failure;
-  int current;      /* the item that keys act on, or -1 */
-  double pointer_x; /* negative when outside */
+  int current;          /* the item that keys act on, or -1 */
+  gboolean is_targeted; /* by the menu */
+  double pointer_x;     /* negative when outside */
   double pointer_y;
 };
 
@@ -92,9 +98,12 @@ describe (GbFlameView *self)
   if (flame != NULL && flame->path[0] != NULL)
     {
       g_string_append (text, "  ·  ");
-      g_string_append_printf (text, _ ("zoomed into %.200s"), flame->path[flame->n_headings - 2]);
+      g_string_append_printf (text, _ ("zoomed into %.200s"),
+                              gb_flame_item (flame, flame->n_headings - 1)->box.shown);
     }
-  valid = g_utf8_make_valid (text->str, -1);
+  if (flame != NULL)
+    gtk_menu_button_set_label (self->measure, flame->weight_title);
+  valid = g_utf8_make_valid (text->str + (flame != NULL ? strlen (flame->weight_title) : 0), -1);
   gtk_label_set_text (GTK_LABEL (self->caption), valid);
   if (flame != NULL && self->current >= 0)
     {
@@ -147,6 +156,27 @@ fetch (GbFlameView *self, GStrv path)
                  self);
 }
 
+static void
+list_measures (GbFlameView *self, GbTrace *trace, const GbTable *table)
+{
+  g_autofree const GbColumn **columns = gb_trace_list_columns (trace, table, FALSE);
+
+  g_menu_remove_all (self->measures);
+  for (guint i = 0; columns[i] != NULL; i++)
+    if (gb_field_adds_up (&(GbField){ columns[i] }))
+      {
+        g_autofree char *title = gb_field_dup_title (&(GbField){ columns[i] }, table);
+
+        gb_widget_append_item (self->measures, title, "flame.measure", columns[i]->id);
+      }
+}
+
+static void
+on_measure (GtkWidget *self, const char *action, GVariant *id)
+{
+  g_signal_emit_by_name (self, "sort-requested", g_variant_get_string (id, NULL));
+}
+
 void
 gb_flame_view_ask (GbFlameView *self, GbQuestion *question)
 {
@@ -156,6 +186,8 @@ gb_flame_view_ask (GbFlameView *self, GbQuestion *question)
                        && g_strv_equal ((const char *const *) old->view->group,
                                         (const char *const *) question->view->group);
 
+  if (old == NULL || old->view->table != question->view->table)
+    list_measures (self, question->trace, question->view->table);
   self->question = question;
   if (same_tree)
     question->path = g_strdupv (old->path);
@@ -213,22 +245,24 @@ activate (GbFlameView *self)
 
   gb_flame_view_zoom_in (self);
   if (path[0] != NULL)
-    g_signal_emit_by_name (self->graph, "box-activated", path);
+    g_signal_emit_by_name (self, "box-activated", path);
 }
 
 static void
 request_menu (GbFlameView *self, int index, double x, double y)
 {
-  g_auto (GStrv) path = index >= 0 ? gb_flame_dup_path (self->flame, index) : NULL;
-  const GbFlameBox *box = index >= 0 ? &gb_flame_item (self->flame, index)->box : NULL;
-
   self->pointer_x = -1;
-  gb_graph_translate (self->graph, self->canvas, &x, &y);
-  if (box == NULL || path[0] == NULL)
-    g_signal_emit_by_name (self->graph, "menu-requested", x, y);
-  else
-    g_signal_emit_by_name (self->graph, "box-menu-requested", path, box->label, box->module,
-                           box->kind == GB_ROW_FRAME, x, y);
+  self->is_targeted = index >= 0;
+  g_signal_emit_by_name (self->canvas, "menu-requested", x, y);
+}
+
+const GbFlameBox *
+gb_flame_view_get_target (GbFlameView *self, GStrv *path)
+{
+  if (!self->is_targeted || self->current < 0
+      || (*path = gb_flame_dup_path (self->flame, self->current))[0] == NULL)
+    return NULL;
+  return &gb_flame_item (self->flame, self->current)->box;
 }
 
 static void
@@ -293,7 +327,7 @@ on_key (GbFlameView *self, guint key, guint code, GdkModifierType state)
     activate (self);
   else if (key == GDK_KEY_Escape)
     return gb_flame_view_zoom_out (self, TRUE);
-  else if (gb_graph_is_menu_key (key, state))
+  else if (gb_canvas_is_menu_key (key, state))
     {
       GbRect bounds = get_bounds (self, self->current);
 
@@ -420,6 +454,22 @@ gb_flame_view_class_init (GbFlameViewClass *klass)
   G_OBJECT_CLASS (klass)->dispose = gb_flame_view_dispose;
   G_OBJECT_CLASS (klass)->finalize = gb_flame_view_finalize;
   gtk_widget_class_set_css_name (GTK_WIDGET_CLASS (klass), "gbflame");
+  gb_template_use (klass, "graph/gb-flame-view.ui");
+  gb_template_bind (klass, GbFlameView, chart);
+  gb_template_bind (klass, GbFlameView, measure);
+  gb_template_bind (klass, GbFlameView, measures);
+  gb_template_bind (klass, GbFlameView, caption);
+  gb_template_bind (klass, GbFlameView, search);
+  gb_template_bind (klass, GbFlameView, scroll);
+  gb_template_bind (klass, GbFlameView, scrollbar);
+  gtk_widget_class_bind_template_callback (klass, refresh);
+  gtk_widget_class_bind_template_callback (klass, on_next_match);
+  gtk_widget_class_bind_template_callback (klass, on_stop_search);
+  gtk_widget_class_install_action (GTK_WIDGET_CLASS (klass), "flame.measure", "s", on_measure);
+  g_signal_new ("box-activated", GB_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 1, G_TYPE_STRV);
+  g_signal_new ("sort-requested", GB_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 1, G_TYPE_STRING);
 }
 
 static const GbCanvasInput input = {
@@ -435,46 +485,14 @@ static const GbCanvasInput input = {
 static void
 gb_flame_view_init (GbFlameView *self)
 {
-  GtkWidget *top = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8);
-  GtkWidget *chart = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 2);
-
+  gtk_widget_init_template (GTK_WIDGET (self));
   self->worker = gb_worker_new ();
   self->current = -1;
   self->pointer_x = -1;
   self->canvas = GB_CANVAS (gb_canvas_new (_ ("Flame graph"), draw, draw_over, self));
   g_object_set (self->canvas, "hexpand", TRUE, "vexpand", TRUE, "height-request", 80, NULL);
   gb_canvas_watch_size (self->canvas, update_scroll);
-  gb_canvas_add_input (self->canvas, &input);
-  self->scroll = gtk_adjustment_new (0, 0, 0, 0, 0, 0);
-  g_signal_connect_object (self->scroll, "value-changed", G_CALLBACK (gb_canvas_invalidate),
-                           self->canvas, G_CONNECT_SWAPPED);
-
-  self->caption = g_object_new (GTK_TYPE_LABEL, "xalign", 0.f, "hexpand", TRUE, "ellipsize",
-                                PANGO_ELLIPSIZE_END, "single-line-mode", TRUE, NULL);
-  gtk_widget_add_css_class (self->caption, "dim-label");
-  self->search =
-      g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _ ("Highlight names"), NULL);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->search), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _ ("Highlight names"), -1);
-  g_signal_connect_swapped (self->search, "search-changed", G_CALLBACK (refresh), self);
-  g_signal_connect_swapped (self->search, "activate", G_CALLBACK (on_next_match), self);
-  g_signal_connect_swapped (self->search, "stop-search", G_CALLBACK (on_stop_search), self);
-
-  gtk_box_append (GTK_BOX (top), self->caption);
-  gtk_box_append (GTK_BOX (top), self->search);
-  gtk_box_append (GTK_BOX (chart), GTK_WIDGET (self->canvas));
-  self->scrollbar = gtk_scrollbar_new (GTK_ORIENTATION_VERTICAL, self->scroll);
-  gtk_box_append (GTK_BOX (chart), self->scrollbar);
-  gtk_box_append (GTK_BOX (self), top);
-  gtk_box_append (GTK_BOX (self), chart);
-}
-
-GbFlameView *
-gb_flame_view_new (GbGraph *graph)
-{
-  GbFlameView *self = g_object_new (GB_TYPE_FLAME_VIEW, "orientation", GTK_ORIENTATION_VERTICAL,
-                                    "spacing", 4, "vexpand", FALSE, NULL);
-
-  self->graph = graph;
-  return self;
+  gb_canvas_add_input (self->canvas, &input, self);
+  gb_observe (self->scroll, "value-changed", gb_canvas_invalidate, self->canvas);
+  gtk_box_prepend (self->chart, GTK_WIDGET (self->canvas));
 }

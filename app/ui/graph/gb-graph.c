@@ -1,22 +1,32 @@
-/* gb-graph.c: shows a view as a timeline or as boxes, and turns commands into requests.
+/* gb-graph.c: shows a view as a timeline or as boxes, and has the actions "graph.*".
  *
  * Only the face in sight is given the view, so the other computes nothing.
  */
+#include "ui/graph/gb-graph.h"
+
 #include "draw/gb-axis.h"
-#include "ui/graph/gb-graph-private.h"
-#include "ui/graph/gb-legend.h"
+#include "ui/graph/gb-flame-view.h"
+#include "ui/graph/gb-timeline-view.h"
 #include "ui/widgets/gb-widgets.h"
 
 #define MAX_MENU_MARKS 25
-#define MAX_MENU_CHARACTERS 40
 
 struct _GbGraph
 {
   GtkWidget parent_instance;
+
   GbTimelineView *timeline;
   GbFlameView *flame;
+  GMenuModel *zoom_menu;
+  GMenuModel *leak_menu;
+  GMenuModel *above;
+  GMenuModel *below;
+
+  GbTabModel *tab;
+  GbViewModel *model; /* or NULL */
   GbWorker *worker;
-  GbQuestion *question; /* NULL until the first view */
+  guint ask_source;
+  gint64 menu_time;
 };
 
 G_DEFINE_FINAL_TYPE (GbGraph, gb_graph, GTK_TYPE_WIDGET)
@@ -30,29 +40,26 @@ shows_boxes (GbGraph *self)
 static GbCanvas *
 get_canvas (GbGraph *self)
 {
-  return shows_boxes (self) ? gb_flame_view_get_canvas (self->flame) : self->timeline->canvas;
-}
-
-static GbRange
-get_range (GbGraph *self)
-{
-  return shows_boxes (self) ? gb_axis_resolve (self->question->trace, self->question->range)
-                            : self->timeline->shown;
-}
-
-static gboolean
-has_span (GbGraph *self)
-{
-  return self->timeline->has_selection
-         && self->timeline->selection.from < self->timeline->selection.to;
+  return shows_boxes (self) ? gb_flame_view_get_canvas (self->flame)
+                            : gb_timeline_view_get_canvas (self->timeline);
 }
 
 static gboolean
 has_peak (GbGraph *self)
 {
-  const GbView *view = self->question != NULL ? self->question->view : NULL;
+  return self->model != NULL
+         && gb_view_model_get_view (self->model)->table->shape != GB_SHAPE_EVENTS;
+}
 
-  return view != NULL && view->table->shape != GB_SHAPE_EVENTS;
+static GbQuestion *
+new_question (GbGraph *self)
+{
+  GbQuestion *question = self->model != NULL
+                             ? gb_view_model_dup_question (self->model, NULL)
+                             : gb_question_new (gb_tab_model_get_trace (self->tab), NULL, NULL);
+
+  question->range = gb_tab_model_get_range (self->tab);
+  return question;
 }
 
 static void
@@ -60,102 +67,71 @@ update_actions (GbGraph *self)
 {
   GtkWidget *widget = GTK_WIDGET (self);
 
-  gtk_widget_action_set_enabled (widget, "graph.zoom-selection", has_span (self));
-  gtk_widget_action_set_enabled (widget, "graph.clear-selection", self->timeline->has_selection);
+  gtk_widget_action_set_enabled (widget, "graph.zoom-selection",
+                                 gb_tab_model_get_span (self->tab) != NULL);
+  gtk_widget_action_set_enabled (widget, "graph.survivors",
+                                 gb_tab_model_get_span (self->tab) != NULL);
   gtk_widget_action_set_enabled (widget, "graph.go-to-peak", has_peak (self));
 }
 
-/* Takes over @question. */
 static void
-ask (GbGraph *self, GbQuestion *question)
+ask (gpointer data)
 {
-  const GbView *view = question->view;
-  gboolean boxes = view != NULL && (view->chart == GB_CHART_BARS || view->chart == GB_CHART_FLAME);
-  gboolean had_focus = gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL;
-  gboolean switched = boxes != shows_boxes (self);
+  GbGraph *self = data;
+  gboolean boxes =
+      self->model != NULL && gb_view_model_get_view (self->model)->chart >= GB_CHART_BARS;
+  gboolean refocus = gtk_widget_get_focus_child (data) != NULL && boxes != shows_boxes (self);
 
+  self->ask_source = 0;
+  if (!gtk_widget_get_mapped (data))
+    return;
   gb_worker_cancel (self->worker, 1);
-  g_clear_pointer (&self->question, gb_question_unref);
-  self->question = question;
   gtk_widget_set_visible (GTK_WIDGET (self->flame), boxes);
   gtk_widget_set_visible (GTK_WIDGET (self->timeline), !boxes);
   if (boxes)
-    gb_flame_view_ask (self->flame, gb_question_copy (question));
+    gb_flame_view_ask (self->flame, new_question (self));
   else
-    gb_timeline_view_ask (self->timeline, gb_question_copy (question));
-  if (switched && had_focus)
-    gtk_widget_grab_focus (GTK_WIDGET (self));
+    gb_timeline_view_ask (self->timeline, new_question (self));
+  if (refocus)
+    gtk_widget_grab_focus (data);
   update_actions (self);
 }
 
-void
-gb_graph_set_view (GbGraph *self, GbTrace *trace, const GbView *view, const GbBaseline *baseline)
+/* Several changes cost one answer.  Not an idle: while anything is animated, a slow machine never
+ * is. */
+static void
+queue_ask (GbGraph *self)
 {
-  ask (self, gb_question_new (trace, view, baseline));
+  if (self->ask_source == 0 && self->worker != NULL)
+    self->ask_source = g_timeout_add_once (0, ask, self);
 }
 
 void
-gb_graph_set_layers (GbGraph *self, GbTrace *trace, const GbRange *range)
+gb_graph_bind (GbGraph *self, GbTabModel *tab)
 {
-  GbQuestion *question = gb_question_new (trace, NULL, NULL);
-
-  question->range = *range;
-  ask (self, question);
+  self->tab = g_object_ref (tab);
+  gb_timeline_view_bind (self->timeline, tab);
+  gb_observe (tab, "notify::range", queue_ask, self);
+  gb_observe (tab, "notify::selection", update_actions, self);
+  gb_observe (gb_tab_model_get_session (tab), "notify::trace", queue_ask, self);
 }
 
 void
-gb_graph_preview_range (GbGraph *self, const GbRange *range)
+gb_graph_set_model (GbGraph *self, GbViewModel *model)
 {
-  if (!shows_boxes (self))
-    gb_timeline_view_preview (self->timeline, *range);
-}
-
-gboolean
-gb_graph_get_selection (GbGraph *self, GbRange *selection)
-{
-  if (self->timeline->has_selection && selection != NULL)
-    *selection = self->timeline->selection;
-  return self->timeline->has_selection;
+  if (self->model != NULL)
+    g_signal_handlers_disconnect_by_data (self->model, self);
+  g_set_object (&self->model, model);
+  if (model != NULL)
+    gb_observe (model, "notify::view", queue_ask, self);
+  queue_ask (self);
 }
 
 void
-gb_graph_set_selection (GbGraph *self, const GbRange *selection)
+gb_graph_set_menu (GbGraph *self, GMenuModel *above, GMenuModel *below)
 {
-  gb_timeline_view_select (self->timeline, selection);
-  update_actions (self);
-}
-
-void
-gb_graph_select (GbGraph *self, const GbRange *selection)
-{
-  gb_graph_set_selection (self, selection);
-  g_signal_emit_by_name (self, "selection-changed");
-}
-
-void
-gb_graph_translate (GbGraph *self, GbCanvas *canvas, double *x, double *y)
-{
-  graphene_point_t point;
-
-  if (gtk_widget_compute_point (GTK_WIDGET (canvas), GTK_WIDGET (self),
-                                &GRAPHENE_POINT_INIT (*x, *y), &point))
-    {
-      *x = point.x;
-      *y = point.y;
-    }
-}
-
-gboolean
-gb_graph_get_time_at (GbGraph *self, double x, gint64 *time)
-{
-  double left = 0, top = 0;
-
-  if (self->question == NULL || shows_boxes (self))
-    return FALSE;
-  gb_graph_translate (self, self->timeline->canvas, &left, &top);
-  *time = gb_timeline_pick_time (&self->timeline->timeline,
-                                 gb_timeline_view_get_field (self->timeline), x - left);
-  return TRUE;
+  g_set_object (&self->above, above);
+  g_set_object (&self->below, below);
 }
 
 void
@@ -172,73 +148,44 @@ gb_graph_start_search (GbGraph *self)
   return shows_boxes (self);
 }
 
-gboolean
-gb_graph_focus_legend (GbGraph *self)
-{
-  return !shows_boxes (self) && gb_legend_focus (GB_LEGEND (self->timeline->legend_box));
-}
-
-void
-gb_graph_request_range (GbGraph *self, GbRange range)
-{
-  g_clear_handle_id (&self->timeline->settle_source, g_source_remove);
-  if (range.from >= range.to)
-    return;
-  gb_graph_preview_range (self, &range);
-  g_signal_emit_by_name (self, "range-previewed", range.from, range.to);
-  if (range.to == gb_trace_get_duration (self->question->trace))
-    range.to = GB_TIME_END;
-  g_signal_emit_by_name (self, "range-requested", range.from, range.to);
-}
-
-/* Around the selection if that is in sight, else around the middle. */
 static void
-zoom (GbGraph *self, double factor)
+focus_legend (GbGraph *self)
 {
-  GbRange range = get_range (self), selection = self->timeline->selection;
-  gint64 anchor = selection.from + (selection.to - selection.from) / 2;
-
-  if (!self->timeline->has_selection || anchor < range.from || anchor > range.to)
-    anchor = range.from + (range.to - range.from) / 2;
-  gb_graph_request_range (
-      self, gb_axis_move (range, factor, anchor, 0, gb_trace_get_duration (self->question->trace)));
+  if (!shows_boxes (self))
+    gb_timeline_view_focus_legend (self->timeline);
 }
 
-void
-gb_graph_zoom_in (GbGraph *self)
+static void
+zoom_in (GbGraph *self)
 {
   if (shows_boxes (self))
     gb_flame_view_zoom_in (self->flame);
-  else if (self->question != NULL)
-    zoom (self, 0.5);
+  else
+    gb_tab_model_zoom_by (self->tab, 0.5);
 }
 
-void
-gb_graph_zoom_out (GbGraph *self)
+static void
+zoom_out (GbGraph *self)
 {
-  if (self->question != NULL
-      && !(shows_boxes (self) && gb_flame_view_zoom_out (self->flame, FALSE)))
-    zoom (self, 2);
+  if (!shows_boxes (self) || !gb_flame_view_zoom_out (self->flame, FALSE))
+    gb_tab_model_zoom_by (self->tab, 2);
 }
 
-void
-gb_graph_zoom_full (GbGraph *self)
+static void
+zoom_full (GbGraph *self)
 {
-  if (self->question != NULL && !(shows_boxes (self) && gb_flame_view_zoom_out (self->flame, TRUE)))
-    gb_graph_request_range (self, gb_axis_resolve (self->question->trace, GB_RANGE_WHOLE));
+  if (!shows_boxes (self) || !gb_flame_view_zoom_out (self->flame, TRUE))
+    gb_tab_model_set_range (self->tab, GB_RANGE_WHOLE);
 }
 
-void
-gb_graph_zoom_to_selection (GbGraph *self)
+static void
+zoom_to_selection (GbGraph *self)
 {
-  GbRange span = self->timeline->selection;
-
-  if (self->question == NULL || !has_span (self))
-    return;
-  gb_graph_select (self, NULL);
-  gb_graph_request_range (self, span);
+  gb_tab_model_zoom_to_selection (self->tab);
 }
 
+/* The range ends just after the peak, so that what is outstanding at its end is what the peak held.
+ */
 static void
 on_peak (gpointer result, const GError *error, gpointer data)
 {
@@ -250,25 +197,37 @@ on_peak (gpointer result, const GError *error, gpointer data)
       gtk_widget_error_bell (GTK_WIDGET (self));
       return;
     }
-  gb_graph_select (self, &(GbRange){ *time, *time });
-  gb_graph_request_range (self, (GbRange){ MIN (get_range (self).from, *time), *time + 1 });
+  gb_tab_model_select (self->tab, &(GbRange){ *time, *time });
+  gb_tab_model_zoom_to (
+      self->tab, (GbRange){ MIN (gb_tab_model_get_range (self->tab).from, *time), *time + 1 });
 }
 
-void
-gb_graph_go_to_peak (GbGraph *self)
+static void
+go_to_peak (GbGraph *self)
 {
   if (has_peak (self))
-    gb_worker_run (self->worker, 1, gb_question_find_peak, gb_question_copy (self->question),
+    gb_worker_run (self->worker, 1, gb_question_find_peak, new_question (self),
                    (GDestroyNotify) gb_question_unref, g_free, on_peak, self);
+}
+
+static void
+show_survivors (GbGraph *self)
+{
+  const GbRange *span = gb_tab_model_get_span (self->tab);
+
+  gb_view_model_show_survivors (self->model, span->from, span->to, GB_TIME_END);
+}
+
+static void
+show_live_here (GbGraph *self)
+{
+  gb_view_model_show_live (self->model, self->menu_time);
 }
 
 static void
 append_range (GMenu *menu, const char *name, gint64 from, gint64 to)
 {
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-  g_autofree char *start =
-      g_utf8_substring (valid, 0, MIN (g_utf8_strlen (valid, -1), MAX_MENU_CHARACTERS));
-  g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), start);
+  g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), name);
   g_autoptr (GMenuItem) item = NULL;
 
   if (from >= to || g_menu_model_get_n_items (G_MENU_MODEL (menu)) >= MAX_MENU_MARKS)
@@ -289,11 +248,11 @@ append_submenu (GMenu *menu, const char *label, GMenu *submenu)
 static GMenu *
 build_marks_menu (GbGraph *self)
 {
-  const GbCatalog *catalog = gb_trace_get_catalog (self->question->trace);
-  gint64 end = gb_trace_get_duration (self->question->trace);
+  const GbCatalog *catalog = gb_trace_get_catalog (gb_tab_model_get_trace (self->tab));
+  gint64 end = gb_trace_get_duration (gb_tab_model_get_trace (self->tab));
   g_autoptr (GMenu) spans = g_menu_new (), starts = g_menu_new (), ends = g_menu_new ();
   guint n = catalog->marks->len, first = 1;
-  GbRange range = get_range (self);
+  GbRange range = gb_tab_model_get_shown (self->tab);
   GMenu *menu = g_menu_new ();
 
   while (first + MAX_MENU_MARKS < n && (gint64) gb_catalog_mark (catalog, first)->time < range.from)
@@ -322,41 +281,62 @@ build_marks_menu (GbGraph *self)
   return menu;
 }
 
-GMenuModel *
-gb_graph_dup_menu (GbGraph *self)
+static void
+on_menu (GbGraph *self, double x, double y, GtkWidget *canvas)
 {
-  GMenu *menu = g_menu_new ();
+  g_autoptr (GMenu) menu = g_menu_new (), marks = build_marks_menu (self);
+  g_auto (GStrv) path = NULL;
+  const GbFlameBox *box = shows_boxes (self) ? gb_flame_view_get_target (self->flame, &path) : NULL;
+  graphene_point_t point;
 
-  if (!shows_boxes (self))
+  if (!gtk_widget_compute_point (canvas, GTK_WIDGET (self), &GRAPHENE_POINT_INIT (x, y), &point))
+    return;
+  if (box != NULL)
     {
-      g_menu_append (menu, _ ("_Zoom to Selection"), "graph.zoom-selection");
-      g_menu_append (menu, _ ("Zoom _In"), "graph.zoom-in");
+      g_signal_emit_by_name (self, "box-menu-requested", path, box, (double) point.x,
+                             (double) point.y);
+      return;
     }
-  g_menu_append (menu, _ ("Zoom _Out"), "graph.zoom-out");
-  g_menu_append (menu, _ ("Zoom _Fully Out"), "graph.zoom-full");
-  if (has_peak (self))
-    g_menu_append (menu, _ ("Go to _Peak"), "graph.go-to-peak");
-  if (self->question != NULL)
+  if (self->above != NULL)
+    g_menu_append_section (menu, NULL, self->above);
+  g_menu_append_section (menu, NULL, self->zoom_menu);
+  append_submenu (menu, _ ("Zoom to _Marks"), marks);
+  if (self->above != NULL && !shows_boxes (self) && gb_view_model_can_ask_leaks (self->model))
     {
-      g_autoptr (GMenu) marks = build_marks_menu (self);
-
-      append_submenu (menu, _ ("Zoom to _Marks"), marks);
+      self->menu_time = gb_timeline_view_pick_time (self->timeline, x);
+      g_menu_append_section (menu, NULL, self->leak_menu);
     }
-  return G_MENU_MODEL (menu);
+  if (self->below != NULL)
+    g_menu_append_section (menu, NULL, self->below);
+  gb_widget_popup (GTK_WIDGET (self), G_MENU_MODEL (menu), point.x, point.y);
 }
 
-void
-gb_graph_popup (GbGraph *self, GMenuModel *menu, double x, double y)
+static void
+on_hidden_series_requested (GbGraph *self, GStrv names)
 {
-  gb_widget_popup (GTK_WIDGET (self), menu, x, y);
+  GbView *view = gb_view_model_dup_view (self->model);
+
+  g_strfreev (view->hidden_series);
+  view->hidden_series = g_strdupv (names);
+  gb_view_model_change (self->model, view);
 }
 
-void
-gb_graph_popup_own_menu (GbGraph *self, double x, double y)
+static void
+on_sort_requested (GbGraph *self, const char *id)
 {
-  g_autoptr (GMenuModel) menu = gb_graph_dup_menu (self);
+  GbView *view = gb_view_model_dup_view (self->model);
 
-  gb_graph_popup (self, menu, x, y);
+  if (!g_strv_contains ((const char *const *) view->columns, id))
+    gb_view_place_column (view, id, FALSE, 0);
+  g_free (view->sort);
+  view->sort = g_strconcat ("-", id, NULL);
+  gb_view_model_change (self->model, view);
+}
+
+static void
+on_box_activated (GbGraph *self, GStrv path)
+{
+  g_signal_emit_by_name (self, "box-activated", path);
 }
 
 GbPrint *
@@ -364,7 +344,7 @@ gb_graph_dup_print (GbGraph *self, const char *path, GError **error)
 {
   GbPrint print = { .dark = gb_canvas_is_dark (get_canvas (self)) };
 
-  if (self->question == NULL || self->question->view == NULL)
+  if (!gtk_widget_get_mapped (GTK_WIDGET (self)) || self->ask_source != 0)
     {
       gb_fail (error, GB_ERROR_FAILED, _ ("The graph is not ready yet"));
       return NULL;
@@ -372,18 +352,13 @@ gb_graph_dup_print (GbGraph *self, const char *path, GError **error)
   if (!gb_picture_parse_format (path, &print.format, error))
     return NULL;
 
-  print.title = _ (self->question->view->table->title);
+  print.title = gb_session_get_title (gb_tab_model_get_session (self->tab),
+                                      gb_view_model_get_view (self->model)->table);
   if (shows_boxes (self))
     gb_flame_view_fill_print (self->flame, &print);
   else
     gb_timeline_view_fill_print (self->timeline, &print);
   return g_memdup2 (&print, sizeof print);
-}
-
-static void
-clear_selection (GbGraph *self)
-{
-  gb_graph_select (self, NULL);
 }
 
 static const struct
@@ -392,12 +367,14 @@ static const struct
   void (*run) (GbGraph *self);
   guint keys[3];
 } commands[] = {
-  { "graph.zoom-in", gb_graph_zoom_in, { GDK_KEY_plus, GDK_KEY_equal, GDK_KEY_KP_Add } },
-  { "graph.zoom-out", gb_graph_zoom_out, { GDK_KEY_minus, GDK_KEY_KP_Subtract } },
-  { "graph.zoom-full", gb_graph_zoom_full, { GDK_KEY_0, GDK_KEY_KP_0 } },
-  { "graph.zoom-selection", gb_graph_zoom_to_selection },
-  { "graph.go-to-peak", gb_graph_go_to_peak, { GDK_KEY_p } },
-  { "graph.clear-selection", clear_selection },
+  { "graph.zoom-in", zoom_in, { GDK_KEY_plus, GDK_KEY_equal, GDK_KEY_KP_Add } },
+  { "graph.zoom-out", zoom_out, { GDK_KEY_minus, GDK_KEY_KP_Subtract } },
+  { "graph.zoom-full", zoom_full, { GDK_KEY_0, GDK_KEY_KP_0 } },
+  { "graph.zoom-selection", zoom_to_selection },
+  { "graph.go-to-peak", go_to_peak, { GDK_KEY_p } },
+  { "graph.survivors", show_survivors },
+  { "graph.live-here", show_live_here },
+  { "graph.focus-legend", focus_legend },
 };
 
 static void
@@ -414,8 +391,7 @@ on_zoom_to (GtkWidget *widget, const char *name, GVariant *parameter)
   GbRange range;
 
   g_variant_get (parameter, "(xx)", &range.from, &range.to);
-  if (GB_GRAPH (widget)->question != NULL)
-    gb_graph_request_range (GB_GRAPH (widget), range);
+  gb_tab_model_zoom_to (GB_GRAPH (widget)->tab, range);
 }
 
 /* Plain keys act only on the canvas: in a menu or a field they mean something else. */
@@ -451,15 +427,12 @@ gb_graph_dispose (GObject *object)
   gb_widget_drop_menu (GTK_WIDGET (self));
   while ((child = gtk_widget_get_first_child (GTK_WIDGET (self))) != NULL)
     gtk_widget_unparent (child);
-  g_clear_pointer (&self->question, gb_question_unref);
+  g_clear_handle_id (&self->ask_source, g_source_remove);
+  g_clear_object (&self->model);
+  g_clear_object (&self->tab);
+  g_clear_object (&self->above);
+  g_clear_object (&self->below);
   G_OBJECT_CLASS (gb_graph_parent_class)->dispose (object);
-}
-
-static void
-add_signal (const char *name, guint n_parameters, GType *types)
-{
-  g_signal_newv (name, GB_TYPE_GRAPH, G_SIGNAL_RUN_LAST, NULL, NULL, NULL, NULL, G_TYPE_NONE,
-                 n_parameters, types);
 }
 
 static void
@@ -472,42 +445,32 @@ gb_graph_class_init (GbGraphClass *klass)
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
   gtk_widget_class_set_css_name (widget_class, "gbgraph");
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
+  g_type_ensure (GB_TYPE_TIMELINE_VIEW);
+  g_type_ensure (GB_TYPE_FLAME_VIEW);
+  gb_template_use (widget_class, "graph/gb-graph.ui");
+  gb_template_bind (widget_class, GbGraph, timeline);
+  gb_template_bind (widget_class, GbGraph, flame);
+  gb_template_bind (widget_class, GbGraph, zoom_menu);
+  gb_template_bind (widget_class, GbGraph, leak_menu);
+  gtk_widget_class_bind_template_callback (widget_class, queue_ask);
+  gtk_widget_class_bind_template_callback (widget_class, on_key);
+  gtk_widget_class_bind_template_callback (widget_class, on_hidden_series_requested);
+  gtk_widget_class_bind_template_callback (widget_class, on_sort_requested);
+  gtk_widget_class_bind_template_callback (widget_class, on_box_activated);
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     gtk_widget_class_install_action (widget_class, commands[i].name, NULL, on_command);
   gtk_widget_class_install_action (widget_class, "graph.zoom-to", "(xx)", on_zoom_to);
-
-  add_signal ("range-requested", 2, (GType[]){ G_TYPE_INT64, G_TYPE_INT64 });
-  add_signal ("range-previewed", 2, (GType[]){ G_TYPE_INT64, G_TYPE_INT64 });
-  add_signal ("selection-changed", 0, NULL);
-  add_signal ("hidden-series-requested", 1, (GType[]){ G_TYPE_STRV });
-  add_signal ("menu-requested", 2, (GType[]){ G_TYPE_DOUBLE, G_TYPE_DOUBLE });
-  add_signal ("box-activated", 1, (GType[]){ G_TYPE_STRV });
-  add_signal ("box-menu-requested", 6,
-              (GType[]){ G_TYPE_STRV, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_BOOLEAN, G_TYPE_DOUBLE,
-                         G_TYPE_DOUBLE });
+  g_signal_new ("box-activated", GB_TYPE_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                1, G_TYPE_STRV);
+  g_signal_new ("box-menu-requested", GB_TYPE_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 4, G_TYPE_STRV, G_TYPE_POINTER, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
 }
 
 static void
 gb_graph_init (GbGraph *self)
 {
-  GtkEventController *keys = gtk_event_controller_key_new ();
-
   self->worker = gb_worker_new ();
-  self->timeline = gb_timeline_view_new (self);
-  self->flame = gb_flame_view_new (self);
-  gtk_widget_set_visible (GTK_WIDGET (self->flame), FALSE);
-  gtk_widget_set_parent (GTK_WIDGET (self->timeline), GTK_WIDGET (self));
-  gtk_widget_set_parent (GTK_WIDGET (self->flame), GTK_WIDGET (self));
-
-  /* Time runs left to right in any language. */
-  gtk_widget_set_direction (GTK_WIDGET (self->timeline), GTK_TEXT_DIR_LTR);
-  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key), self);
-  gtk_widget_add_controller (GTK_WIDGET (self), keys);
-  update_actions (self);
-}
-
-GtkWidget *
-gb_graph_new (void)
-{
-  return g_object_new (GB_TYPE_GRAPH, NULL);
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gb_observe (gb_timeline_view_get_canvas (self->timeline), "menu-requested", on_menu, self);
+  gb_observe (gb_flame_view_get_canvas (self->flame), "menu-requested", on_menu, self);
 }

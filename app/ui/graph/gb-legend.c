@@ -1,4 +1,5 @@
-/* gb-legend.c: the legend beside a timeline.  Rows are reused, so the focus outlives a refresh. */
+/* gb-legend.c: the legend under a timeline, where it takes no width from it.  Rows are reused, so
+ * the focus outlives a refresh. */
 #include "ui/graph/gb-legend.h"
 
 #include "draw/gb-axis.h"
@@ -88,7 +89,7 @@ build_row (GbLegend *self, Row *row)
   row->swatch = gb_canvas_new (NULL, draw_swatch, NULL, row);
   gtk_widget_set_size_request (row->swatch, 10, 10);
   gtk_widget_set_valign (row->swatch, GTK_ALIGN_CENTER);
-  row->title = g_object_new (GTK_TYPE_LABEL, "xalign", 0.f, "hexpand", TRUE, "max-width-chars", 1,
+  row->title = g_object_new (GTK_TYPE_LABEL, "xalign", 0.f, "max-width-chars", 26, "width-chars", 4,
                              "single-line-mode", TRUE, NULL);
   row->value = gtk_label_new (NULL);
   gtk_widget_add_css_class (row->value, "dim-label");
@@ -96,8 +97,8 @@ build_row (GbLegend *self, Row *row)
   gtk_box_append (GTK_BOX (box), row->title);
   gtk_box_append (GTK_BOX (box), row->value);
 
-  row->button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "child", box, "has-frame", FALSE, "visible",
-                              FALSE, "focus-on-click", FALSE, NULL);
+  row->button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "child", box, "has-frame", FALSE, "halign",
+                              GTK_ALIGN_START, "focus-on-click", FALSE, NULL);
   g_signal_connect_swapped (row->button, "toggled", G_CALLBACK (on_toggled), row);
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), 0);
   gtk_event_controller_set_propagation_phase (GTK_EVENT_CONTROLLER (click), GTK_PHASE_CAPTURE);
@@ -135,7 +136,14 @@ fill_row (Row *row, const GbLegendEntry *entry, GbType type)
 void
 gb_legend_show (GbLegend *self, const GbSeries *series, const GArray *entries)
 {
-  self->n_rows = series != NULL ? MIN (entries->len, MAX_ROWS) : 0;
+  /* The graph itself says all that a legend of one line could. */
+  self->n_rows =
+      series != NULL
+              && (entries->len > 1
+                  || (entries->len == 1 && g_array_index (entries, GbLegendEntry, 0).hidden))
+          ? MIN (entries->len, MAX_ROWS)
+          : 0;
+  gtk_widget_set_visible (GTK_WIDGET (self), self->n_rows > 0);
   gtk_label_set_text (GTK_LABEL (self->heading),
                       self->n_rows > 0 ? gb_timeline_get_summary_title (series) : "");
   self->is_refreshing = TRUE;
@@ -143,7 +151,7 @@ gb_legend_show (GbLegend *self, const GbSeries *series, const GArray *entries)
     {
       if (series != NULL && i < self->n_rows)
         fill_row (&self->rows[i], &g_array_index (entries, GbLegendEntry, i), series->type);
-      gtk_widget_set_visible (self->rows[i].button, i < self->n_rows);
+      gtk_widget_set_visible (gtk_widget_get_parent (self->rows[i].button), i < self->n_rows);
     }
   self->is_refreshing = FALSE;
 }
@@ -174,23 +182,23 @@ gb_legend_class_init (GbLegendClass *klass)
 static void
 gb_legend_init (GbLegend *self)
 {
-  GtkWidget *list = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+  GtkFlowBox *list =
+      g_object_new (GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "hexpand", TRUE,
+                    "min-children-per-line", 3, "max-children-per-line", MAX_ROWS, NULL);
 
-  self->heading = g_object_new (GTK_TYPE_LABEL, "xalign", 1.f, NULL);
+  self->heading = g_object_new (GTK_TYPE_LABEL, "xalign", 1.f, "valign", GTK_ALIGN_START, NULL);
   gtk_widget_add_css_class (self->heading, "dim-label");
   for (guint i = 0; i < MAX_ROWS; i++)
-    gtk_box_append (GTK_BOX (list), build_row (self, &self->rows[i]));
+    gtk_flow_box_append (list,
+                         g_object_new (GTK_TYPE_FLOW_BOX_CHILD, "child",
+                                       build_row (self, &self->rows[i]), "focusable", FALSE, NULL));
   gtk_box_append (GTK_BOX (self), self->heading);
-
-  /* With no policy for its width, the list would widen the legend and shift the time axis. */
-  gtk_box_append (GTK_BOX (self),
-                  g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", list, "vexpand", TRUE,
-                                "hscrollbar-policy", GTK_POLICY_EXTERNAL, NULL));
+  gtk_box_append (GTK_BOX (self), GTK_WIDGET (list));
 }
 
 GtkWidget *
 gb_legend_new (void)
 {
-  return g_object_new (GB_TYPE_LEGEND, "orientation", GTK_ORIENTATION_VERTICAL, "hexpand", FALSE,
-                       "vexpand", FALSE, NULL);
+  return g_object_new (GB_TYPE_LEGEND, "orientation", GTK_ORIENTATION_HORIZONTAL, "visible", FALSE,
+                       NULL);
 }

@@ -1,28 +1,36 @@
 /* gb-events-page.c: a row for each allocation and free of an allocator, over its memory graph.
  *
- * The list's view is the only truth: the drop-down and the graph follow its filters and its range,
- * so that undo covers them too.
+ * The list's view is the only truth: the drop-down and the graph follow its filters, so that undo
+ * covers them too.
  */
 #include "analysis/report/gb-overview.h"
+#include "ui/graph/gb-graph.h"
 #include "ui/pages/gb-tab-page.h"
 #include "ui/pane/gb-pane.h"
 
-#define STATE_GROUP "pane"
+#define GB_TYPE_EVENTS_PAGE (gb_events_page_get_type ())
+G_DECLARE_FINAL_TYPE (GbEventsPage, gb_events_page, GB, EVENTS_PAGE, GbTabPage)
 
-typedef struct
+struct _GbEventsPage
 {
   GbTabPage page;
-  GPtrArray *sources; /* GbEventSource; the choice after the last is every event */
+
   GtkDropDown *choice;
   GtkWidget *unzoom;
-  GbPane *pane;
+  GtkPaned *split;
   GbGraph *graph;
-  gboolean is_following;
-} EventsPage;
+  GPtrArray *sources; /* GbEventSource; the choice after the last is every event */
+  guint graphed;      /* the source that the graph shows */
+  GbViewModel *list;
+};
+
+G_DEFINE_FINAL_TYPE (GbEventsPage, gb_events_page, GB_TYPE_TAB_PAGE)
+
+#define source_at(self, i) ((GbEventSource *) (self)->sources->pdata[i])
 
 /* The source that @view is filtered to, or the number of sources. */
 static guint
-find_source (EventsPage *self, const GbView *view, guint *filter)
+find_source (GbEventsPage *self, const GbView *view, guint *filter)
 {
   for (*filter = 0; view->filters[*filter] != NULL; ++*filter)
     for (guint i = 0; i < self->sources->len; i++)
@@ -32,172 +40,123 @@ find_source (EventsPage *self, const GbView *view, guint *filter)
 }
 
 static void
-follow_list (EventsPage *self)
+follow_list (GbEventsPage *self)
 {
-  const GbView *list = gb_pane_get_view (self->pane);
+  const GbView *list = gb_view_model_get_view (self->list);
   guint filter, index = find_source (self, list, &filter);
+  g_autoptr (GbViewModel) model = NULL;
 
-  self->is_following = TRUE;
   gtk_drop_down_set_selected (self->choice, index);
-  self->is_following = FALSE;
-  gtk_widget_set_visible (self->unzoom, list->range.from != 0 || list->range.to != GB_TIME_END);
-  if (index < self->sources->len)
-    {
-      GbView *graph = ((GbEventSource *) self->sources->pdata[index])->graph;
-
-      graph->range = list->range;
-      gb_graph_set_view (self->graph, self->page.trace, graph, NULL);
-    }
-  else
-    gb_graph_set_layers (self->graph, self->page.trace, &list->range);
-}
-
-/* Gives the first filter's chip a name in place of its query. */
-static void
-name_filter (EventsPage *self, const char *name, gboolean with_details)
-{
-  g_autoptr (GKeyFile) state = g_key_file_new ();
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-
-  gb_pane_save_state (self->pane, state, STATE_GROUP);
-  g_key_file_set_string_list (state, STATE_GROUP, "filter-names", (const char *[]){ valid }, 1);
-  if (with_details)
-    g_key_file_set_boolean (state, STATE_GROUP, "details", TRUE);
-  gb_pane_restore_state (self->pane, state, STATE_GROUP);
+  gtk_widget_set_visible (self->unzoom, !gb_range_equal (list->range, GB_RANGE_WHOLE));
+  if (index == self->graphed)
+    return;
+  if ((self->graphed = index) < self->sources->len)
+    model = gb_view_model_new (gb_view_model_get_tab (self->list), source_at (self, index)->graph);
+  gb_graph_set_model (self->graph, model);
 }
 
 static void
-on_chosen (EventsPage *self)
+on_chosen (GbEventsPage *self)
 {
   guint index = gtk_drop_down_get_selected (self->choice), filter;
-  const GbEventSource *source = index < self->sources->len ? self->sources->pdata[index] : NULL;
-  g_autoptr (GStrvBuilder) filters = NULL;
-  g_autoptr (GbView) view = NULL;
+  g_autoptr (GbView) view = gb_view_model_dup_view (self->list);
+  guint old = find_source (self, view, &filter);
 
-  if (self->is_following)
+  if (old == index)
     return;
-  view = gb_view_copy (gb_pane_get_view (self->pane));
-  if (find_source (self, view, &filter) < self->sources->len)
+  if (old < self->sources->len)
     gb_view_remove_filter (view, filter);
-  filters = g_strv_builder_new ();
-  if (source != NULL)
-    g_strv_builder_add (filters, source->query);
-  g_strv_builder_addv (filters, (const char **) view->filters);
-  g_strfreev (view->filters);
-  view->filters = g_strv_builder_end (filters);
-  gb_pane_set_view (self->pane, view);
-  if (source != NULL)
-    name_filter (self, source->name, FALSE);
+  if (index < self->sources->len)
+    gb_view_add_filter (view, source_at (self, index)->query);
+  gb_view_model_change (self->list, g_steal_pointer (&view));
 }
 
 static void
-on_range_requested (EventsPage *self, gint64 from, gint64 to)
+on_unzoom (GbEventsPage *self)
 {
-  gb_pane_set_range (self->pane, (GbRange){ from, to });
-  follow_list (self);
-}
-
-static void
-on_unzoom (EventsPage *self)
-{
-  gb_pane_set_range (self->pane, GB_RANGE_WHOLE);
-}
-
-static void
-on_hidden_series_requested (EventsPage *self, GStrv names)
-{
-  guint index = gtk_drop_down_get_selected (self->choice);
-  GbView *graph;
-
-  if (index >= self->sources->len)
-    return;
-  graph = ((GbEventSource *) self->sources->pdata[index])->graph;
-  g_strfreev (graph->hidden_series);
-  graph->hidden_series = g_strdupv (names);
-  follow_list (self);
+  gb_tab_model_set_range (gb_view_model_get_tab (self->list), GB_RANGE_WHOLE);
 }
 
 static void
 on_close (GtkWidget *pane)
 {
-  gtk_widget_activate_action (pane, "win.close-tab", NULL);
+  gtk_widget_activate_action (pane, "tabs.close", NULL);
 }
 
-static void
-refresh (gpointer data)
-{
-  EventsPage *self = data;
-
-  gb_pane_set_trace (self->pane, self->page.trace);
-  gb_pane_set_rules (self->pane, gb_window_get_rules (self->page.window));
-  follow_list (self);
-}
-
-static void
-clear (gpointer data)
-{
-  g_ptr_array_unref (((EventsPage *) data)->sources);
-}
-
-static GtkWidget *
-build_list (EventsPage *self)
+static GbView *
+new_view (const GbEventSource *first)
 {
   static const char *const columns[] = { "time", "event",    "allocator", "address",
                                          "size", "metadata", "thread",    "function" };
-  const GbEventSource *first = self->sources->pdata[0];
   gboolean is_custom = g_str_equal (first->graph->table->id, "custom");
-  g_autoptr (GbView) view = gb_view_new (gb_table_find ("events", NULL));
-  GbWindow *window = self->page.window;
+  GbView *view = gb_view_new (gb_table_find ("events", NULL));
 
   for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
     if (is_custom
         || (!g_str_equal (columns[i], "allocator") && !g_str_equal (columns[i], "metadata")))
       gb_view_place_column (view, columns[i], FALSE, G_MAXUINT);
   view->sort = g_strdup ("time");
-  view->range = gb_window_get_range (window);
   gb_view_add_filter (view, first->query);
-
-  self->pane = GB_PANE (
-      gb_pane_new (self->page.trace, gb_document_get_path (gb_window_get_document (window)), view));
-  gb_pane_set_layout (self->pane, GB_LAYOUT_TABLE);
-  name_filter (self, first->name, TRUE);
-  g_object_connect (self->pane, "swapped-signal::view-changed", follow_list, self, "signal::close",
-                    on_close, NULL, "swapped-object-signal::message", gb_window_show_message,
-                    window, "swapped-object-signal::failure", gb_window_show_error, window,
-                    "swapped-object-signal::open-in-new-tab", gb_window_open_view, window, NULL);
-  return GTK_WIDGET (self->pane);
+  return view;
 }
 
-static GtkWidget *
-build_graph (EventsPage *self)
+static void
+start (gpointer data)
 {
-  self->graph = GB_GRAPH (gb_graph_new ());
-  g_object_set (self->graph, "height-request", 180, "vexpand", TRUE, NULL);
-  g_object_connect (self->graph, "swapped-signal::range-requested", on_range_requested, self,
-                    "swapped-signal::hidden-series-requested", on_hidden_series_requested, self,
-                    "signal::menu-requested", gb_graph_popup_own_menu, NULL, NULL);
-  return gb_card_new (_ ("Memory Graph"), GTK_WIDGET (self->graph));
-}
-
-static GtkWidget *
-create (GbWindow *window)
-{
-  EventsPage *self = gb_tab_page_new (window, sizeof *self, refresh, clear);
-  GtkWidget *toolbar = gb_tab_page_add_toolbar (&self->page);
+  GbEventsPage *self = data;
+  g_autoptr (GbTabModel) tab = gb_tab_model_new (self->page.session);
+  g_autoptr (GbView) view = NULL;
 
   self->sources = gb_overview_list_sources (self->page.trace);
-  self->is_following = TRUE;
-  self->choice =
-      gb_tab_page_add_drop_down (&self->page, toolbar, _ ("_Allocator"), G_CALLBACK (on_chosen));
+  self->graphed = G_MAXUINT;
+  view = new_view (source_at (self, 0));
+  gb_tab_model_set_range (tab, gb_session_get_range (self->page.session));
+  self->list = gb_view_model_new (tab, view);
+  g_object_set (self->list, "layout", "table", "details", TRUE, NULL);
   for (guint i = 0; i < self->sources->len; i++)
-    gb_tab_page_add_choice (self->choice, ((GbEventSource *) self->sources->pdata[i])->name);
-  gb_tab_page_add_choice (self->choice, _ ("Every event"));
-  self->unzoom = gb_tab_page_add_button (&self->page, toolbar, _ ("Show _Whole Trace"),
-                                         G_CALLBACK (on_unzoom));
-  gtk_box_append (GTK_BOX (self->page.widget),
-                  gb_split_new (GTK_ORIENTATION_VERTICAL, build_list (self), build_graph (self)));
-  self->page.focus = GTK_WIDGET (self->pane);
-  return self->page.widget;
+    {
+      gb_widget_add_choice (self->choice, source_at (self, i)->name);
+      gb_view_model_name_filter (self->list, source_at (self, i)->query, source_at (self, i)->name);
+    }
+  gb_widget_add_choice (self->choice, _ ("Every event"));
+
+  self->page.focus = GTK_WIDGET (gb_pane_new (self->list));
+  gtk_paned_set_start_child (self->split, self->page.focus);
+  gb_graph_bind (self->graph, tab);
+  g_signal_connect (self->page.focus, "close", G_CALLBACK (on_close), NULL);
+  gb_observe (self->list, "notify::view", follow_list, self);
+  gb_observe (self->choice, "notify::selected", on_chosen, self);
+  follow_list (self);
+}
+
+static void
+clear (gpointer data)
+{
+  GbEventsPage *self = data;
+
+  g_signal_handlers_disconnect_by_data (self->choice, self);
+  g_clear_pointer (&self->sources, g_ptr_array_unref);
+  g_clear_object (&self->list);
+}
+
+static void
+gb_events_page_class_init (GbEventsPageClass *klass)
+{
+  klass->parent_class.start = start;
+  klass->parent_class.clear = clear;
+  g_type_ensure (GB_TYPE_GRAPH);
+  gb_template_use (klass, "pages/gb-events-page.ui");
+  gb_template_bind (klass, GbEventsPage, choice);
+  gb_template_bind (klass, GbEventsPage, unzoom);
+  gb_template_bind (klass, GbEventsPage, split);
+  gb_template_bind (klass, GbEventsPage, graph);
+  gtk_widget_class_bind_template_callback (klass, on_unzoom);
+}
+
+static void
+gb_events_page_init (GbEventsPage *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
 static gboolean
@@ -211,7 +170,8 @@ is_available (GbTrace *trace)
 const GbPageType gb_events_page = {
   "allocator-events",
   N_ ("Allocator Events"),
+  "view-list-symbolic",
   N_ ("Each allocation and free with its stack, and a memory graph for each allocator"),
   is_available,
-  create,
+  gb_events_page_get_type,
 };

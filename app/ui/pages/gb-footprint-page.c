@@ -2,8 +2,10 @@
 #include "base/gb-units.h"
 #include "base/io/gb-output.h"
 #include "export/footprint/gb-footprint-writer.h"
-#include "ui/dialogs/gb-dialogs.h"
 #include "ui/pages/gb-tab-page.h"
+#include "ui/table/gb-grid.h"
+#include "ui/table/gb-list-rows.h"
+#include "ui/widgets/gb-dialogs.h"
 #include "ui/widgets/gb-meter.h"
 
 #define CHANNEL 1
@@ -22,23 +24,28 @@ typedef struct
   GbFootprint *report;
 } Study;
 
-typedef struct
+#define GB_TYPE_FOOTPRINT_PAGE (gb_footprint_page_get_type ())
+G_DECLARE_FINAL_TYPE (GbFootprintPage, gb_footprint_page, GB, FOOTPRINT_PAGE, GbTabPage)
+
+struct _GbFootprintPage
 {
   GbTabPage page;
+
   Study *study;     /* the one in sight, or NULL */
   GbTrace *other;   /* the last other trace compared with */
   char *other_path; /* and its file */
-  GHashTable *open; /* the paths of the open rows */
-  GPtrArray *paths; /* of the rows in the sheet */
   GbFootprintFormat format;
   gboolean is_filling;
 
   GtkDropDown *snapshot;
   GtkDropDown *baseline; /* none, each snapshot, and perhaps the other trace */
   GbMeter *meter;
-  GbSheet *sheet;
+  GbGrid *grid;
+  GbListRows *rows;
   GtkWidget *notes;
-} FootprintPage;
+};
+
+G_DEFINE_FINAL_TYPE (GbFootprintPage, gb_footprint_page, GB_TYPE_TAB_PAGE)
 
 static void
 study_clear (gpointer data)
@@ -82,18 +89,16 @@ run_study (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static void
-add_size (GbSheetRows *records, gboolean known, gint64 bytes, gboolean with_sign)
+add_size (GbRecords *records, gboolean known, gint64 bytes, gboolean with_sign)
 {
   g_autofree char *size = gb_format_size (bytes, NULL);
 
-  gb_sheet_rows_take_cell (records,
-                           known ? g_strconcat (with_sign && bytes > 0 ? "+" : "", size, NULL)
-                                 : g_strdup (_ ("unknown")));
+  gb_records_take_cell (records, known ? g_strconcat (with_sign && bytes > 0 ? "+" : "", size, NULL)
+                                       : g_strdup (_ ("unknown")));
 }
 
 static void
-add_nodes (FootprintPage *self, GbSheetRows *records, GPtrArray *nodes, const char *parent,
-           guint depth)
+add_nodes (GbFootprintPage *self, GbRecords *records, GPtrArray *nodes, guint depth)
 {
   const GbFootprint *report = self->study->report;
   const GbFootprintNode *total = report->figures->pdata[0];
@@ -101,15 +106,11 @@ add_nodes (FootprintPage *self, GbSheetRows *records, GPtrArray *nodes, const ch
   for (guint i = 0; i < nodes->len; i++)
     {
       const GbFootprintNode *node = nodes->pdata[i];
-      char *path = g_strconcat (parent, "\n", node->id ?: node->label, NULL);
-      gboolean is_open = g_hash_table_contains (self->open, path);
-      GbArrow arrow = is_open ? GB_ARROW_OPEN : GB_ARROW_CLOSED;
 
-      g_ptr_array_add (self->paths, path);
-      gb_sheet_rows_add_row (
-          records, (GbSheetRow){ node, depth, node->children->len > 0 ? arrow : GB_ARROW_BLANK,
-                                 total->size > 0 ? (float) node->size / (float) total->size : 0 });
-      gb_sheet_rows_add_cell (records, node->label);
+      gb_records_add_row (
+          records, (GbRecordRow){ node, depth, g_strcmp0 (node->id, "process_private") == 0,
+                                  total->size > 0 ? (float) node->size / (float) total->size : 0 });
+      gb_records_add_cell (records, node->label);
       add_size (records, node->known, node->size, FALSE);
       if (report->has_baseline)
         {
@@ -119,30 +120,29 @@ add_nodes (FootprintPage *self, GbSheetRows *records, GPtrArray *nodes, const ch
           add_size (records, node->baseline_known, node->baseline, FALSE);
           add_size (records, has_change, change, TRUE);
         }
-      gb_sheet_rows_add_cell (records, node->view != NULL ? _ ("Show") : NULL);
-      gb_sheet_rows_add_cell (records, node->help);
-      if (is_open)
-        add_nodes (self, records, node->children, path, depth + 1);
+      gb_records_add_cell (records, node->view != NULL ? _ ("Show") : NULL);
+      gb_records_add_cell (records, node->help);
+      add_nodes (self, records, node->children, depth + 1);
     }
 }
 
 static void
-show_rows (FootprintPage *self)
+show_rows (GbFootprintPage *self)
 {
-  g_autoptr (GbSheetRows) records = gb_sheet_rows_new ();
+  g_autoptr (GbRecords) records = gb_records_new ();
 
-  gb_sheet_rows_add_column (records, _ ("Figure"), GB_COLUMN_TEXT);
-  gb_sheet_rows_add_column (records, _ ("Size"), GB_COLUMN_WEIGHT);
+  gb_records_add_column (records, _ ("Figure"), GB_HEADING_KEY);
+  gb_records_add_column (records, _ ("Size"), GB_HEADING_WEIGHT);
   if (self->study->report->has_baseline)
     {
-      gb_sheet_rows_add_column (records, _ ("Baseline"), GB_COLUMN_NUMBER);
-      gb_sheet_rows_add_column (records, _ ("Change"), GB_COLUMN_NUMBER);
+      gb_records_add_column (records, _ ("Baseline"), GB_HEADING_NUMBER);
+      gb_records_add_column (records, _ ("Change"), GB_HEADING_NUMBER);
     }
-  gb_sheet_rows_add_column (records, _ ("Rows"), GB_COLUMN_LINK);
-  gb_sheet_rows_add_column (records, _ ("Meaning"), GB_COLUMN_WIDE);
-  g_ptr_array_set_size (self->paths, 0);
-  add_nodes (self, records, self->study->report->figures, "", 0);
-  gb_sheet_set_records (self->sheet, records, TRUE);
+  gb_records_add_column (records, _ ("Rows"), GB_HEADING_LINK);
+  gb_records_add_column (records, _ ("Meaning"), GB_HEADING_WIDE);
+
+  add_nodes (self, records, self->study->report->figures, 0);
+  gb_list_rows_set_records (self->rows, records, TRUE);
 }
 
 static guint
@@ -153,7 +153,7 @@ count_choices (GtkDropDown *drop_down)
 
 /* The lists only grow, because a drop-down may still be closing on the item just chosen. */
 static void
-show_choices (FootprintPage *self)
+show_choices (GbFootprintPage *self)
 {
   const Study *study = self->study;
   GStrv names = study->report->snapshots;
@@ -162,8 +162,8 @@ show_choices (FootprintPage *self)
   self->is_filling = TRUE;
   for (guint i = count_choices (self->snapshot); i < n; i++)
     {
-      gb_tab_page_add_choice (self->snapshot, names[i]);
-      gb_tab_page_add_choice (self->baseline, names[i]);
+      gb_widget_add_choice (self->snapshot, names[i]);
+      gb_widget_add_choice (self->baseline, names[i]);
     }
   if (study->other != NULL && study->other != self->other)
     {
@@ -175,7 +175,7 @@ show_choices (FootprintPage *self)
       g_free (self->other_path);
       self->other = gb_trace_ref (study->other);
       self->other_path = g_strdup (study->other_path);
-      gb_tab_page_add_choice (self->baseline, name);
+      gb_widget_add_choice (self->baseline, name);
     }
   for (guint i = 0; i < n; i++)
     {
@@ -190,7 +190,7 @@ show_choices (FootprintPage *self)
 }
 
 static void
-on_stopped (FootprintPage *self)
+on_stopped (GbFootprintPage *self)
 {
   gb_worker_cancel (self->page.worker, CHANNEL);
   gb_meter_stop (self->meter);
@@ -201,13 +201,13 @@ on_stopped (FootprintPage *self)
 static void
 on_studied (gpointer result, const GError *error, gpointer data)
 {
-  FootprintPage *self = data;
+  GbFootprintPage *self = data;
   Study *old = self->study;
   g_autofree char *notes = NULL;
 
   if (result == NULL)
     {
-      gb_window_show_error (self->page.window, error->message);
+      gb_session_fail (self->page.session, error->message);
       on_stopped (self);
       return;
     }
@@ -222,7 +222,7 @@ on_studied (gpointer result, const GError *error, gpointer data)
 
 /* Asks for what the drop-downs say, against the file @new_path if that is not NULL. */
 static void
-start_study (FootprintPage *self, const char *new_path)
+start_study (GbFootprintPage *self, const char *new_path)
 {
   Study *study = g_atomic_rc_box_new0 (Study);
   GStrv names = self->study != NULL ? self->study->report->snapshots : NULL;
@@ -231,9 +231,9 @@ start_study (FootprintPage *self, const char *new_path)
   guint baseline = gtk_drop_down_get_selected (self->baseline);
 
   study->trace = gb_trace_ref (self->page.trace);
-  study->path = g_strdup (gb_document_get_path (gb_window_get_document (self->page.window)));
+  study->path = g_strdup (gb_session_get_path (self->page.session));
   study->snapshot = snapshot < n ? g_strdup (names[snapshot]) : NULL;
-  study->progress = gb_meter_start (self->meter, _ ("Adding up…"));
+  study->progress = gb_meter_start (self->meter);
   if (new_path != NULL)
     study->other_path = g_strdup (new_path);
   else if (baseline > n && self->other != NULL)
@@ -250,22 +250,23 @@ start_study (FootprintPage *self, const char *new_path)
 static void
 refresh (gpointer data)
 {
-  FootprintPage *self = data;
+  GbFootprintPage *self = data;
 
   if (!self->is_filling)
     start_study (self, NULL);
 }
 
 static void
-on_other_chosen (GtkWidget *widget, const char *path)
+on_other_chosen (gpointer self, const char *path)
 {
-  start_study (gb_tab_page_from_widget (widget), path);
+  start_study (self, path);
 }
 
 static void
-choose_other (FootprintPage *self)
+choose_other (GbFootprintPage *self)
 {
-  gb_dialog_open_file (self->page.widget, _ ("Choose a Baseline"), NULL, NULL, on_other_chosen);
+  gb_dialog_open_file (GTK_WIDGET (self), _ ("Choose a Baseline"), NULL, NULL, on_other_chosen,
+                       self);
 }
 
 typedef struct
@@ -304,119 +305,92 @@ run_saving (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static void
-on_target_chosen (GtkWidget *widget, const char *path)
+on_target_chosen (gpointer data, const char *path)
 {
-  FootprintPage *self = gb_tab_page_from_widget (widget);
+  GbFootprintPage *self = data;
   Saving saving = { g_atomic_rc_box_acquire (self->study), self->format, g_strdup (path) };
 
   gb_worker_run (self->page.worker, 0, run_saving, g_memdup2 (&saving, sizeof saving), free_saving,
-                 g_free, gb_tab_page_report_saved, self);
+                 g_free, gb_session_report_saved, self->page.session);
 }
 
 static void
-choose_target (FootprintPage *self, GbFootprintFormat format, const char *name)
+choose_target (GbFootprintPage *self, GbFootprintFormat format, const char *name)
 {
   self->format = format;
   if (self->study != NULL)
-    gb_dialog_save_file (self->page.widget, _ ("Save the Report"), name, on_target_chosen);
+    gb_dialog_save_file (GTK_WIDGET (self), _ ("Save the Report"), name, on_target_chosen, self);
 }
 
 static void
-save_html (FootprintPage *self)
+save_html (GbFootprintPage *self)
 {
   choose_target (self, GB_FOOTPRINT_HTML, "footprint.html");
 }
 
 static void
-save_json (FootprintPage *self)
+save_json (GbFootprintPage *self)
 {
   choose_target (self, GB_FOOTPRINT_JSON, "footprint.json");
 }
 
 static void
-on_toggled (FootprintPage *self, const GbSheetRow *row)
+on_activated (GbFootprintPage *self)
 {
-  const char *path =
-      self->paths->pdata[row - gb_sheet_rows_row (gb_sheet_get_records (self->sheet), 0)];
-
-  if (!g_hash_table_remove (self->open, path))
-    g_hash_table_add (self->open, g_strdup (path));
-  show_rows (self);
-}
-
-static void
-on_activated (FootprintPage *self, const GbSheetRow *row)
-{
-  const GbFootprintNode *node = row->subject;
+  const GbFootprintNode *node = gb_list_rows_get_subject (self->rows);
 
   if (node->view != NULL)
-    gb_window_open_view (self->page.window, node->view);
+    gb_session_open_view (self->page.session, &(GbViewRequest){ node->view, node->label });
 }
 
 static void
 clear (gpointer data)
 {
-  FootprintPage *self = data;
+  GbFootprintPage *self = data;
 
   g_clear_pointer (&self->study, study_unref);
   g_clear_pointer (&self->other, gb_trace_unref);
   g_free (self->other_path);
-  g_hash_table_unref (self->open);
-  g_ptr_array_unref (self->paths);
+  self->is_filling = TRUE;
 }
 
 static void
-build_toolbar (FootprintPage *self)
+gb_footprint_page_class_init (GbFootprintPageClass *klass)
 {
-  GbTabPage *page = &self->page;
-  GtkWidget *toolbar = gb_tab_page_add_toolbar (page);
-
-  self->is_filling = TRUE;
-  self->snapshot = gb_tab_page_add_drop_down (page, toolbar, _ ("_Snapshot"), G_CALLBACK (refresh));
-  self->baseline = gb_tab_page_add_drop_down (page, toolbar, _ ("_Baseline"), G_CALLBACK (refresh));
-  gb_tab_page_add_choice (self->baseline, _ ("None"));
-  self->is_filling = FALSE;
-  gtk_widget_set_tooltip_text (
-      gb_tab_page_add_button (page, toolbar, _ ("_Another Trace…"), G_CALLBACK (choose_other)),
-      _ ("Take the baseline from another trace"));
-  g_object_set (
-      gb_tab_page_add_button (page, toolbar, _ ("Save as HT_ML…"), G_CALLBACK (save_html)),
-      "hexpand", TRUE, "halign", GTK_ALIGN_END, NULL);
-  gb_tab_page_add_button (page, toolbar, _ ("Save as _JSON…"), G_CALLBACK (save_json));
+  klass->parent_class.refresh = refresh;
+  klass->parent_class.clear = clear;
+  g_type_ensure (GB_TYPE_GRID);
+  g_type_ensure (GB_TYPE_LIST_ROWS);
+  g_type_ensure (GB_TYPE_METER);
+  gb_template_use (klass, "pages/gb-footprint-page.ui");
+  gb_template_bind (klass, GbFootprintPage, snapshot);
+  gb_template_bind (klass, GbFootprintPage, baseline);
+  gb_template_bind (klass, GbFootprintPage, meter);
+  gb_template_bind (klass, GbFootprintPage, grid);
+  gb_template_bind (klass, GbFootprintPage, rows);
+  gb_template_bind (klass, GbFootprintPage, notes);
+  gtk_widget_class_bind_template_callback (klass, choose_other);
+  gtk_widget_class_bind_template_callback (klass, save_html);
+  gtk_widget_class_bind_template_callback (klass, save_json);
+  gtk_widget_class_bind_template_callback (klass, on_stopped);
+  gtk_widget_class_bind_template_callback (klass, on_activated);
 }
 
-static GtkWidget *
-create (GbWindow *window)
+static void
+gb_footprint_page_init (GbFootprintPage *self)
 {
-  FootprintPage *self = gb_tab_page_new (window, sizeof *self, refresh, clear);
-  GtkWidget *frame, *card;
-
-  self->open = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->paths = g_ptr_array_new_with_free_func (g_free);
-  g_hash_table_add (self->open, g_strdup ("\nprocess_private"));
-  build_toolbar (self);
-
-  self->sheet = gb_sheet_new (_ ("Footprint"), &frame);
-  self->notes = gb_widget_new_paragraph (NULL, "gb-remark");
-  self->meter = GB_METER (gb_meter_new (GTK_ORIENTATION_HORIZONTAL));
-  card = gb_card_new (NULL, frame);
-  gtk_widget_set_vexpand (frame, TRUE);
-  gtk_widget_set_visible (self->notes, FALSE);
-  gtk_widget_add_css_class (GTK_WIDGET (self->meter), "gb-toolbar");
-  gtk_box_append (GTK_BOX (card), self->notes);
-  gtk_box_append (GTK_BOX (self->page.widget), card);
-  gtk_box_append (GTK_BOX (self->page.widget), GTK_WIDGET (self->meter));
-  g_signal_connect_swapped (self->meter, "cancel", G_CALLBACK (on_stopped), self);
-  g_object_connect (self->sheet, "swapped-signal::toggled", on_toggled, self,
-                    "swapped-signal::activated", on_activated, self, NULL);
-  self->page.focus = GTK_WIDGET (self->sheet);
-  return self->page.widget;
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gb_widget_add_choice (self->baseline, _ ("None"));
+  gb_observe (self->snapshot, "notify::selected", refresh, self);
+  gb_observe (self->baseline, "notify::selected", refresh, self);
+  self->page.focus = GTK_WIDGET (self->grid);
 }
 
 const GbPageType gb_footprint_page = {
   "footprint",
   N_ ("Footprint"),
+  "computer-symbolic",
   N_ ("Who holds physical memory: processes, drivers and the kernel"),
   gb_footprint_is_available,
-  create,
+  gb_footprint_page_get_type,
 };

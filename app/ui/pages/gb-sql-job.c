@@ -25,7 +25,7 @@ clear (gpointer data)
   g_free (self->query);
   g_free (self->trace_path);
   g_free (self->output);
-  g_clear_pointer (&self->records, gb_sheet_rows_unref);
+  g_clear_pointer (&self->records, gb_records_unref);
   g_clear_error (&self->error);
 }
 
@@ -39,28 +39,28 @@ gb_sql_job_unref (gpointer self)
 static void
 read_records (GbSqlJob *self, GbSql *sql)
 {
-  GbSheetRows *records = self->records = gb_sheet_rows_new ();
+  GbRecords *records = self->records = gb_records_new ();
   guint n_columns = gb_sql_get_n_columns (sql);
   const GbSqlCell *cells;
 
   for (guint i = 0; i < n_columns; i++)
-    gb_sheet_rows_add_column (records, gb_sql_get_column_name (sql, i), GB_COLUMN_NUMBER);
+    gb_records_add_column (records, gb_sql_get_column_name (sql, i), GB_HEADING_NUMBER);
   while ((cells = gb_sql_next (sql, &self->error)) != NULL)
     {
       self->is_partial =
           records->rows->len == GB_SQL_JOB_MAX_ROWS || records->n_bytes > GB_SQL_JOB_MAX_BYTES;
       if (self->is_partial)
         break;
-      gb_sheet_rows_add_row (records, (GbSheetRow){ NULL });
+      gb_records_add_row (records, (GbRecordRow){ NULL });
       for (guint i = 0; i < n_columns; i++)
         {
-          gb_sheet_rows_add_cell (records, cells[i].text);
+          gb_records_add_cell (records, cells[i].text);
           if (cells[i].type == GB_SQL_TEXT)
-            gb_sheet_rows_column (records, i)->kind = GB_COLUMN_TEXT;
+            gb_records_column (records, i)->kind = GB_HEADING_TEXT;
         }
     }
   if (self->error != NULL)
-    g_clear_pointer (&self->records, gb_sheet_rows_unref);
+    g_clear_pointer (&self->records, gb_records_unref);
 }
 
 gpointer

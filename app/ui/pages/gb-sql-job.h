@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/gb-row-writer.h"
-#include "ui/pages/gb-sheet-rows.h"
+#include "ui/table/gb-records.h"
 
 /* The page keeps no more of a result than this. */
 #define GB_SQL_JOB_MAX_ROWS 1000000
@@ -19,7 +19,7 @@ typedef struct
   GbRowFormat format;
 
   /* The answer: records or an error. */
-  GbSheetRows *records;
+  GbRecords *records;
   gboolean is_partial;
   gint64 elapsed; /* microseconds */
   GError *error;

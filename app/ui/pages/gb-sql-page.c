@@ -5,18 +5,27 @@
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
 #include "sql/gb-sql.h"
-#include "ui/dialogs/gb-dialogs.h"
+
 #include "ui/pages/gb-sql-job.h"
 #include "ui/pages/gb-tab-page.h"
+#include "ui/table/gb-grid.h"
+#include "ui/table/gb-list-rows.h"
+#include "ui/widgets/gb-actions.h"
+#include "ui/widgets/gb-code.h"
+#include "ui/widgets/gb-dialogs.h"
 #include "ui/widgets/gb-meter.h"
 
 #define CHANNEL_QUERY 1
 #define CHANNEL_COPY 2
 #define CHANNEL_EXPORT 3
 
-typedef struct
+#define GB_TYPE_SQL_PAGE (gb_sql_page_get_type ())
+G_DECLARE_FINAL_TYPE (GbSqlPage, gb_sql_page, GB, SQL_PAGE, GbTabPage)
+
+struct _GbSqlPage
 {
   GbTabPage page;
+
   GbSqlJob *shown; /* the answer in the sheet, or NULL */
   GbRowFormat format;
   char *followed_range; /* as last put into the entry */
@@ -25,10 +34,14 @@ typedef struct
   GtkTextBuffer *query;
   GtkEditable *range;
   GtkWidget *result_buttons;
-  GbSheet *sheet;
+  GbListRows *rows;
+  GMenu *examples;
+  GtkBox *views;
   GtkWidget *status;
   GbMeter *meter;
-} SqlPage;
+};
+
+G_DEFINE_FINAL_TYPE (GbSqlPage, gb_sql_page, GB_TYPE_TAB_PAGE)
 
 static const struct
 {
@@ -60,15 +73,14 @@ static const struct
 };
 
 static void
-set_status (SqlPage *self, const char *text, gboolean is_mistake)
+set_status (GbSqlPage *self, const char *text, gboolean is_mistake)
 {
   gb_widget_set_text (self->status, text);
-  gtk_widget_set_css_classes (
-      self->status, (const char *[]){ "gb-remark", is_mistake ? "gb-mistake" : NULL, NULL });
+  gb_widget_set_class (self->status, "error", is_mistake);
 }
 
 static char *
-dup_query (SqlPage *self)
+dup_query (GbSqlPage *self)
 {
   char *text;
 
@@ -77,16 +89,16 @@ dup_query (SqlPage *self)
 }
 
 static void
-forget_mistake (SqlPage *self)
+forget_mistake (GbSqlPage *self)
 {
   GtkTextIter start, end;
 
   gtk_text_buffer_get_bounds (self->query, &start, &end);
-  gtk_text_buffer_remove_all_tags (self->query, &start, &end);
+  gtk_text_buffer_remove_tag_by_name (self->query, "mistake", &start, &end);
 }
 
 static void
-show_mistake (SqlPage *self, const GbSqlJob *job)
+show_mistake (GbSqlPage *self, const GbSqlJob *job)
 {
   g_autofree char *query = dup_query (self), *text = NULL;
   GtkTextIter start, end;
@@ -112,7 +124,7 @@ show_mistake (SqlPage *self, const GbSqlJob *job)
 }
 
 static void
-describe_answer (SqlPage *self, const GbSqlJob *job)
+describe_answer (GbSqlPage *self, const GbSqlJob *job)
 {
   guint n_rows = job->records->rows->len;
   g_autofree char *count = gb_format_count (n_rows);
@@ -127,18 +139,17 @@ describe_answer (SqlPage *self, const GbSqlJob *job)
     g_string_printf (text, ngettext ("%s row in %s s", "%s rows in %s s", n_rows), count, seconds);
   g_string_append (text, "  ·  ");
   g_string_append_printf (text, _ ("Range %s"), range);
-  if (job->records->columns->len > GB_SHEET_MAX_COLUMNS)
+  if (job->records->columns->len > GB_LIST_MAX_COLUMNS)
     {
       g_string_append (text, "  ·  ");
-      g_string_append_printf (text, _ ("Only the first %d columns are shown"),
-                              GB_SHEET_MAX_COLUMNS);
+      g_string_append_printf (text, _ ("Only the first %d columns are shown"), GB_LIST_MAX_COLUMNS);
     }
   set_status (self, text->str, FALSE);
 }
 
 /* A query and an export may both be waiting. */
 static void
-settle (SqlPage *self)
+settle (GbSqlPage *self)
 {
   if (!gb_worker_is_busy (self->page.worker))
     gb_meter_stop (self->meter);
@@ -147,13 +158,13 @@ settle (SqlPage *self)
 static void
 on_answered (gpointer result, const GError *error, gpointer data)
 {
-  SqlPage *self = data;
+  GbSqlPage *self = data;
   GbSqlJob *job = result;
 
   settle (self);
   g_clear_pointer (&self->shown, gb_sql_job_unref);
   self->shown = job;
-  gb_sheet_set_records (self->sheet, job->records, FALSE);
+  gb_list_rows_set_records (self->rows, job->records, FALSE);
   gtk_widget_set_sensitive (self->result_buttons, job->records != NULL);
   if (job->records != NULL)
     describe_answer (self, job);
@@ -162,10 +173,11 @@ on_answered (gpointer result, const GError *error, gpointer data)
 }
 
 static void
-start (SqlPage *self, const char *stage, GbJobFunc func, GbSqlJob *job, GDestroyNotify free_result,
-       GbJobDone done)
+start (GbSqlPage *self, const char *stage, GbJobFunc func, GbSqlJob *job,
+       GDestroyNotify free_result, GbJobDone done)
 {
-  g_atomic_rc_box_release (gb_meter_start (self->meter, stage));
+  g_object_set (self->meter, "stage", stage, NULL);
+  g_atomic_rc_box_release (gb_meter_start (self->meter));
   gb_worker_run (self->page.worker, job->output != NULL ? CHANNEL_EXPORT : CHANNEL_QUERY, func, job,
                  gb_sql_job_unref, free_result, done, self);
 }
@@ -173,7 +185,7 @@ start (SqlPage *self, const char *stage, GbJobFunc func, GbSqlJob *job, GDestroy
 static void
 run (gpointer data)
 {
-  SqlPage *self = data;
+  GbSqlPage *self = data;
   g_autofree char *range_text = g_strstrip (g_strdup (gtk_editable_get_text (self->range)));
   g_autofree char *query = dup_query (self);
   g_autoptr (GError) error = NULL;
@@ -190,27 +202,27 @@ run (gpointer data)
 static void
 cancel (gpointer data)
 {
-  SqlPage *self = data;
+  GbSqlPage *self = data;
 
   if (!gb_meter_is_running (self->meter))
     return;
   gb_worker_cancel (self->page.worker, CHANNEL_QUERY);
   gb_worker_cancel (self->page.worker, CHANNEL_EXPORT);
   gb_meter_stop (self->meter);
-  gb_window_show_message (self->page.window, _ ("The query was cancelled"));
+  gb_session_say (self->page.session, _ ("The query was cancelled"));
 }
 
 typedef struct
 {
-  GbSheetRows *records;
-  guint first;
-  guint n;
+  GbRecords *records;
+  GtkBitset *rows;
 } Copying;
 
 static void
 free_copying (gpointer data)
 {
-  gb_sheet_rows_unref (((Copying *) data)->records);
+  gb_records_unref (((Copying *) data)->records);
+  gtk_bitset_unref (((Copying *) data)->rows);
   g_free (data);
 }
 
@@ -219,7 +231,7 @@ format_rows (gpointer data, GCancellable *cancellable, GError **error)
 {
   Copying *copying = data;
 
-  return gb_sheet_rows_format (copying->records, copying->first, copying->n);
+  return gb_records_format (copying->records, copying->rows);
 }
 
 static void
@@ -229,20 +241,22 @@ on_formatted (gpointer result, const GError *error, gpointer data)
   g_autofree char *text = result;
 
   settle (data);
-  gdk_clipboard_set_text (gtk_widget_get_clipboard (page->widget), text);
-  gb_window_show_message (page->window, _ ("Copied to the clipboard"));
+  gdk_clipboard_set_text (gtk_widget_get_clipboard (data), text);
+  gb_session_say (page->session, _ ("Copied to the clipboard"));
 }
 
 static void
-copy_rows (SqlPage *self, gboolean selected_only)
+copy_rows (GbSqlPage *self, gboolean selected_only)
 {
-  Copying copying = { gb_sheet_get_records (self->sheet) };
+  const GbVisibleRows *sight = gb_row_source_get_visible (self->rows);
+  Copying copying;
 
-  if (copying.records == NULL)
+  if (sight == NULL)
     return;
-  if (!selected_only || (copying.n = gb_sheet_get_selection (self->sheet, &copying.first)) == 0)
-    copying = (Copying){ copying.records, 0, copying.records->rows->len };
-  copying.records = g_atomic_rc_box_acquire (copying.records);
+  copying = (Copying){ g_atomic_rc_box_acquire (gb_list_rows_get_records (self->rows)),
+                       selected_only && !gtk_bitset_is_empty (sight->selection)
+                           ? gtk_bitset_copy (sight->selection)
+                           : gtk_bitset_new_range (0, sight->page->n_total) };
   gb_worker_run (self->page.worker, CHANNEL_COPY, format_rows, g_memdup2 (&copying, sizeof copying),
                  free_copying, g_free, on_formatted, self);
 }
@@ -263,40 +277,39 @@ static void
 on_exported (gpointer result, const GError *error, gpointer data)
 {
   settle (data);
-  gb_tab_page_report_saved (result, error, data);
+  gb_session_report_saved (result, error, GB_TAB_PAGE (data)->session);
 }
 
 static void
-on_target_chosen (GtkWidget *widget, const char *path)
+on_target_chosen (gpointer data, const char *path)
 {
-  SqlPage *self = gb_tab_page_from_widget (widget);
+  GbSqlPage *self = data;
   GbSqlJob *job = gb_sql_job_new (self->shown->trace, self->shown->range, self->shown->query);
 
-  job->trace_path = g_strdup (gb_document_get_path (gb_window_get_document (self->page.window)));
+  job->trace_path = g_strdup (gb_session_get_path (self->page.session));
   job->output = g_strdup (path);
   job->format = self->format;
   start (self, _ ("Exporting"), gb_sql_job_export, job, g_free, on_exported);
 }
 
 static void
-export_csv (SqlPage *self)
+export_csv (GbSqlPage *self)
 {
   self->format = GB_FORMAT_CSV;
-  gb_dialog_save_file (self->page.widget, _ ("Export"), "query.csv", on_target_chosen);
+  gb_dialog_save_file (GTK_WIDGET (self), _ ("Export"), "query.csv", on_target_chosen, self);
 }
 
 static void
-export_json (SqlPage *self)
+export_json (GbSqlPage *self)
 {
   self->format = GB_FORMAT_JSON;
-  gb_dialog_save_file (self->page.widget, _ ("Export"), "query.json", on_target_chosen);
+  gb_dialog_save_file (GTK_WIDGET (self), _ ("Export"), "query.json", on_target_chosen, self);
 }
 
 /* Replacing the text as one user action lets Ctrl+Z bring the old query back. */
 static void
-on_example (GSimpleAction *action, GVariant *query, gpointer data)
+on_example (GbSqlPage *self, GVariant *query)
 {
-  SqlPage *self = data;
   GtkTextIter start, end;
 
   gtk_text_buffer_begin_user_action (self->query);
@@ -307,99 +320,25 @@ on_example (GSimpleAction *action, GVariant *query, gpointer data)
   run (self);
 }
 
-/* The first that suits the trace also goes into the editor. */
-static GtkWidget *
-build_examples (SqlPage *self)
+/* The first that suits the trace also goes into an empty editor. */
+static void
+list_examples (GbSqlPage *self)
 {
-  static const GActionEntry entry = { "example", on_example, "s" };
-  g_autoptr (GSimpleActionGroup) actions = g_simple_action_group_new ();
-  g_autoptr (GMenu) menu = g_menu_new ();
-
   for (guint i = 0; i < G_N_ELEMENTS (examples); i++)
     if (examples[i].table == NULL
         || gb_trace_has_table (self->page.trace, gb_table_find (examples[i].table, NULL)))
       {
         if (gtk_text_buffer_get_char_count (self->query) == 0)
           gtk_text_buffer_set_text (self->query, examples[i].query, -1);
-        gb_widget_append_item (menu, _ (examples[i].title), "sql.example", examples[i].query, NULL);
+        gb_widget_append_item (self->examples, _ (examples[i].title), "sql.example",
+                               examples[i].query);
       }
-  g_action_map_add_action_entries (G_ACTION_MAP (actions), &entry, 1, self);
-  gtk_widget_insert_action_group (self->page.widget, "sql", G_ACTION_GROUP (actions));
-  return g_object_new (GTK_TYPE_MENU_BUTTON, "label", _ ("E_xamples"), "use-underline", TRUE,
-                       "menu-model", menu, NULL);
 }
 
 static void
-build_toolbar (SqlPage *self)
+list_views (GbSqlPage *self)
 {
-  GbTabPage *page = &self->page;
-  GtkWidget *toolbar = gb_tab_page_add_toolbar (page);
-  GtkWidget *button = gb_tab_page_add_button (page, toolbar, _ ("R_un"), G_CALLBACK (run));
-  GtkWidget *label = gtk_label_new_with_mnemonic (_ ("Ra_nge"));
 
-  gtk_widget_add_css_class (button, "suggested-action");
-  gtk_widget_set_tooltip_text (button, _ ("Run the query (Ctrl+Enter)"));
-  self->range = g_object_new (GTK_TYPE_ENTRY, "placeholder-text", _ ("Whole trace"), "width-chars",
-                              12, "max-width-chars", 24, "tooltip-text",
-                              _ ("A:B, in seconds or as the names of marks"), NULL);
-  gtk_label_set_mnemonic_widget (GTK_LABEL (label), GTK_WIDGET (self->range));
-  gb_widget_set_name (GTK_WIDGET (self->range), _ ("Range"));
-  g_signal_connect_swapped (self->range, "activate", G_CALLBACK (run), self);
-
-  self->result_buttons = g_object_new (GTK_TYPE_BOX, "spacing", 6, "hexpand", TRUE, "halign",
-                                       GTK_ALIGN_END, "sensitive", FALSE, NULL);
-  gb_tab_page_add_button (page, self->result_buttons, _ ("Cop_y All"), G_CALLBACK (copy_all));
-  gb_tab_page_add_button (page, self->result_buttons, _ ("Export C_SV…"), G_CALLBACK (export_csv));
-  gb_tab_page_add_button (page, self->result_buttons, _ ("Export _JSON…"),
-                          G_CALLBACK (export_json));
-  gtk_box_append (GTK_BOX (toolbar), build_examples (self));
-  gtk_box_append (GTK_BOX (toolbar), label);
-  gtk_box_append (GTK_BOX (toolbar), GTK_WIDGET (self->range));
-  gtk_box_append (GTK_BOX (toolbar), self->result_buttons);
-}
-
-static GtkWidget *
-build_editor (SqlPage *self)
-{
-  self->editor = g_object_new (GTK_TYPE_TEXT_VIEW, "monospace", TRUE, "accepts-tab", FALSE,
-                               "wrap-mode", GTK_WRAP_WORD_CHAR, "left-margin", 10, "right-margin",
-                               10, "top-margin", 8, "bottom-margin", 8, NULL);
-  self->query = gtk_text_view_get_buffer (GTK_TEXT_VIEW (self->editor));
-  gtk_widget_add_css_class (self->editor, "gb-editor");
-  gb_widget_set_name (self->editor, _ ("Query"));
-  gtk_text_buffer_create_tag (self->query, "mistake", "underline", PANGO_UNDERLINE_ERROR,
-                              "background", "rgba(224,27,36,0.2)", NULL);
-  return gb_card_new (NULL, g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->editor,
-                                          "min-content-height", 120, "vexpand", TRUE, NULL));
-}
-
-static GtkWidget *
-build_result (SqlPage *self)
-{
-  GtkWidget *frame, *card;
-
-  self->sheet = gb_sheet_new (_ ("Result"), &frame);
-  g_object_set (frame, "vexpand", TRUE, "propagate-natural-height", FALSE, NULL);
-  gb_tab_page_bind_key (&self->page, frame, "<Control>c", copy_selected);
-  self->status = gb_widget_new_paragraph (_ ("Press Ctrl+Enter to run the query"), "gb-remark");
-  g_object_set (self->status, "lines", 4, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  self->meter = GB_METER (gb_meter_new (GTK_ORIENTATION_HORIZONTAL));
-  g_object_set (self->meter, "css-classes", (const char *[]){ "gb-remark", "gb-toolbar", NULL },
-                NULL);
-  g_object_bind_property (self->meter, "visible", self->status, "visible",
-                          G_BINDING_INVERT_BOOLEAN);
-  g_signal_connect_swapped (self->meter, "cancel", G_CALLBACK (cancel), self);
-  card = gb_card_new (NULL, frame);
-  gtk_widget_add_css_class (card, "gb-result");
-  gtk_box_prepend (GTK_BOX (card), self->status);
-  gtk_box_prepend (GTK_BOX (card), GTK_WIDGET (self->meter));
-  return card;
-}
-
-static GtkWidget *
-build_views (SqlPage *self)
-{
-  GtkWidget *list = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, "gb-views", NULL);
   g_auto (GStrv) lines = gb_sql_describe ();
 
   for (guint i = 0; lines[i] != NULL; i++)
@@ -413,55 +352,105 @@ build_views (SqlPage *self)
           gtk_widget_set_opacity (name, 0.5);
           gtk_widget_set_tooltip_text (name, _ ("This trace has no such data"));
         }
-      gtk_box_append (GTK_BOX (list),
+      gtk_box_append (self->views,
                       g_object_new (GTK_TYPE_EXPANDER, "label-widget", name, "child",
                                     gb_widget_new_paragraph (parts[1], "dim-label"), NULL));
     }
-  return gb_card_new (_ ("Views"), g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", list, "vexpand",
-                                                 TRUE, "hscrollbar-policy", GTK_POLICY_NEVER,
-                                                 "width-request", 200, NULL));
 }
 
 static void
-on_shown (SqlPage *self)
+on_shown (GbSqlPage *self)
 {
-  GbRange range = gb_window_get_range (self->page.window);
+  GbRange range = gb_session_get_range (self->page.session);
 
   if (!g_str_equal (gtk_editable_get_text (self->range), self->followed_range))
     return;
   g_free (self->followed_range);
-  self->followed_range = gb_window_format_range (self->page.trace, range);
+  self->followed_range = gb_session_format_range (gb_session_get_trace (self->page.session), range);
   gtk_editable_set_text (self->range, self->followed_range);
 }
 
 static void
 clear (gpointer data)
 {
-  SqlPage *self = data;
+  GbSqlPage *self = data;
 
   g_clear_pointer (&self->shown, gb_sql_job_unref);
   g_free (self->followed_range);
 }
 
-static GtkWidget *
-create (GbWindow *window)
+static void
+on_typed (GbSqlPage *self)
 {
-  SqlPage *self = gb_tab_page_new (window, sizeof *self, NULL, clear);
-  GtkWidget *work =
-      gb_split_new (GTK_ORIENTATION_VERTICAL, build_editor (self), build_result (self));
+  g_free (self->page.state);
+  self->page.state = dup_query (self);
+}
 
+static void
+start_page (gpointer data)
+{
+  GbSqlPage *self = data;
+
+  if (self->page.state != NULL)
+    gtk_text_buffer_set_text (self->query, self->page.state, -1);
+  list_examples (self);
+  list_views (self);
+  gb_observe (self->query, "changed", on_typed, self);
+}
+
+static void
+gb_sql_page_class_init (GbSqlPageClass *klass)
+{
+  klass->parent_class.start = start_page;
+  klass->parent_class.clear = clear;
+  g_type_ensure (GTK_SOURCE_TYPE_VIEW);
+  g_type_ensure (GB_TYPE_GRID);
+  g_type_ensure (GB_TYPE_LIST_ROWS);
+  g_type_ensure (GB_TYPE_METER);
+  gb_template_use (klass, "pages/gb-sql-page.ui");
+  gb_template_bind (klass, GbSqlPage, editor);
+  gb_template_bind (klass, GbSqlPage, range);
+  gb_template_bind (klass, GbSqlPage, result_buttons);
+  gb_template_bind (klass, GbSqlPage, rows);
+  gb_template_bind (klass, GbSqlPage, status);
+  gb_template_bind (klass, GbSqlPage, meter);
+  gb_template_bind (klass, GbSqlPage, examples);
+  gb_template_bind (klass, GbSqlPage, views);
+  gtk_widget_class_bind_template_callback (klass, on_shown);
+  gtk_widget_class_bind_template_callback (klass, run);
+  gtk_widget_class_bind_template_callback (klass, cancel);
+  gtk_widget_class_bind_template_callback (klass, copy_all);
+  gtk_widget_class_bind_template_callback (klass, export_csv);
+  gtk_widget_class_bind_template_callback (klass, export_json);
+}
+
+static void
+gb_sql_page_init (GbSqlPage *self)
+{
+  static const GbAction own[] = { GB_ACTION ("run", run),
+                                  GB_ACTION ("cancel", cancel),
+                                  GB_ACTION ("copy", copy_selected),
+                                  GB_ACTION ("example", on_example, "s"),
+                                  { NULL } };
+  g_autoptr (GSimpleActionGroup) actions = g_simple_action_group_new ();
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gb_actions_add (actions, own, self);
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "sql", G_ACTION_GROUP (actions));
+  gb_code_follow_style (GTK_SOURCE_VIEW (self->editor));
+  gb_code_set_language (GTK_SOURCE_VIEW (self->editor), "query.sql");
+  self->query = gtk_text_view_get_buffer (GTK_TEXT_VIEW (self->editor));
+  gtk_text_buffer_create_tag (self->query, "mistake", "underline", PANGO_UNDERLINE_ERROR,
+                              "background", "rgba(224,27,36,0.2)", NULL);
   self->followed_range = g_strdup ("");
-  g_object_set (work, "resize-start-child", FALSE, "resize-end-child", TRUE, NULL);
-  build_toolbar (self);
-  gtk_box_append (GTK_BOX (self->page.widget),
-                  gb_split_new (GTK_ORIENTATION_HORIZONTAL, work, build_views (self)));
-  gb_tab_page_bind_key (&self->page, self->page.widget, "<Control>Return|<Control>KP_Enter", run);
-  gb_tab_page_bind_key (&self->page, work, "Escape", cancel);
-  g_signal_connect_swapped (self->page.widget, "map", G_CALLBACK (on_shown), self);
   self->page.focus = self->editor;
-  return self->page.widget;
 }
 
 const GbPageType gb_sql_page = {
-  "sql", N_ ("SQL"), N_ ("Ask the trace a question in read-only SQL"), NULL, create,
+  "sql",
+  N_ ("SQL"),
+  "utilities-terminal-symbolic",
+  N_ ("Ask the trace a question in read-only SQL"),
+  NULL,
+  gb_sql_page_get_type,
 };

@@ -1,353 +1,183 @@
-/* gb-pane.c: a pane's view, its history and its saved state.
- *
- * The view is the only truth: widgets ask for a new one and are then told of it.  Queries wait for
- * the next turn of the main loop and for the pane to be on screen, so that several changes cost one
- * answer.
- */
-#include "draw/gb-axis.h"
-#include "ui/pane/gb-pane-private.h"
-#include "ui/window/gb-rules.h"
+/* gb-pane.c: lays out a view's parts, and has each follow the table's cursor. */
+#include "ui/pane/gb-pane.h"
 
-#define MAX_HISTORY 500
-#define MAX_SAVED_EXPANSION (1 << 20) /* bytes */
+#include "analysis/view/gb-expr.h"
+#include "ui/details/gb-details-panel.h"
+#include "ui/details/gb-neighbours.h"
+#include "ui/pane/gb-chip-bar.h"
+#include "ui/pane/gb-exporter.h"
+#include "ui/pane/gb-find-bar.h"
+#include "ui/pane/gb-prompt-bar.h"
+#include "ui/pane/gb-title-bar.h"
+#include "ui/widgets/gb-actions.h"
+#include "ui/widgets/gb-widgets.h"
+
+#define GRAPH_SHARE 0.4
+#define MAIN_SHARE 0.56
+#define NARROW_WIDTH 900
+
+struct _GbPane
+{
+  GtkWidget parent_instance;
+
+  GtkWidget *content;
+  GbTitleBar *title_bar;
+  GbPromptBar *prompt_bar;
+  GbChipBar *chip_bar;
+  GtkPaned *outer; /* the rest, and the details */
+  GtkPaned *split; /* the graph or the neighbours, and the table */
+  GtkWidget *upper;
+  GbGraph *graph;
+  GbSummaryTable *table;
+  GbFindBar *find_bar;
+  GMenuModel *above_menu;
+  GMenu *below_menu;
+  GtkWidget *details; /* these two are NULL until they are wanted */
+  GtkWidget *neighbours;
+
+  GbViewModel *model;
+  GSimpleActionGroup *actions;
+  GbExporter *exporter;
+  gboolean is_narrow;
+  guint fit_source;
+};
 
 G_DEFINE_FINAL_TYPE (GbPane, gb_pane, GTK_TYPE_WIDGET)
 
-static const char *const layout_names[] = { "both", "graph", "table" };
-
-void
-gb_pane_say (GbPane *self, const char *format, ...)
+GbViewModel *
+gb_pane_get_model (GbPane *self)
 {
-  g_autofree char *message = NULL;
-  g_autofree char *valid = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  message = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  valid = g_utf8_make_valid (message, -1);
-  g_signal_emit_by_name (self, "message", valid);
+  return self->model;
 }
 
-char *
-gb_pane_format_time (GbTrace *trace, gint64 time)
+GActionGroup *
+gb_pane_get_actions (GbPane *self)
 {
-  return time == GB_TIME_END ? g_strdup (_ ("the end")) : gb_axis_format_instant (trace, time);
+  return G_ACTION_GROUP (self->actions);
+}
+
+static gboolean
+is_open (GtkWidget *panel)
+{
+  return panel != NULL && gtk_widget_get_visible (panel);
 }
 
 static void
-ask_rows (GbPane *self)
+on_highlight_queries (gpointer result, const GError *error, gpointer data)
 {
-  g_autoptr (GbView) view = gb_view_copy (self->view);
-  g_autoptr (GVariant) expansion = NULL;
+  GbPane *self = data;
+  g_auto (GStrv) queries = result;
+  g_autofree char *query = NULL;
 
-  /* Leave out what only the graph uses, so that changing it costs the table nothing. */
-  g_clear_pointer (&view->name, g_free);
-  g_strfreev (view->hidden_series);
-  view->hidden_series = g_new0 (char *, 1);
-  view->chart = GB_CHART_LINES;
-  view->budget = 0;
-  if (self->asked != NULL && gb_view_equal (view, self->asked->view))
+  if (queries != NULL && queries[0] != NULL)
+    query = gb_expr_any ((const char *const *) queries, FALSE);
+  gb_graph_set_highlight (self->graph, query);
+}
+
+static void
+follow_cursor (GbPane *self)
+{
+  GbPivotRows *rows = gb_summary_table_get_rows (self->table);
+
+  if (is_open (GTK_WIDGET (self->table)))
+    gb_pivot_rows_list_queries (rows, FALSE, on_highlight_queries, self);
+  else
+    gb_graph_set_highlight (self->graph, NULL);
+  if (is_open (self->details))
+    gb_details_panel_update (GB_DETAILS_PANEL (self->details));
+  if (is_open (self->neighbours))
+    gb_neighbours_show (GB_NEIGHBOURS (self->neighbours), gb_row_source_get_visible (rows));
+}
+
+/* Until the user moves a handle, the first child keeps its share of any size. */
+static void
+place_handle (GbPane *self, GParamSpec *spec, GtkPaned *paned)
+{
+  GtkOrientation orientation = gtk_orientable_get_orientation (GTK_ORIENTABLE (paned));
+  int size = gtk_widget_get_size (GTK_WIDGET (paned), orientation), most;
+
+  g_object_get (paned, "max-position", &most, NULL);
+  if (most == G_MAXINT || size == 0 || !is_open (gtk_paned_get_start_child (paned))
+      || !is_open (gtk_paned_get_end_child (paned))
+      || g_object_get_data (G_OBJECT (paned), "gb-placed") != NULL)
     return;
+  g_object_set_data (G_OBJECT (paned), "gb-placed", paned);
+  gtk_paned_set_position (
+      paned, (int) (size * (paned == self->outer && !self->is_narrow ? MAIN_SHARE : GRAPH_SHARE)));
+}
 
-  g_clear_pointer (&self->asked, gb_question_unref);
-  self->asked = gb_question_new (self->trace, view, gb_pane_get_baseline (self));
-  expansion = g_steal_pointer (&self->saved_expansion);
-  gb_row_loader_ask (self->feed, self->asked, expansion);
+/* Where the details do not fit beside the table they go below it, and the graph makes room. */
+static void
+lay_out (GbPane *self)
+{
+  const char *layout = gb_view_model_get_layout (self->model);
+  gboolean has_table = !g_str_equal (layout, "graph"), has_details, has_neighbours;
+  GtkWidget *focus = gb_widget_holds_focus (GTK_WIDGET (self))
+                         ? gtk_root_get_focus (gtk_widget_get_root (GTK_WIDGET (self)))
+                         : NULL;
+
+  g_object_get (self->model, "details", &has_details, "neighbours", &has_neighbours, NULL);
+  has_details &= has_table;
+  has_neighbours &= has_table;
+  if (has_details && self->details == NULL)
+    gtk_paned_set_end_child (self->outer, self->details = gb_details_panel_new (
+                                              gb_view_model_get_session (self->model),
+                                              gb_summary_table_get_rows (self->table)));
+  if (has_neighbours && self->neighbours == NULL)
+    gtk_box_append (GTK_BOX (self->upper),
+                    self->neighbours = g_object_new (GB_TYPE_NEIGHBOURS, NULL));
+
+  if (self->details != NULL)
+    gtk_widget_set_visible (self->details, has_details);
+  if (self->neighbours != NULL)
+    gtk_widget_set_visible (self->neighbours, has_neighbours);
+  gtk_widget_set_visible (GTK_WIDGET (self->graph), !has_neighbours);
+  gtk_widget_set_visible (
+      self->upper,
+      has_neighbours || (!g_str_equal (layout, "table") && !(has_details && self->is_narrow)));
+  gtk_widget_set_visible (GTK_WIDGET (self->table), has_table);
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->outer), self->is_narrow
+                                                                    ? GTK_ORIENTATION_VERTICAL
+                                                                    : GTK_ORIENTATION_HORIZONTAL);
+  gb_title_bar_set_narrow (self->title_bar, self->is_narrow);
+  if (focus != NULL && !gtk_widget_is_visible (focus))
+    gtk_widget_grab_focus (GTK_WIDGET (self));
+  follow_cursor (self);
 }
 
 static void
-refresh (gpointer data)
+on_fit_due (gpointer data)
 {
   GbPane *self = data;
 
-  self->refresh_id = 0;
-  if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
-    return;
-  /* The menu of a flame box or a bar works through the table's selection. */
-  if (self->layout != GB_LAYOUT_GRAPH || self->view->chart >= GB_CHART_BARS)
-    ask_rows (self);
-  else
-    {
-      g_clear_pointer (&self->asked, gb_question_unref);
-      gb_graph_set_highlight (self->graph, NULL);
-    }
-  gb_graph_set_view (self->graph, self->trace, self->view, gb_pane_get_baseline (self));
+  self->fit_source = 0;
+  self->is_narrow = gtk_widget_get_width (data) < NARROW_WIDTH;
+  g_object_set_data (G_OBJECT (self->outer), "gb-placed", NULL);
+  lay_out (self);
 }
 
 static void
-update (GbPane *self)
+gb_pane_measure (GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum,
+                 int *natural, int *minimum_baseline, int *natural_baseline)
 {
-  gb_pane_update_bars (self);
-  gb_pane_update_body (self);
-  gb_pane_update_actions (self);
-  gb_pane_set_state (self, "layout", layout_names[self->layout]);
-  /* Not an idle: while anything is animated, a slow machine never is. */
-  if (self->refresh_id == 0)
-    self->refresh_id = g_timeout_add_once (0, refresh, self);
-}
+  GbPane *self = GB_PANE (widget);
 
-/* Shows @view, and puts the one that it replaces on @pile. */
-static void
-replace_view (GbPane *self, GbView *view, GPtrArray *pile)
-{
-  /* A peak that is still being looked for is that of the old view. */
-  if (self->peak_finder != NULL)
-    gb_worker_cancel (self->peak_finder, 1);
-  g_ptr_array_add (pile, self->view);
-  if (pile->len > MAX_HISTORY)
-    g_ptr_array_remove_index (pile, 0);
-  self->view = view;
-  g_clear_pointer (&self->saved_expansion, g_variant_unref);
-  update (self);
-  g_signal_emit_by_name (self, "view-changed");
-}
-
-void
-gb_pane_change (GbPane *self, GbView *taken)
-{
-  g_autoptr (GbView) view = taken;
-  g_autoptr (GError) error = NULL;
-
-  if (!gb_view_normalize (view, &error))
-    gb_pane_say (self, "%s", error->message);
-  else if (gb_view_equal (view, self->view))
-    update (self); /* ends the graph's preview of a range */
-  else
-    {
-      g_ptr_array_set_size (self->future, 0);
-      replace_view (self, g_steal_pointer (&view), self->past);
-    }
-}
-
-void
-gb_pane_travel (GbPane *self, gboolean forward)
-{
-  GPtrArray *from = forward ? self->future : self->past;
-
-  if (from->len > 0)
-    replace_view (self, g_ptr_array_steal_index (from, from->len - 1),
-                  forward ? self->past : self->future);
-}
-
-void
-gb_pane_show_table (GbPane *self)
-{
-  if (self->layout == GB_LAYOUT_GRAPH)
-    gb_pane_set_layout (self, GB_LAYOUT_BOTH);
-  ask_rows (self);
-}
-
-void
-gb_pane_set_trace (GbPane *self, GbTrace *trace)
-{
-  GbTrace *old = self->trace;
-
-  self->trace = gb_trace_ref (trace);
-  gb_trace_unref (old);
-  g_clear_pointer (&self->asked, gb_question_unref);
-  update (self);
-}
-
-gboolean
-gb_pane_can_ask_leaks (GbPane *self)
-{
-  return self->view->table->shape == GB_SHAPE_BLOCKS && self->baseline.trace == NULL;
-}
-
-/* A leak filter names moments of the view, which would pick arbitrary blocks from a baseline. */
-static void
-drop_leak_filter_if_comparing (GbPane *self)
-{
-  if (self->baseline.trace != NULL)
-    gb_pane_drop_filter (self->view, self->leak_filter);
-}
-
-void
-gb_pane_set_baseline (GbPane *self, const GbBaseline *baseline, const char *path)
-{
-  G_GNUC_UNUSED g_autoptr (GbTrace) old_trace = self->baseline.trace;
-  G_GNUC_UNUSED g_autofree char *old_path = self->baseline_path;
-
-  self->baseline = baseline != NULL
-                       ? (GbBaseline){ gb_trace_ref (baseline->trace), baseline->range }
-                       : (GbBaseline){ NULL };
-  self->baseline_path = g_strdup (path);
-  drop_leak_filter_if_comparing (self);
-  g_clear_pointer (&self->asked, gb_question_unref);
-  update (self);
-  g_signal_emit_by_name (self, "view-changed");
-}
-
-const GbBaseline *
-gb_pane_get_baseline (GbPane *self)
-{
-  return self->baseline.trace != NULL ? &self->baseline : NULL;
-}
-
-const GbView *
-gb_pane_get_view (GbPane *self)
-{
-  return self->view;
-}
-
-void
-gb_pane_set_view (GbPane *self, const GbView *view)
-{
-  if (view->table != self->view->table)
-    {
-      self->home = view->table;
-      gb_pane_load_presets (self);
-    }
-  gb_pane_change (self, gb_view_copy (view));
-}
-
-GbRange
-gb_pane_get_range (GbPane *self)
-{
-  return self->view->range;
-}
-
-void
-gb_pane_set_range (GbPane *self, GbRange range)
-{
-  GbView *view = gb_view_copy (self->view);
-
-  view->range = range;
-  gb_pane_change (self, view);
-}
-
-void
-gb_pane_set_selection (GbPane *self, const GbRange *span)
-{
-  gb_graph_set_selection (self->graph, span);
-  gb_pane_update_actions (self);
-}
-
-GbLayout
-gb_pane_get_layout (GbPane *self)
-{
-  return self->layout;
-}
-
-void
-gb_pane_set_layout (GbPane *self, GbLayout layout)
-{
-  gboolean had_focus = gtk_widget_get_focus_child (self->split) != NULL;
-
-  if (self->layout == layout)
-    return;
-  self->layout = layout;
-  update (self);
-  if (had_focus)
-    gtk_widget_grab_focus (GTK_WIDGET (self));
-  g_signal_emit_by_name (self, "view-changed");
-}
-
-GbGraph *
-gb_pane_get_graph (GbPane *self)
-{
-  return self->graph;
-}
-
-void
-gb_pane_set_rules (GbPane *self, const GbViewOptions *rules)
-{
-  gb_rules_copy (&self->options, rules);
+  gtk_widget_measure (self->content, orientation, -1, minimum, natural, NULL, NULL);
+  /* A wide pane can become narrow, and then needs less. */
+  if (orientation == GTK_ORIENTATION_HORIZONTAL && !self->is_narrow)
+    *minimum = MIN (*minimum, NARROW_WIDTH / 2);
 }
 
 static void
-save_expansion (GbPane *self, GKeyFile *file, const char *group)
+gb_pane_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
-  const GbVisibleRows *sight = gb_row_loader_get_visible (self->feed);
-  GVariant *expansion = self->saved_expansion;
-  g_autofree char *text = NULL;
+  GbPane *self = GB_PANE (widget);
+  int least;
 
-  if (expansion == NULL && sight != NULL && sight->question == self->asked)
-    expansion = sight->expansion;
-  if (expansion == NULL || g_variant_get_size (expansion) > MAX_SAVED_EXPANSION)
-    return;
-  text = g_variant_print (expansion, TRUE);
-  g_key_file_set_string (file, group, "open-rows", text);
-}
-
-void
-gb_pane_save_state (GbPane *self, GKeyFile *file, const char *group)
-{
-  g_autoptr (GPtrArray) widths = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  GHashTableIter iter;
-  gpointer id, width;
-
-  gb_view_save (self->view, file, group);
-  g_key_file_set_string (file, group, "layout", layout_names[self->layout]);
-  g_key_file_set_boolean (file, group, "details", gtk_widget_get_visible (self->details));
-  if (self->leak_filter != NULL)
-    g_key_file_set_string (file, group, "leak-filter", self->leak_filter);
-  save_expansion (self, file, group);
-
-  g_hash_table_iter_init (&iter, gb_grid_get_columns (self->grid)->widths);
-  while (g_hash_table_iter_next (&iter, &id, &width))
-    g_ptr_array_add (widths, g_strdup_printf ("%s=%d", (char *) id, GPOINTER_TO_INT (width)));
-  if (widths->len > 0)
-    g_key_file_set_string_list (file, group, "widths", (const char *const *) widths->pdata,
-                                widths->len);
-
-  for (guint i = 0; self->view->filters[i] != NULL; i++)
-    {
-      char *name = g_hash_table_lookup (self->filter_names, self->view->filters[i]);
-
-      g_ptr_array_add (names, name != NULL ? name : "");
-    }
-  if (names->len > 0)
-    g_key_file_set_string_list (file, group, "filter-names", (const char *const *) names->pdata,
-                                names->len);
-}
-
-void
-gb_pane_restore_state (GbPane *self, GKeyFile *file, const char *group)
-{
-  g_autofree char *layout = g_key_file_get_string (file, group, "layout", NULL);
-  g_autofree char *open_rows = g_key_file_get_string (file, group, "open-rows", NULL);
-  g_auto (GStrv) widths = g_key_file_get_string_list (file, group, "widths", NULL, NULL);
-  g_auto (GStrv) names = g_key_file_get_string_list (file, group, "filter-names", NULL, NULL);
-
-  for (guint i = 0; i < G_N_ELEMENTS (layout_names); i++)
-    if (g_strcmp0 (layout, layout_names[i]) == 0)
-      self->layout = i;
-  gtk_widget_set_visible (self->details, g_key_file_get_boolean (file, group, "details", NULL));
-
-  for (guint i = 0; widths != NULL && widths[i] != NULL; i++)
-    {
-      const char *equals = strchr (widths[i], '=');
-      guint64 width;
-
-      if (equals != NULL
-          && g_ascii_string_to_unsigned (equals + 1, 10, GB_MIN_COLUMN_WIDTH, G_MAXINT16, &width,
-                                         NULL))
-        g_hash_table_insert (gb_grid_get_columns (self->grid)->widths,
-                             g_strndup (widths[i], equals - widths[i]), GINT_TO_POINTER (width));
-    }
-  for (guint i = 0; names != NULL && names[i] != NULL && self->view->filters[i] != NULL; i++)
-    if (names[i][0] != '\0')
-      g_hash_table_insert (self->filter_names, g_strdup (self->view->filters[i]),
-                           g_strdup (names[i]));
-  g_free (self->leak_filter);
-  self->leak_filter = g_key_file_get_string (file, group, "leak-filter", NULL);
-  drop_leak_filter_if_comparing (self);
-
-  g_clear_pointer (&self->saved_expansion, g_variant_unref);
-  if (open_rows != NULL)
-    self->saved_expansion = g_variant_parse (NULL, open_rows, NULL, NULL, NULL);
-  g_clear_pointer (&self->asked, gb_question_unref);
-  update (self);
-}
-
-static void
-gb_pane_map (GtkWidget *widget)
-{
-  GTK_WIDGET_CLASS (gb_pane_parent_class)->map (widget);
-  update (GB_PANE (widget));
+  gtk_widget_measure (self->content, GTK_ORIENTATION_HORIZONTAL, -1, &least, NULL, NULL, NULL);
+  gtk_widget_allocate (self->content, MAX (width, least), height, baseline, NULL);
+  if (self->is_narrow != (width < NARROW_WIDTH) && self->fit_source == 0)
+    self->fit_source = g_timeout_add_once (0, on_fit_due, self);
 }
 
 static gboolean
@@ -355,8 +185,70 @@ gb_pane_grab_focus (GtkWidget *widget)
 {
   GbPane *self = GB_PANE (widget);
 
-  return gtk_widget_grab_focus (self->layout == GB_LAYOUT_GRAPH ? GTK_WIDGET (self->graph)
-                                                                : GTK_WIDGET (self->grid));
+  return gtk_widget_grab_focus (is_open (GTK_WIDGET (self->table)) ? GTK_WIDGET (self->table)
+                                                                   : GTK_WIDGET (self->graph));
+}
+
+static void
+close_pane (GbPane *self)
+{
+  g_signal_emit_by_name (self, "close");
+}
+
+static void
+start_find (GbPane *self)
+{
+  gboolean in_graph =
+      !is_open (GTK_WIDGET (self->table)) || gb_widget_holds_focus (GTK_WIDGET (self->graph));
+
+  if (!in_graph || !gb_graph_start_search (self->graph))
+    gb_find_bar_start (self->find_bar);
+}
+
+static void
+show_summary_table (GbPane *self)
+{
+  gb_tab_model_zoom_to_selection (gb_view_model_get_tab (self->model));
+  g_action_group_activate_action (G_ACTION_GROUP (self->actions), "focus-table", NULL);
+}
+
+static void
+open_in_new_tab (GbPane *self, GVariant *unused, GAction *action)
+{
+  const GbRange *span = gb_tab_model_get_span (gb_view_model_get_tab (self->model));
+  g_autoptr (GbView) view = gb_view_model_dup_view (self->model);
+
+  if (span != NULL && g_str_equal (g_action_get_name (action), "zoom-new-tab"))
+    view->range = *span;
+  gb_session_open_view (gb_view_model_get_session (self->model), &(GbViewRequest){ view });
+}
+
+static void
+pass_to_graph (GbPane *self, GVariant *action)
+{
+  gtk_widget_activate_action (GTK_WIDGET (self->graph), g_variant_get_string (action, NULL), NULL);
+}
+
+void
+gb_pane_show_source (GbPane *self)
+{
+  g_object_set (self->model, "details", TRUE, NULL);
+  gb_summary_table_reveal (self->table);
+  gb_row_source_step (gb_summary_table_get_rows (self->table),
+                      &(GbRowStep){ .kind = GB_ROWS_PICK_CODE });
+}
+
+void
+gb_pane_save (GbPane *self, GKeyFile *file, const char *group)
+{
+  gb_view_model_save (self->model, file, group);
+  gb_summary_table_save (self->table, file, group);
+}
+
+void
+gb_pane_restore (GbPane *self, GKeyFile *file, const char *group)
+{
+  gb_summary_table_restore (self->table, file, group);
 }
 
 static void
@@ -364,17 +256,11 @@ gb_pane_dispose (GObject *object)
 {
   GbPane *self = GB_PANE (object);
 
-  if (self->feed != NULL)
-    g_object_run_dispose (G_OBJECT (self->feed));
-  gb_widget_drop_menu (GTK_WIDGET (self));
-  g_clear_pointer (&self->peak_finder, gb_worker_free);
-  g_clear_pointer (&self->exporter, gb_worker_free);
-  for (GtkWidget *child; (child = gtk_widget_get_last_child (GTK_WIDGET (self))) != NULL;)
-    gtk_widget_unparent (child);
-  g_clear_handle_id (&self->refresh_id, g_source_remove);
-  g_clear_handle_id (&self->picked_id, g_source_remove);
-  g_clear_handle_id (&self->busy_id, g_source_remove);
-  g_clear_object (&self->feed);
+  gb_actions_remove_all (self->actions);
+  g_clear_pointer (&self->exporter, gb_exporter_free);
+  g_clear_handle_id (&self->fit_source, g_source_remove);
+  if (self->content != NULL)
+    gtk_widget_unparent (self->content);
   G_OBJECT_CLASS (gb_pane_parent_class)->dispose (object);
 }
 
@@ -382,80 +268,107 @@ static void
 gb_pane_finalize (GObject *object)
 {
   GbPane *self = GB_PANE (object);
-  char *texts[] = { self->path,          self->baseline_path,  self->leak_filter,
-                    self->edited_filter, self->target_column,  self->target_label,
-                    self->target_module, self->target_function };
 
-  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
-    g_free (texts[i]);
-  gb_trace_unref (self->trace);
-  g_clear_pointer (&self->baseline.trace, gb_trace_unref);
-  gb_view_options_clear (&self->options);
-  gb_view_free (self->view);
-  g_ptr_array_unref (self->past);
-  g_ptr_array_unref (self->future);
-  g_ptr_array_unref (self->presets);
-  g_hash_table_unref (self->filter_names);
-  g_clear_pointer (&self->asked, gb_question_unref);
-  g_clear_pointer (&self->saved_expansion, g_variant_unref);
   g_object_unref (self->actions);
+  g_object_unref (self->model);
   G_OBJECT_CLASS (gb_pane_parent_class)->finalize (object);
 }
 
 static void
 gb_pane_class_init (GbPaneClass *klass)
 {
-  static const char *const plain[] = { "view-changed", "close" };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = gb_pane_dispose;
   G_OBJECT_CLASS (klass)->finalize = gb_pane_finalize;
-  widget_class->map = gb_pane_map;
+  widget_class->measure = gb_pane_measure;
+  widget_class->size_allocate = gb_pane_size_allocate;
   widget_class->grab_focus = gb_pane_grab_focus;
-  gtk_widget_class_set_css_name (widget_class, "tablepane");
-  gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
+  gtk_widget_class_set_css_name (widget_class, "gbpane");
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
-
-  for (guint i = 0; i < G_N_ELEMENTS (plain); i++)
-    g_signal_new (plain[i], GB_TYPE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-  g_signal_new ("open-in-new-tab", GB_TYPE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                G_TYPE_NONE, 1, G_TYPE_POINTER);
-  g_signal_new ("failure", GB_TYPE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                G_TYPE_STRING);
-  g_signal_new ("message", GB_TYPE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                G_TYPE_STRING);
+  g_type_ensure (GB_TYPE_TITLE_BAR);
+  g_type_ensure (GB_TYPE_PROMPT_BAR);
+  g_type_ensure (GB_TYPE_CHIP_BAR);
+  g_type_ensure (GB_TYPE_GRAPH);
+  g_type_ensure (GB_TYPE_SUMMARY_TABLE);
+  g_type_ensure (GB_TYPE_FIND_BAR);
+  gb_template_use (widget_class, "pane/gb-pane.ui");
+  gb_template_bind (widget_class, GbPane, content);
+  gb_template_bind (widget_class, GbPane, title_bar);
+  gb_template_bind (widget_class, GbPane, prompt_bar);
+  gb_template_bind (widget_class, GbPane, chip_bar);
+  gb_template_bind (widget_class, GbPane, outer);
+  gb_template_bind (widget_class, GbPane, split);
+  gb_template_bind (widget_class, GbPane, upper);
+  gb_template_bind (widget_class, GbPane, graph);
+  gb_template_bind (widget_class, GbPane, table);
+  gb_template_bind (widget_class, GbPane, find_bar);
+  gb_template_bind (widget_class, GbPane, above_menu);
+  gb_template_bind (widget_class, GbPane, below_menu);
+  gtk_widget_class_bind_template_callback (widget_class, follow_cursor);
+  gtk_widget_class_bind_template_callback (widget_class, place_handle);
+  g_signal_new ("close", GB_TYPE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void
 gb_pane_init (GbPane *self)
 {
-  self->past = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
-  self->future = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_view_free);
-  self->filter_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  self->feed = gb_row_loader_new ();
-  gtk_widget_set_overflow (GTK_WIDGET (self), GTK_OVERFLOW_HIDDEN);
+  self->actions = g_simple_action_group_new ();
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-GtkWidget *
-gb_pane_new (GbTrace *trace, const char *path, const GbView *view)
+static void
+add_actions (GbPane *self)
+{
+  static const GbAction own[] = {
+    GB_ACTION ("close", close_pane),
+    GB_ACTION ("focus", gtk_widget_grab_focus),
+    GB_ACTION ("find", start_find),
+    GB_ACTION ("summary-table", show_summary_table),
+    GB_ACTION ("new-tab", open_in_new_tab),
+    GB_ACTION ("zoom-new-tab", open_in_new_tab),
+    GB_ACTION ("to-graph", pass_to_graph, "s"),
+    { NULL },
+  };
+  static const char *const properties[] = { "layout", "details", "neighbours" };
+
+  gb_actions_add (self->actions, own, self);
+  for (guint i = 0; i < G_N_ELEMENTS (properties); i++)
+    {
+      g_autofree char *signal = g_strconcat ("notify::", properties[i], NULL);
+
+      gb_actions_add_property (self->actions, properties[i], self->model, properties[i]);
+      gb_observe (self->model, signal, lay_out, self);
+    }
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "pane", G_ACTION_GROUP (self->actions));
+}
+
+GbPane *
+gb_pane_new (GbViewModel *model)
 {
   GbPane *self = g_object_new (GB_TYPE_PANE, NULL);
-  GtkBox *box = GTK_BOX (gtk_box_new (GTK_ORIENTATION_VERTICAL, 0));
+  GActionMap *actions = G_ACTION_MAP (self->actions);
 
-  self->trace = gb_trace_ref (trace);
-  self->path = g_strdup (path);
-  self->view = gb_view_copy (view);
-  self->home = view->table;
-  gb_pane_load_presets (self);
-  gb_pane_init_actions (self);
+  self->model = g_object_ref (model);
+  gb_title_bar_bind (self->title_bar, model, actions);
+  gb_prompt_bar_bind (self->prompt_bar, model, actions);
+  gb_chip_bar_bind (self->chip_bar, model, actions);
+  gb_summary_table_bind (self->table, model, actions);
+  gb_find_bar_bind (self->find_bar, self->table, actions);
+  self->exporter = gb_exporter_new (model, self->graph, actions);
+  add_actions (self);
 
-  gtk_widget_set_parent (GTK_WIDGET (box), GTK_WIDGET (self));
-  gtk_box_append (box, gb_pane_build_title_bar (self));
-  gtk_box_append (box, gb_pane_build_prompt_bar (self));
-  gtk_box_append (box, gb_pane_build_chip_bar (self));
-  gtk_box_append (box, gb_pane_build_flip_bar (self));
-  gtk_box_append (box, gb_pane_build_body (self));
-  gtk_box_append (box, gb_pane_build_find_bar (self));
-  update (self);
-  return GTK_WIDGET (self);
+  gb_graph_bind (self->graph, gb_view_model_get_tab (model));
+  gb_graph_set_model (self->graph, model);
+  g_menu_prepend_submenu (self->below_menu, _ ("C_hart"),
+                          gb_title_bar_get_chart_menu (self->title_bar));
+  gb_graph_set_menu (self->graph, self->above_menu, G_MENU_MODEL (self->below_menu));
+  gb_observe (self->graph, "box-activated", gb_summary_table_pick_box, self->table);
+  gb_observe (self->graph, "box-menu-requested", gb_summary_table_popup_box, self->table);
+
+  gb_widget_set_name (GTK_WIDGET (self),
+                      gb_session_get_title (gb_view_model_get_session (model),
+                                            gb_view_model_get_view (model)->table));
+  lay_out (self);
+  return self;
 }

@@ -1,35 +1,28 @@
-/* gb-analysis-tab.c: keeps the cards of a tab in step, and saves them. */
+/* gb-analysis-tab.c: stacks the cards of a tab, and saves them. */
 #include "ui/tab/gb-analysis-tab.h"
 
-#include "analysis/report/gb-comparability.h"
+#include "analysis/schema/gb-names.h"
 #include "document/options/gb-presets.h"
 #include "ui/graph/gb-graph.h"
-#include "ui/window/gb-window-internal.h"
-#include "workflow/gb-question.h"
+#include "ui/tab/gb-comparison-bar.h"
+#include "ui/widgets/gb-widgets.h"
 
-#define GROUP "analysis"
-#define GRAPH_KEY "gb-graph"
-#define COMPARED_KEY "gb-compared"
 #define MAX_CARDS 64
-#define HEIGHT_WITH_BOTH 440
-#define HEIGHT_WITH_ONE 220
 
 struct _GbAnalysisTab
 {
   GtkBox parent_instance;
-  GbWindow *window;
-  GbComparison *comparison;
+
+  GbComparisonBar *comparison;
   GtkWidget *empty;
   GtkWidget *scroller;
   GtkWidget *cards;
-  GtkWidget *current; /* a card, or NULL */
-  guint reveal_tick;
 
-  char *unopened; /* the saved state, until the tab is first shown */
-  GbRange range;
-  GbRange selection;
-  gboolean has_selection;
-  gboolean is_syncing;
+  GbSession *session; /* the model's */
+  GbTabModel *model;
+  GtkWidget *current; /* a card, or NULL */
+  char *unopened;     /* the saved state, until the tab is first shown */
+  guint reveal_tick;
 };
 
 G_DEFINE_FINAL_TYPE (GbAnalysisTab, gb_analysis_tab, GTK_TYPE_BOX)
@@ -46,133 +39,47 @@ next_card (GtkWidget *card)
   return gtk_widget_get_next_sibling (card);
 }
 
-static GbGraph *
-get_graph (GtkWidget *card)
+GbTabModel *
+gb_analysis_tab_get_model (GbAnalysisTab *self)
 {
-  return GB_IS_PANE (card) ? gb_pane_get_graph (GB_PANE (card))
-                           : g_object_get_data (G_OBJECT (card), GRAPH_KEY);
+  return self->model;
+}
+
+static const GbView *
+get_view (GtkWidget *pane)
+{
+  return gb_view_model_get_view (gb_pane_get_model (GB_PANE (pane)));
+}
+
+static gboolean
+has_table (GtkWidget *card)
+{
+  return GB_IS_PANE (card)
+         && !g_str_equal (gb_view_model_get_layout (gb_pane_get_model (GB_PANE (card))), "graph");
 }
 
 static const char *
 get_id (GtkWidget *card)
 {
-  return GB_IS_PANE (card) ? gb_pane_get_view (GB_PANE (card))->table->id : GB_OVERVIEW_ID;
-}
-
-static GbLayout
-get_layout (GtkWidget *card)
-{
-  return GB_IS_PANE (card) ? gb_pane_get_layout (GB_PANE (card)) : GB_LAYOUT_GRAPH;
+  if (!GB_IS_PANE (card))
+    return GB_OVERVIEW_ID;
+  return get_view (card)->chart == GB_CHART_FLAME && !has_table (card) ? GB_FLAME_ID
+                                                                       : get_view (card)->table->id;
 }
 
 /* Spare height goes to the tables, or if there is none, to the graphs. */
 static void
 notify_changed (GbAnalysisTab *self)
 {
-  gboolean has_cards = first_card (self) != NULL, has_table = FALSE;
+  gboolean any_has_table = FALSE;
 
   for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    has_table |= get_layout (card) != GB_LAYOUT_GRAPH;
+    any_has_table |= has_table (card);
   for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    {
-      gtk_widget_set_vexpand (card, !has_table || get_layout (card) != GB_LAYOUT_GRAPH);
-      gtk_widget_set_size_request (
-          card, -1, get_layout (card) == GB_LAYOUT_BOTH ? HEIGHT_WITH_BOTH : HEIGHT_WITH_ONE);
-    }
-  gtk_widget_set_visible (self->scroller, has_cards);
-  gtk_widget_set_visible (self->empty, !has_cards);
+    gtk_widget_set_vexpand (card, !any_has_table || has_table (card));
+  gtk_widget_set_visible (self->scroller, first_card (self) != NULL);
+  gtk_widget_set_visible (self->empty, first_card (self) == NULL);
   g_signal_emit_by_name (self, "changed");
-}
-
-void
-gb_analysis_tab_set_range (GbAnalysisTab *self, GbRange range)
-{
-  self->range = range;
-  self->is_syncing = TRUE;
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (!GB_IS_PANE (card))
-      gb_graph_set_layers (get_graph (card), self->window->trace, &range);
-    else if (!gb_range_equal (gb_pane_get_range (GB_PANE (card)), range))
-      gb_pane_set_range (GB_PANE (card), range);
-  self->is_syncing = FALSE;
-  notify_changed (self);
-}
-
-static void
-on_view_changed (GbAnalysisTab *self, GbPane *pane)
-{
-  if (self->is_syncing)
-    return;
-
-  /* A pane can drop its baseline, and the tab follows. */
-  if (gb_pane_get_baseline (pane) == NULL && g_object_steal_data (G_OBJECT (pane), COMPARED_KEY))
-    gb_comparison_stop (self->comparison);
-  gb_analysis_tab_set_range (self, gb_pane_get_range (pane));
-}
-
-static void
-on_range_requested (GbAnalysisTab *self, gint64 from, gint64 to)
-{
-  gb_analysis_tab_set_range (self, (GbRange){ from, to });
-}
-
-static void
-on_range_previewed (GbAnalysisTab *self, gint64 from, gint64 to, GbGraph *source)
-{
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (get_graph (card) != source && gtk_widget_get_mapped (GTK_WIDGET (get_graph (card))))
-      gb_graph_preview_range (get_graph (card), &(GbRange){ from, to });
-}
-
-static void
-give_selection (GbAnalysisTab *self, GtkWidget *card)
-{
-  const GbRange *selection = self->has_selection ? &self->selection : NULL;
-
-  if (GB_IS_PANE (card))
-    gb_pane_set_selection (GB_PANE (card), selection);
-  else
-    gb_graph_set_selection (get_graph (card), selection);
-}
-
-static void
-on_selection_changed (GbAnalysisTab *self, GbGraph *source)
-{
-  self->has_selection = gb_graph_get_selection (source, &self->selection);
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (get_graph (card) != source)
-      give_selection (self, card);
-  notify_changed (self);
-}
-
-static void
-warn_of_baseline (GbAnalysisTab *self, const GbBaseline *baseline, const GbTable *table)
-{
-  g_auto (GStrv) warnings = gb_baseline_list_warnings (baseline, self->window->trace, table);
-
-  for (guint i = 0; warnings[i] != NULL; i++)
-    gb_window_add_note (self->window, warnings[i]);
-}
-
-static void
-give_baseline (GbAnalysisTab *self, GtkWidget *card)
-{
-  const char *path;
-  const GbBaseline *baseline = gb_comparison_get_baseline (self->comparison, &path);
-
-  g_object_set_data (G_OBJECT (card), COMPARED_KEY, GINT_TO_POINTER (baseline != NULL));
-  if (GB_IS_PANE (card) && (baseline != NULL || gb_pane_get_baseline (GB_PANE (card)) != NULL))
-    gb_pane_set_baseline (GB_PANE (card), baseline, path);
-  if (GB_IS_PANE (card) && baseline != NULL)
-    warn_of_baseline (self, baseline, gb_pane_get_view (GB_PANE (card))->table);
-}
-
-static void
-on_baseline_changed (GbAnalysisTab *self)
-{
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    give_baseline (self, card);
-  notify_changed (self);
 }
 
 static void
@@ -182,7 +89,7 @@ on_close (GtkWidget *card)
 
   if (self->current == card)
     self->current = NULL;
-  gb_window_release_focus (self->window, card);
+  gb_widget_release_focus (card);
   gtk_box_remove (GTK_BOX (self->cards), card);
   notify_changed (self);
 }
@@ -208,54 +115,31 @@ insert_card (GbAnalysisTab *self, GtkWidget *card, int position)
   gtk_box_insert_child_after (GTK_BOX (self->cards), card, previous);
   g_signal_connect_object (focus, "enter", G_CALLBACK (on_focus_entered), self, G_CONNECT_SWAPPED);
   gtk_widget_add_controller (card, focus);
-  g_object_connect (get_graph (card), "swapped-object-signal::range-previewed", on_range_previewed,
-                    self, "swapped-object-signal::selection-changed", on_selection_changed, self,
-                    NULL);
-  give_selection (self, card);
-  give_baseline (self, card);
+
   notify_changed (self);
 }
 
 static GtkWidget *
-new_pane (GbAnalysisTab *self, const GbView *view, GbLayout layout)
+new_pane (GbAnalysisTab *self, GbViewModel *model)
 {
-  GbWindow *window = self->window;
-  g_autoptr (GbView) placed = gb_view_copy (view);
-  GtkWidget *pane;
+  GbPane *pane = gb_pane_new (model);
 
-  placed->range = self->range;
-  pane = gb_pane_new (window->trace, gb_document_get_path (window->document), placed);
-  gb_pane_set_rules (GB_PANE (pane), &window->rules);
-  gb_pane_set_layout (GB_PANE (pane), layout);
-  g_object_connect (pane, "swapped-object-signal::view-changed", on_view_changed, self,
-                    "swapped-object-signal::open-in-new-tab", gb_window_open_view, window,
-                    "swapped-object-signal::message", gb_window_show_message, window,
-                    "swapped-object-signal::failure", gb_window_show_error, window, "signal::close",
-                    on_close, NULL, NULL);
-  return pane;
+  gb_observe (model, "notify", notify_changed, self);
+  g_signal_connect (pane, "close", G_CALLBACK (on_close), NULL);
+  return GTK_WIDGET (pane);
 }
 
 static GtkWidget *
 new_overview (GbAnalysisTab *self)
 {
-  GtkWidget *graph = gb_graph_new ();
-  GtkWidget *close = gb_widget_new_icon_button ("window-close-symbolic", _ ("Close Overview"));
-  GtkWidget *remark =
-      gb_widget_new_label (_ ("Layers over the same memory: they do not add up"), "dim-label");
-  GtkWidget *title = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 12, "gb-title",
-                                        gb_widget_new_label (_ ("Memory Overview"), "gb-strong"),
-                                        remark, close, NULL);
-  GtkWidget *card =
-      gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, "gb-overview", title, graph, NULL);
+  g_autoptr (GtkBuilder) builder =
+      gtk_builder_new_from_resource ("/org/goldbar/Goldbar/tab/gb-overview-card.ui");
+  GObject *card = gtk_builder_get_object (builder, "card");
 
-  gtk_widget_set_hexpand (remark, TRUE);
-  gtk_widget_set_vexpand (graph, TRUE);
-  g_object_set_data (G_OBJECT (card), GRAPH_KEY, graph);
-  gb_graph_set_layers (GB_GRAPH (graph), self->window->trace, &self->range);
-  g_object_connect (graph, "swapped-object-signal::range-requested", on_range_requested, self,
-                    "signal::menu-requested", gb_graph_popup_own_menu, NULL, NULL);
-  g_signal_connect_swapped (close, "clicked", G_CALLBACK (on_close), card);
-  return card;
+  gb_graph_bind (GB_GRAPH (gtk_builder_get_object (builder, "graph")), self->model);
+  gb_observe (gtk_builder_get_object (builder, "close"), "clicked", on_close, card);
+  g_object_force_floating (g_object_ref (card));
+  return GTK_WIDGET (card);
 }
 
 /* Waits for the card to have its place. */
@@ -270,7 +154,7 @@ on_reveal_tick (GtkWidget *widget, GdkFrameClock *clock, gpointer data)
   if (self->current != NULL && gtk_widget_compute_bounds (self->current, self->cards, &bounds))
     gtk_adjustment_clamp_page (
         gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (self->scroller)), bounds.origin.y,
-        bounds.origin.y + bounds.size.height + 12);
+        bounds.origin.y + bounds.size.height);
   self->reveal_tick = 0;
   return G_SOURCE_REMOVE;
 }
@@ -278,71 +162,82 @@ on_reveal_tick (GtkWidget *widget, GdkFrameClock *clock, gpointer data)
 static void
 reveal (GbAnalysisTab *self, GtkWidget *card)
 {
-  gtk_widget_grab_focus (GB_IS_PANE (card) ? card : GTK_WIDGET (get_graph (card)));
+  gtk_widget_grab_focus (GB_IS_PANE (card) ? card : gtk_widget_get_last_child (card));
   self->current = card;
   if (self->reveal_tick == 0)
     self->reveal_tick =
         gtk_widget_add_tick_callback (GTK_WIDGET (self), on_reveal_tick, NULL, NULL);
 }
 
+static GbView *
+new_first_view (GbAnalysisTab *self, const char *id, GError **error)
+{
+  gboolean is_flame = g_str_equal (id, GB_FLAME_ID);
+  const GbTable *table = is_flame ? gb_presets_choose_table (gb_session_get_trace (self->session))
+                                  : gb_table_find (id, error);
+  GbView *view = table != NULL ? gb_view_options_build (&(GbViewOptions){ 0 },
+                                                        gb_session_get_trace (self->session), table,
+                                                        NULL, error)
+                               : NULL;
+
+  if (view != NULL && is_flame)
+    view->chart = GB_CHART_FLAME;
+  return view;
+}
+
 static void
-add_graph (GbAnalysisTab *self, const char *id, GbLayout layout, int position)
+add_graph (GbAnalysisTab *self, const char *id, const char *layout, int position)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GbView) view = NULL;
-  const GbTable *table;
+  g_autoptr (GbViewModel) model = NULL;
   GtkWidget *card;
 
   if (g_str_equal (id, GB_OVERVIEW_ID))
     card = new_overview (self);
-  else if ((table = gb_table_find (id, &error)) != NULL
-           && (view = gb_presets_find (table, NULL, &error)) != NULL)
-    card = new_pane (self, view, layout);
+  else if ((view = new_first_view (self, id, &error)) != NULL)
+    {
+      model = gb_view_model_new (self->model, view);
+      g_object_set (model, "layout", g_str_equal (id, GB_FLAME_ID) ? "graph" : layout, NULL);
+      card = new_pane (self, model);
+    }
   else
     {
-      gb_window_show_error (self->window, error->message);
+      gb_session_fail (self->session, error->message);
       return;
     }
   insert_card (self, card, position);
   reveal (self, card);
 }
 
-GbPane *
-gb_analysis_tab_add_view (GbAnalysisTab *self, const GbView *view, GbLayout layout)
+/* The overview goes on top, where it frames what follows. */
+void
+gb_analysis_tab_add_graph (GbAnalysisTab *self, const char *id, const char *layout)
 {
+  add_graph (self, id, layout, g_str_equal (id, GB_OVERVIEW_ID) ? 0 : -1);
+}
+
+GbPane *
+gb_analysis_tab_add_view (GbAnalysisTab *self, const GbView *view)
+{
+  g_autoptr (GbViewModel) model = NULL;
   GtkWidget *pane;
 
   if (first_card (self) == NULL)
-    self->range = view->range;
-  insert_card (self, pane = new_pane (self, view, layout), -1);
+    gb_tab_model_set_range (self->model, view->range);
+  model = gb_view_model_new (self->model, view);
+  insert_card (self, pane = new_pane (self, model), -1);
   return GB_PANE (pane);
 }
 
-static GtkWidget *
-find_card (GbAnalysisTab *self, const char *id)
+GStrv
+gb_analysis_tab_list_graphs (GbAnalysisTab *self)
 {
+  g_autoptr (GStrvBuilder) ids = g_strv_builder_new ();
+
   for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (g_str_equal (get_id (card), id))
-      return card;
-  return NULL;
-}
-
-gboolean
-gb_analysis_tab_has_graph (GbAnalysisTab *self, const char *id)
-{
-  return find_card (self, id) != NULL;
-}
-
-/* The overview goes on top, where it frames what follows. */
-void
-gb_analysis_tab_show_graph (GbAnalysisTab *self, const char *id, GbLayout layout)
-{
-  GtkWidget *card = find_card (self, id);
-
-  if (card != NULL)
-    reveal (self, card);
-  else
-    add_graph (self, id, layout, g_str_equal (id, GB_OVERVIEW_ID) ? 0 : -1);
+    g_strv_builder_add (ids, get_id (card));
+  return g_strv_builder_end (ids);
 }
 
 GbPane *
@@ -356,48 +251,32 @@ gb_analysis_tab_get_pane (GbAnalysisTab *self)
   return NULL;
 }
 
-const char *
+char *
 gb_analysis_tab_suggest_title (GbAnalysisTab *self)
 {
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (GB_IS_PANE (card))
-      return gb_pane_get_baseline (GB_PANE (card)) != NULL
-                 ? _ ("Comparison")
-                 : _ (gb_pane_get_view (GB_PANE (card))->table->title);
-  return first_card (self) != NULL ? _ ("Memory Overview") : NULL;
-}
+  GtkWidget *card = first_card (self);
+  g_autofree char *name = NULL;
+  const GbView *view;
 
-GbRange
-gb_analysis_tab_get_range (GbAnalysisTab *self)
-{
-  return self->range;
-}
-
-gboolean
-gb_analysis_tab_get_selection (GbAnalysisTab *self, GbRange *selection)
-{
-  *selection = self->selection;
-  return self->has_selection;
-}
-
-GbComparison *
-gb_analysis_tab_get_comparison (GbAnalysisTab *self)
-{
-  return self->comparison;
-}
-
-void
-gb_analysis_tab_refresh (GbAnalysisTab *self)
-{
-  for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
-    if (GB_IS_PANE (card))
-      {
-        gb_pane_set_rules (GB_PANE (card), &self->window->rules);
-        gb_pane_set_trace (GB_PANE (card), self->window->trace);
-      }
-    else
-      gb_graph_set_layers (get_graph (card), self->window->trace, &self->range);
-  gb_comparison_refresh (self->comparison);
+  while (card != NULL && !GB_IS_PANE (card))
+    card = next_card (card);
+  if (card == NULL)
+    return g_strdup (first_card (self) != NULL ? _ ("Memory Overview") : _ ("New Tab"));
+  view = get_view (card);
+  if (gb_tab_model_is_comparing (self->model))
+    return g_strdup (_ ("Comparison"));
+  if (view->flip != GB_FLIP_NONE)
+    {
+      name = gb_shorten_function (view->flip_name);
+      return g_strdup_printf (
+          view->flip == GB_FLIP_CALLERS ? _ ("Callers of %s") : _ ("Callees of %s"), name);
+    }
+  if (view->filters[0] != NULL)
+    return gb_view_model_describe_filter (gb_pane_get_model (GB_PANE (card)),
+                                          view->filters[g_strv_length (view->filters) - 1]);
+  return g_strdup (g_str_equal (get_id (card), GB_FLAME_ID)
+                       ? _ ("Flame Graph")
+                       : gb_session_get_title (self->session, view->table));
 }
 
 char *
@@ -408,14 +287,13 @@ gb_analysis_tab_save (GbAnalysisTab *self)
 
   if (self->unopened != NULL)
     return g_strdup (self->unopened);
-  gb_window_save_range (state, GROUP, self->range);
-  gb_comparison_save (self->comparison, state);
+  gb_tab_model_save (self->model, state);
   for (GtkWidget *card = first_card (self); card != NULL; card = next_card (card))
     {
       g_autofree char *group = g_strdup_printf ("card %u", n++);
 
       if (GB_IS_PANE (card))
-        gb_pane_save_state (GB_PANE (card), state, group);
+        gb_pane_save (GB_PANE (card), state, group);
       else
         g_key_file_set_boolean (state, group, GB_OVERVIEW_ID, TRUE);
     }
@@ -431,13 +309,20 @@ restore_card (GbAnalysisTab *self, GKeyFile *state, const char *group)
   if (g_key_file_get_boolean (state, group, GB_OVERVIEW_ID, NULL))
     insert_card (self, new_overview (self), -1);
   else if ((view = gb_view_load (state, group, &error)) != NULL)
-    gb_pane_restore_state (gb_analysis_tab_add_view (self, view, GB_LAYOUT_BOTH), state, group);
+    {
+      g_autoptr (GbViewModel) model = gb_view_model_new (self->model, view);
+      GtkWidget *pane;
+      gb_view_model_restore (model, state, group);
+      pane = new_pane (self, model);
+      gb_pane_restore (GB_PANE (pane), state, group);
+      insert_card (self, pane, -1);
+    }
   else
     {
       g_autofree char *text =
           g_strdup_printf (_ ("A saved view could not be restored: %s"), error->message);
 
-      gb_window_add_note (self->window, text);
+      gb_session_add_note (self->session, text);
     }
 }
 
@@ -449,8 +334,7 @@ gb_analysis_tab_open (GbAnalysisTab *self)
 
   if (text == NULL || !g_key_file_load_from_data (state, text, -1, G_KEY_FILE_NONE, NULL))
     return;
-  self->range = gb_window_load_range (state, GROUP);
-  gb_comparison_restore (self->comparison, state);
+  gb_tab_model_restore (self->model, state);
   for (guint i = 0; i < MAX_CARDS; i++)
     {
       g_autofree char *group = g_strdup_printf ("card %u", i);
@@ -504,8 +388,7 @@ on_drop (GbAnalysisTab *self, const GValue *value, double x, double y)
   int position = mark_gap (self, y);
 
   mark_gap (self, -1);
-  add_graph (self, gtk_string_object_get_string (g_value_get_object (value)), GB_LAYOUT_BOTH,
-             position);
+  add_graph (self, gtk_string_object_get_string (g_value_get_object (value)), "both", position);
   return TRUE;
 }
 
@@ -513,13 +396,34 @@ static void
 gb_analysis_tab_finalize (GObject *object)
 {
   g_free (GB_ANALYSIS_TAB (object)->unopened);
+  g_object_unref (GB_ANALYSIS_TAB (object)->model);
   G_OBJECT_CLASS (gb_analysis_tab_parent_class)->finalize (object);
+}
+
+static gboolean
+gb_analysis_tab_grab_focus (GtkWidget *widget)
+{
+  GbPane *pane = gb_analysis_tab_get_pane (GB_ANALYSIS_TAB (widget));
+
+  return pane != NULL && gtk_widget_grab_focus (GTK_WIDGET (pane));
 }
 
 static void
 gb_analysis_tab_class_init (GbAnalysisTabClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = gb_analysis_tab_finalize;
+  GTK_WIDGET_CLASS (klass)->grab_focus = gb_analysis_tab_grab_focus;
+  g_type_ensure (GB_TYPE_COMPARISON_BAR);
+  g_type_ensure (GB_TYPE_GRAPH);
+  g_type_ensure (GTK_TYPE_STRING_OBJECT);
+  gb_template_use (klass, "tab/gb-analysis-tab.ui");
+  gb_template_bind (klass, GbAnalysisTab, comparison);
+  gb_template_bind (klass, GbAnalysisTab, empty);
+  gb_template_bind (klass, GbAnalysisTab, scroller);
+  gb_template_bind (klass, GbAnalysisTab, cards);
+  gtk_widget_class_bind_template_callback (klass, on_drop_motion);
+  gtk_widget_class_bind_template_callback (klass, on_drop_leave);
+  gtk_widget_class_bind_template_callback (klass, on_drop);
   g_signal_new ("changed", GB_TYPE_ANALYSIS_TAB, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                 G_TYPE_NONE, 0);
 }
@@ -527,36 +431,17 @@ gb_analysis_tab_class_init (GbAnalysisTabClass *klass)
 static void
 gb_analysis_tab_init (GbAnalysisTab *self)
 {
-  GtkDropTarget *target = gtk_drop_target_new (GTK_TYPE_STRING_OBJECT, GDK_ACTION_COPY);
-  GtkWidget *viewport;
-
-  self->range = GB_RANGE_WHOLE;
-  self->empty = gb_widget_new_empty_state (
-      _ ("Add a Graph"), _ ("Click a graph in the Graph Explorer, or drag it here. The graphs of a "
-                            "tab share one time axis."));
-  self->cards = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 6, "gb-cards", NULL);
-  viewport = g_object_new (GTK_TYPE_VIEWPORT, "child", self->cards, "scroll-to-focus", TRUE, NULL);
-  self->scroller = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", viewport, "vexpand", TRUE,
-                                 "overlay-scrolling", FALSE, "visible", FALSE, NULL);
-  gtk_box_append (GTK_BOX (self), self->empty);
-  gtk_box_append (GTK_BOX (self), self->scroller);
-  gtk_widget_add_css_class (GTK_WIDGET (self), "gb-analysis");
-
-  g_object_connect (target, "swapped-signal::motion", on_drop_motion, self, "swapped-signal::leave",
-                    on_drop_leave, self, "swapped-signal::drop", on_drop, self, NULL);
-  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (target));
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
 GbAnalysisTab *
-gb_analysis_tab_new (GbWindow *window, const char *state)
+gb_analysis_tab_new (GbSession *session, const char *state)
 {
-  GbAnalysisTab *self =
-      g_object_new (GB_TYPE_ANALYSIS_TAB, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
+  GbAnalysisTab *self = g_object_new (GB_TYPE_ANALYSIS_TAB, NULL);
 
-  self->window = window;
+  self->session = session;
+  self->model = gb_tab_model_new (session);
   self->unopened = g_strdup (state);
-  self->comparison = GB_COMPARISON (gb_comparison_new (window));
-  g_signal_connect_swapped (self->comparison, "changed", G_CALLBACK (on_baseline_changed), self);
-  gtk_box_prepend (GTK_BOX (self), GTK_WIDGET (self->comparison));
+  gb_comparison_bar_bind (self->comparison, self->model);
   return self;
 }

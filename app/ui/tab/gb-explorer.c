@@ -5,15 +5,17 @@
 #include "draw/gb-axis.h"
 #include "draw/gb-timeline.h"
 #include "ui/graph/gb-canvas.h"
-#include "ui/widgets/gb-widgets.h"
+#include "ui/pages/gb-pages.h"
+#include "ui/tab/gb-analysis-tab.h"
 #include "workflow/gb-question.h"
 
 #define THUMBNAIL_BINS 256
-#define THUMBNAIL_HEIGHT 26
+#define THUMBNAIL_HEIGHT 24
 
 typedef struct
 {
   const char *id;
+  const GbTable *table; /* NULL for the overview */
   GtkWidget *button;
   GtkWidget *summary;
   GtkWidget *canvas;
@@ -26,7 +28,12 @@ struct _GbExplorer
 {
   GtkBox parent_instance;
   GtkWidget *list;
+  GbSession *session;
   GbWorker *worker;
+  guint64 tables;  /* a bit for each that is listed */
+  gint64 duration; /* that the thumbnails were asked for */
+  GStrv marked;
+  GPtrArray *buttons;
   GPtrArray *thumbnails; /* each belongs to its canvas */
 };
 
@@ -64,6 +71,8 @@ on_series (gpointer result, const GError *error, gpointer data)
       gtk_widget_set_tooltip_text (thumbnail->button, error->message);
       return;
     }
+  g_clear_pointer (&thumbnail->series, gb_series_free);
+  g_clear_pointer (&thumbnail->legend, g_array_unref);
   thumbnail->series = result;
   thumbnail->legend = gb_legend_list (result, FALSE, NULL, colors);
   if (thumbnail->legend->len == 1)
@@ -97,10 +106,11 @@ on_right_click (GtkGesture *gesture, int n_presses, double x, double y, Thumbnai
                                  &point))
     return;
 
-  gb_widget_append_item (menu, _ ("Add Graph Only"), "win.add-graph-only", thumbnail->id, NULL);
-  gb_widget_append_item (menu, _ ("Open in New Tab"), "win.open-graph", thumbnail->id, NULL);
+  gb_widget_append_item (menu, _ ("Add to This Tab"), "tabs.add-both", thumbnail->id);
+  gb_widget_append_item (menu, _ ("Add Graph Only"), "tabs.add-graph", thumbnail->id);
+  gb_widget_append_item (menu, _ ("Open in New Tab"), "tabs.open-both", thumbnail->id);
   if (!g_str_equal (thumbnail->id, GB_OVERVIEW_ID))
-    gb_widget_append_item (menu, _ ("Summary Table"), "win.open-table", thumbnail->id, NULL);
+    gb_widget_append_item (menu, _ ("Summary Table"), "tabs.open-table", thumbnail->id);
 
   gb_widget_popup (GTK_WIDGET (self), G_MENU_MODEL (menu), point.x, point.y);
 }
@@ -123,32 +133,51 @@ add_gestures (Thumbnail *thumbnail)
 }
 
 static GtkWidget *
-new_button (GtkWidget *child, const char *title, const char *help, const char *action,
-            const char *id)
+new_button (GbExplorer *self, GtkWidget *child, const char *title, const char *help,
+            const char *action, const char *id)
 {
   GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "child", child, "has-frame", FALSE,
                                     "tooltip-text", help, "focus-on-click", FALSE, NULL);
 
+  g_ptr_array_add (self->buttons, button);
   gb_widget_set_name (button, title);
   gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "s", id);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (button), action);
   return button;
 }
 
+static void
+ask (GbExplorer *self, Thumbnail *thumbnail, GbTrace *trace)
+{
+  g_autoptr (GbView) view = thumbnail->table != NULL ? gb_view_new (thumbnail->table) : NULL;
+  GbQuestion *question = gb_question_new (trace, view, NULL);
+
+  question->n_bins = THUMBNAIL_BINS;
+  /* Counters of different kinds have no total. */
+  if (view != NULL && view->table->shape == GB_SHAPE_COUNTERS)
+    {
+      gb_view_place_column (question->view, "counter", TRUE, 0);
+      question->max_lines = GB_PLOT_MAX_LINES;
+    }
+  thumbnail->range = gb_axis_resolve (trace, GB_RANGE_WHOLE);
+  gb_worker_run (self->worker, 0, gb_question_find_series, question,
+                 (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_series,
+                 thumbnail);
+}
+
 /* A NULL @table is the overview. */
 static GtkWidget *
-new_thumbnail (GbExplorer *self, GbTrace *trace, const GbTable *table)
+new_thumbnail (GbExplorer *self, const GbTable *table)
 {
-  const char *title = table != NULL ? _ (table->title) : _ ("Memory Overview");
+  const char *title =
+      table != NULL ? gb_session_get_title (self->session, table) : _ ("Memory Overview");
   const char *help =
       table != NULL ? _ (table->help) : _ ("Heap, custom, commit and resident size in one graph");
-  g_autoptr (GbView) view = table != NULL ? gb_view_new (table) : NULL;
-  GbQuestion *question = gb_question_new (trace, view, NULL);
   Thumbnail *thumbnail = g_new0 (Thumbnail, 1);
   GtkWidget *label = gb_widget_new_label (title, NULL), *heading;
 
   thumbnail->id = table != NULL ? table->id : GB_OVERVIEW_ID;
-  thumbnail->range = gb_axis_resolve (trace, GB_RANGE_WHOLE);
+  thumbnail->table = table;
   thumbnail->summary = gtk_label_new (NULL);
   gtk_widget_add_css_class (thumbnail->summary, "dim-label");
   thumbnail->canvas = gb_canvas_new (NULL, draw_thumbnail, NULL, thumbnail);
@@ -160,23 +189,12 @@ new_thumbnail (GbExplorer *self, GbTrace *trace, const GbTable *table)
   heading =
       gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 6, NULL, label, thumbnail->summary, NULL);
   thumbnail->button = new_button (
-      gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, NULL, heading, thumbnail->canvas, NULL),
-      title, help, "win.show-graph", thumbnail->id);
-  gtk_widget_add_css_class (thumbnail->button, "gb-thumbnail");
+      self, gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, NULL, heading, thumbnail->canvas, NULL),
+      title, help, "tabs.show-graph", thumbnail->id);
+  gtk_widget_add_css_class (thumbnail->button, "thumbnail");
   add_gestures (thumbnail);
 
   g_ptr_array_add (self->thumbnails, thumbnail);
-  question->n_bins = THUMBNAIL_BINS;
-
-  /* Counters of different kinds have no total. */
-  if (table != NULL && table->shape == GB_SHAPE_COUNTERS)
-    {
-      gb_view_place_column (question->view, "counter", TRUE, 0);
-      question->max_lines = GB_PLOT_MAX_LINES;
-    }
-  gb_worker_run (self->worker, 0, gb_question_find_series, question,
-                 (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_series,
-                 thumbnail);
   return thumbnail->button;
 }
 
@@ -188,9 +206,9 @@ get_category (GbExplorer *self, GHashTable *categories, const char *title, gbool
 
   if (box == NULL)
     {
-      box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 4);
+      box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
       expander = g_object_new (GTK_TYPE_EXPANDER, "child", box, "expanded", expanded,
-                               "label-widget", gb_widget_new_label (title, "gb-category"), NULL);
+                               "label-widget", gb_widget_new_label (title, "category"), NULL);
       gb_widget_set_name (expander, title);
       gtk_box_append (GTK_BOX (self->list), expander);
       g_hash_table_insert (categories, (gpointer) title, box);
@@ -199,74 +217,119 @@ get_category (GbExplorer *self, GHashTable *categories, const char *title, gbool
 }
 
 static void
-add_pages (GbExplorer *self, GHashTable *categories, GbTrace *trace, GPtrArray *pages)
+add_page (GbExplorer *self, const GbPageType *type, const char *action)
 {
-  for (guint i = 0; i < pages->len; i++)
-    {
-      const GbPageType *type = pages->pdata[i];
-      GtkWidget *button;
+  GtkWidget *content = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 10, NULL,
+                                          gtk_image_new_from_icon_name (type->icon),
+                                          gb_widget_new_label (_ (type->title), NULL), NULL);
 
-      if (type->is_available != NULL && !type->is_available (trace))
-        continue;
-      button = new_button (gb_widget_new_label (_ (type->title), NULL), _ (type->title),
-                           type->help != NULL ? _ (type->help) : NULL, "win.show-page", type->id);
-      gtk_widget_add_css_class (button, "gb-page");
-      gtk_box_append (get_category (self, categories, _ ("Pages"), TRUE), button);
-    }
+  gtk_box_append (GTK_BOX (self->list),
+                  new_button (self, content, _ (type->title), _ (type->help), action, type->id));
 }
 
-void
-gb_explorer_show (GbExplorer *self, GbTrace *trace, GPtrArray *pages)
+static void
+fill (GbExplorer *self, GbTrace *trace)
 {
+  static const GbPageType flame = {
+    GB_FLAME_ID, N_ ("Flame Graph"), "goldbar-flame-symbolic",
+    N_ ("Every stack as wide as its share, by a measure of your choice")
+  };
   g_autoptr (GHashTable) categories = g_hash_table_new (g_str_hash, g_str_equal);
   const GbTable *const *tables = gb_table_list ();
 
-  g_clear_pointer (&self->worker, gb_worker_free);
-  g_ptr_array_set_size (self->thumbnails, 0);
-  gb_widget_clear_box (self->list);
-  if (trace == NULL)
-    return;
-
-  self->worker = gb_worker_new ();
-  add_pages (self, categories, trace, pages);
+  for (const GbPageType *const *type = gb_pages_list (); *type != NULL; type++)
+    {
+      if (gb_pages_find ((*type)->id, trace) != NULL)
+        add_page (self, *type, "tabs.show-page");
+      if (type == gb_pages_list () && gb_trace_get_catalog (trace)->stacks->len > 1)
+        add_page (self, &flame, "tabs.show-graph");
+    }
   if (gb_series_has_layers (trace))
     gtk_box_append (get_category (self, categories, _ (tables[0]->category), TRUE),
-                    new_thumbnail (self, trace, NULL));
+                    new_thumbnail (self, NULL));
   for (guint i = 0; tables[i] != NULL; i++)
     if (gb_trace_has_table (trace, tables[i]))
       gtk_box_append (get_category (self, categories, _ (tables[i]->category), TRUE),
-                      new_thumbnail (self, trace, tables[i]));
+                      new_thumbnail (self, tables[i]));
+
   for (guint i = 0; tables[i] != NULL; i++)
     if (!gb_trace_has_table (trace, tables[i]))
       {
-        GtkWidget *label = gb_widget_new_label (_ (tables[i]->title), "gb-absent");
+        GtkWidget *label =
+            gb_widget_new_label (gb_session_get_title (self->session, tables[i]), "absent");
 
         gtk_widget_set_tooltip_text (label, tables[i]->hint != NULL ? _ (tables[i]->hint) : NULL);
         gtk_box_append (get_category (self, categories, _ ("Not in This Trace"), FALSE), label);
       }
 }
 
-void
-gb_explorer_mark_open (GbExplorer *self, GbAnalysisTab *analysis)
+static guint64
+list_tables (GbTrace *trace)
 {
-  for (guint i = 0; i < self->thumbnails->len; i++)
-    {
-      Thumbnail *thumbnail = self->thumbnails->pdata[i];
+  guint64 tables = 0;
 
-      if (analysis != NULL && gb_analysis_tab_has_graph (analysis, thumbnail->id))
-        gtk_widget_add_css_class (thumbnail->button, "gb-open");
-      else
-        gtk_widget_remove_css_class (thumbnail->button, "gb-open");
+  for (guint i = 0; gb_table_list ()[i] != NULL; i++)
+    tables |= (guint64) gb_trace_has_table (trace, gb_table_list ()[i]) << i;
+  return tables;
+}
+
+/* Only a trace that has grown changes the thumbnails, and they need not keep up with it. */
+static void
+refresh (GbExplorer *self)
+{
+  GbTrace *trace = gb_session_get_trace (self->session);
+  gboolean is_same = self->buttons->len > 0 && list_tables (trace) == self->tables;
+
+  if (is_same
+      && (gb_trace_get_duration (trace) == self->duration || gb_worker_is_busy (self->worker)))
+    return;
+  if (!is_same)
+    {
+      g_clear_pointer (&self->worker, gb_worker_free);
+      g_ptr_array_set_size (self->thumbnails, 0);
+      g_ptr_array_set_size (self->buttons, 0);
+      gb_widget_release_focus (self->list);
+      gb_widget_clear_box (self->list);
+      self->worker = gb_worker_new ();
+      fill (self, trace);
+      gb_explorer_mark (self, self->marked);
+    }
+  self->tables = list_tables (trace);
+  self->duration = gb_trace_get_duration (trace);
+  for (guint i = 0; i < self->thumbnails->len; i++)
+    ask (self, self->thumbnails->pdata[i], trace);
+}
+
+void
+gb_explorer_bind (GbExplorer *self, GbSession *session)
+{
+  self->session = session;
+  gb_observe (session, "notify::trace", refresh, self);
+  refresh (self);
+}
+
+void
+gb_explorer_mark (GbExplorer *self, GStrv ids)
+{
+  G_GNUC_UNUSED g_auto (GStrv) old = self->marked;
+
+  self->marked = g_strdupv (ids);
+  for (guint i = 0; ids != NULL && i < self->buttons->len; i++)
+    {
+      GVariant *id = gtk_actionable_get_action_target_value (self->buttons->pdata[i]);
+
+      gb_widget_set_class (
+          self->buttons->pdata[i], "current",
+          g_strv_contains ((const char *const *) ids, g_variant_get_string (id, NULL)));
     }
 }
 
 static gboolean
 gb_explorer_grab_focus (GtkWidget *widget)
 {
-  GPtrArray *thumbnails = GB_EXPLORER (widget)->thumbnails;
+  GPtrArray *buttons = GB_EXPLORER (widget)->buttons;
 
-  return thumbnails->len > 0
-         && gtk_widget_grab_focus (((Thumbnail *) thumbnails->pdata[0])->button);
+  return buttons->len > 0 && gtk_widget_grab_focus (buttons->pdata[0]);
 }
 
 static void
@@ -277,6 +340,8 @@ gb_explorer_dispose (GObject *object)
   g_clear_pointer (&self->worker, gb_worker_free);
   gb_widget_drop_menu (GTK_WIDGET (self));
   g_clear_pointer (&self->thumbnails, g_ptr_array_unref);
+  g_clear_pointer (&self->buttons, g_ptr_array_unref);
+  g_clear_pointer (&self->marked, g_strfreev);
   G_OBJECT_CLASS (gb_explorer_parent_class)->dispose (object);
 }
 
@@ -285,24 +350,14 @@ gb_explorer_class_init (GbExplorerClass *klass)
 {
   G_OBJECT_CLASS (klass)->dispose = gb_explorer_dispose;
   GTK_WIDGET_CLASS (klass)->grab_focus = gb_explorer_grab_focus;
+  gb_template_use (klass, "tab/gb-explorer.ui");
+  gb_template_bind (klass, GbExplorer, list);
 }
 
 static void
 gb_explorer_init (GbExplorer *self)
 {
+  gtk_widget_init_template (GTK_WIDGET (self));
   self->thumbnails = g_ptr_array_new ();
-  self->list = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 2, "gb-explorer", NULL);
-  gtk_box_append (GTK_BOX (self),
-                  g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child",
-                                g_object_new (GTK_TYPE_VIEWPORT, "child", self->list,
-                                              "scroll-to-focus", TRUE, NULL),
-                                "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand", TRUE, NULL));
-  gb_widget_set_name (GTK_WIDGET (self), _ ("Graph Explorer"));
-}
-
-GtkWidget *
-gb_explorer_new (void)
-{
-  return g_object_new (GB_TYPE_EXPLORER, "orientation", GTK_ORIENTATION_VERTICAL, "width-request",
-                       170, "hexpand", FALSE, NULL);
+  self->buttons = g_ptr_array_new ();
 }

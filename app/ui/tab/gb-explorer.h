@@ -1,19 +1,17 @@
-/* gb-explorer.h: the Graph Explorer: a thumbnail for each graph that the trace has.
+/* gb-explorer.h: the Graph Explorer: the pages of a trace, and a thumbnail for each of its graphs.
  *
- * A click activates win.show-graph with the table's id, and a drag carries that id as a
+ * A click activates an action of the group "tabs", and a drag carries the graph's id as a
  * GtkStringObject.
  */
 #pragma once
 
-#include "ui/tab/gb-analysis-tab.h"
+#include "ui/model/gb-session.h"
 
 #define GB_TYPE_EXPLORER (gb_explorer_get_type ())
 G_DECLARE_FINAL_TYPE (GbExplorer, gb_explorer, GB, EXPLORER, GtkBox)
 
-GtkWidget *gb_explorer_new (void);
+/* Borrows @session. */
+void gb_explorer_bind (GbExplorer *self, GbSession *session);
 
-/* Lists the graphs of @trace and the GbPageTypes of @pages.  A NULL @trace empties it. */
-void gb_explorer_show (GbExplorer *self, GbTrace *trace, GPtrArray *pages);
-
-/* Marks the graphs that @analysis, which may be NULL, has. */
-void gb_explorer_mark_open (GbExplorer *self, GbAnalysisTab *analysis);
+/* Marks the pages and graphs with those @ids as the ones in sight. */
+void gb_explorer_mark (GbExplorer *self, GStrv ids);

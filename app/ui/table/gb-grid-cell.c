@@ -1,4 +1,4 @@
-/* gb-grid-cell.c: one visible cell of the summary table.
+/* gb-grid-cell.c: one visible cell of a table.
  *
  * Setting what it already shows costs no layout and no redraw.
  */
@@ -16,6 +16,8 @@ struct _GbGridCell
   GbCellLook look;
   int found_at;
   int found_bytes;
+  int span_left;
+  int span_right;
   PangoLayout *layout;
   gboolean layout_is_stale;
 };
@@ -124,16 +126,39 @@ snapshot_arrow (GbGridCell *self, GtkSnapshot *snapshot, GdkRGBA color, int heig
   gtk_snapshot_restore (snapshot);
 }
 
+/* Red and blue mean growth and shrinkage wherever they appear, so a plain share has neither. */
 static void
-snapshot_bar (GtkSnapshot *snapshot, double share, int width, int height)
+snapshot_bar (GtkSnapshot *snapshot, const GbCellLook *look, int width, int height)
 {
-  static const GdkRGBA grew = { 0.21f, 0.52f, 0.89f, 0.26f };
-  static const GdkRGBA shrank = { 0.15f, 0.70f, 0.42f, 0.30f };
-  float length = roundf ((float) (MIN (fabs (share), 1) * (width - 6)));
+  static const GdkRGBA plain = { 0.93f, 0.71f, 0.13f, 0.28f };
+  static const GdkRGBA grew = { 0.83f, 0.24f, 0.24f, 0.3f };
+  static const GdkRGBA shrank = { 0.18f, 0.49f, 0.85f, 0.3f };
+  float length = roundf ((float) (MIN (fabs (look->share), 1) * (width - 6)));
 
   if (length >= 1)
-    gtk_snapshot_append_color (snapshot, share > 0 ? &grew : &shrank,
+    gtk_snapshot_append_color (snapshot,
+                               look->share < 0   ? &shrank
+                               : look->is_change ? &grew
+                                                 : &plain,
                                &GRAPHENE_RECT_INIT (width - 3 - length, 3, length, height - 6));
+}
+
+/* Part of a number would read as another number, so a mark stands for one that does not fit. */
+static PangoLayout *
+dup_stand_in (GbGridCell *self, int *x, int width)
+{
+  int right = *x + width, text_width;
+  PangoLayout *mark;
+
+  pango_layout_get_pixel_size (self->layout, &text_width, NULL);
+  if (!self->look.is_number
+      || (!pango_layout_is_ellipsized (self->layout) && right - text_width >= self->span_left
+          && right <= self->span_right))
+    return NULL;
+  mark = gtk_widget_create_pango_layout (GTK_WIDGET (self), "…");
+  pango_layout_get_pixel_size (mark, &text_width, NULL);
+  *x = MIN (right, self->span_right - 2) - text_width;
+  return mark;
 }
 
 static void
@@ -142,10 +167,11 @@ gb_grid_cell_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   GbGridCell *self = GB_GRID_CELL (widget);
   int height = gtk_widget_get_height (widget);
   int x, width, text_height, y;
+  g_autoptr (PangoLayout) stand_in = NULL;
   GdkRGBA color;
 
   gtk_style_context_get_color (gtk_widget_get_style_context (widget), &color);
-  snapshot_bar (snapshot, self->look.share, gtk_widget_get_width (widget), height);
+  snapshot_bar (snapshot, &self->look, gtk_widget_get_width (widget), height);
   if (self->look.arrow > GB_ARROW_BLANK)
     snapshot_arrow (self, snapshot, color, height);
   if (self->text == NULL || self->text[0] == '\0' || self->look.mute)
@@ -156,8 +182,9 @@ gb_grid_cell_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   pango_layout_set_width (self->layout, width * PANGO_SCALE);
   pango_layout_get_pixel_size (self->layout, NULL, &text_height);
   y = (height - text_height) / 2;
+  stand_in = dup_stand_in (self, &x, width);
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (x, y));
-  gtk_snapshot_append_layout (snapshot, self->layout, &color);
+  gtk_snapshot_append_layout (snapshot, stand_in ?: self->layout, &color);
 }
 
 void
@@ -180,13 +207,30 @@ gb_grid_cell_set (GbGridCell *self, const char *text, const char *found, const G
       || look->dim_bytes != self->look.dim_bytes || look->right_aligned != self->look.right_aligned)
     self->layout_is_stale = TRUE;
   else if (look->arrow == self->look.arrow && look->indent == self->look.indent
-           && look->share == self->look.share && look->mute == self->look.mute)
+           && look->share == self->look.share && look->mute == self->look.mute
+           && look->is_change == self->look.is_change && look->is_link == self->look.is_link)
     return;
+
+  if (look->is_link != self->look.is_link)
+    {
+      gtk_widget_set_css_classes (GTK_WIDGET (self),
+                                  (const char *[]){ look->is_link ? "accent" : NULL, NULL });
+      gtk_widget_set_cursor_from_name (GTK_WIDGET (self), look->is_link ? "pointer" : NULL);
+    }
 
   self->look = *look;
   self->found_at = found_at;
   self->found_bytes = found_bytes;
   gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+void
+gb_grid_cell_set_span (GbGridCell *self, int left, int right)
+{
+  if (left != self->span_left || right != self->span_right)
+    gtk_widget_queue_draw (GTK_WIDGET (self));
+  self->span_left = left;
+  self->span_right = right;
 }
 
 const char *

@@ -1,4 +1,4 @@
-/* gb-grid-cell.h: one visible cell of the summary table.
+/* gb-grid-cell.h: one visible cell of a table.
  *
  * It is a widget so that screen readers can find it, and its accessible name is its text, which is
  * never read as markup.
@@ -29,6 +29,9 @@ typedef struct
   GbArrow arrow;
   int indent; /* pixels */
   gboolean right_aligned;
+  gboolean is_number; /* shown whole or not at all */
+  gboolean is_change; /* its bar tells growth from shrinkage */
+  gboolean is_link;
   gboolean mute;   /* the text is only a name, and is not drawn */
   guint dim_bytes; /* at the start of the text */
   double share;    /* of the cost bar, -1 to 1 */
@@ -39,6 +42,9 @@ GtkWidget *gb_grid_cell_new (GtkAccessibleRole role);
 /* Marks where @found, which may be NULL, occurs in @text. */
 void gb_grid_cell_set (GbGridCell *self, const char *text, const char *found,
                        const GbCellLook *look);
+/* The part of the cell, in its own coordinates, that nothing covers. */
+void gb_grid_cell_set_span (GbGridCell *self, int left, int right);
+
 const char *gb_grid_cell_get_text (GbGridCell *self);
 gboolean gb_grid_cell_is_cut_off (GbGridCell *self);
 

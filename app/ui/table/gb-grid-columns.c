@@ -1,7 +1,11 @@
-/* gb-grid-columns.c: the summary table's columns, and where each is on screen. */
+/* gb-grid-columns.c: a table's columns, and where each is on screen. */
 #include "ui/table/gb-grid-columns.h"
 
-#define MIN_STACK_WIDTH 300
+#define MAX_TEXT_WIDTH 340
+#define MIN_TEXT_WIDTH 90
+#define GOOD_NAME_WIDTH 300
+#define MIN_NAME_WIDTH 130
+#define MIN_KEY_WIDTH 52
 #define MIN_SCROLLING_WIDTH 140 /* keys scroll too, if they would leave less than this */
 #define EDGE_REACH 6
 
@@ -20,7 +24,8 @@ free_slots (GbColumns *self)
 void
 gb_columns_init (GbColumns *self)
 {
-  *self = (GbColumns){ .widths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  *self = (GbColumns){ .bar = GB_NO_SLOT,
+                       .widths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
 }
 
 void
@@ -30,87 +35,110 @@ gb_columns_clear (GbColumns *self)
   g_clear_pointer (&self->widths, g_hash_table_unref);
 }
 
-static void
-fill_slot (GbSlot *slot, const GbView *view, const char *id, gboolean is_key)
+gboolean
+gb_columns_set (GbColumns *self, const GArray *headings)
 {
-  const char *unit = gb_view_get_unit (view, id);
-  g_autofree char *title = NULL;
+  const GbHeading *heading = (const GbHeading *) headings->data;
+  gboolean same = headings->len == self->n_slots;
 
-  slot->id = g_strdup (id);
-  if (!gb_field_parse (&slot->field, view->table, id, NULL))
+  for (guint i = 0; same && i < headings->len; i++)
     {
-      slot->title = g_strdup (id);
-      return;
+      same = heading[i].kind == self->slots[i].kind
+             && g_str_equal (heading[i].title, self->slots[i].title);
+      self->slots[i].sort = heading[i].sort;
     }
-  title = gb_field_dup_title (&slot->field, view->table);
-  slot->title = unit != NULL ? g_strdup_printf ("%s (%s)", title, unit) : g_strdup (title);
-  slot->right_aligned = !is_key && gb_field_get_type (&slot->field) >= GB_TYPE_ADDRESS;
+  if (same)
+    return FALSE;
+
+  free_slots (self);
+  *self = (GbColumns){ g_new (GbSlot, headings->len), headings->len, .bar = GB_NO_SLOT,
+                       .widths = self->widths };
+  for (guint i = 0; i < headings->len; i++, heading++)
+    {
+      gboolean is_bar = heading->kind == GB_HEADING_BAR;
+
+      self->slots[i] = (GbSlot){ is_bar ? NULL : g_strdup (heading->id ?: heading->title),
+                                 g_strdup (heading->title),
+                                 heading->kind,
+                                 heading->help,
+                                 heading->field,
+                                 heading->sort };
+      self->n_keys += heading->kind == GB_HEADING_KEY;
+      self->first_datum += heading->kind == GB_HEADING_KEY || is_bar;
+      if (is_bar)
+        self->bar = i;
+    }
+  return TRUE;
 }
 
 gboolean
-gb_columns_set_view (GbColumns *self, const GbView *view)
+gb_slot_is_number (const GbSlot *self)
 {
-  guint bar = g_strv_length (view->group);
-  guint n = bar + 1 + g_strv_length (view->columns);
-  GbColumns next = { .slots = g_new0 (GbSlot, n), .n_slots = n };
-  gboolean same = n == self->n_slots;
-
-  for (guint i = 0; i < n; i++)
-    {
-      if (i == bar)
-        next.slots[i].title = g_strdup (_ ("Gold bar"));
-      else
-        fill_slot (&next.slots[i], view, i < bar ? view->group[i] : view->columns[i - bar - 1],
-                   i < bar);
-      same = same && g_str_equal (next.slots[i].title, self->slots[i].title);
-    }
-
-  free_slots (same ? &next : self);
-  if (!same)
-    {
-      self->slots = next.slots;
-      self->n_slots = n;
-      self->bar = bar;
-    }
-  return !same;
+  return self->kind >= GB_HEADING_NUMBER && self->kind <= GB_HEADING_CHANGE;
 }
 
-static gboolean
-is_stack (const GbSlot *slot)
+static int
+get_chosen_width (const GbColumns *self, const GbSlot *slot)
 {
-  return slot->field.column != NULL && gb_field_get_type (&slot->field) == GB_TYPE_STACK;
+  return slot->id == NULL ? GB_BAR_WIDTH
+                          : GPOINTER_TO_INT (g_hash_table_lookup (self->widths, slot->id));
+}
+
+/* The last key yields that part to a wide column of data, and is then as wide as its labels. */
+static gboolean
+is_elastic (const GbColumns *self, guint index)
+{
+  gboolean has_wide = FALSE;
+
+  for (guint i = 0; i < self->n_slots; i++)
+    has_wide |= self->slots[i].kind == GB_HEADING_WIDE;
+  return get_chosen_width (self, &self->slots[index]) == 0
+         && (has_wide ? self->slots[index].kind == GB_HEADING_WIDE : index + 1 == self->n_keys);
+}
+
+/* At each further @squeeze something more gives way: texts and titles, and last of all names. */
+static int
+get_width (const GbColumns *self, guint index, int squeeze)
+{
+  const GbSlot *slot = &self->slots[index];
+  int content = MAX (slot->content_width, GB_MIN_COLUMN_WIDTH),
+      natural = MAX (content, slot->title_width);
+
+  if (get_chosen_width (self, slot) != 0)
+    return get_chosen_width (self, slot);
+  if (is_elastic (self, index))
+    return squeeze < 2 ? GOOD_NAME_WIDTH : MIN_NAME_WIDTH;
+  if (gb_slot_is_number (slot))
+    return squeeze < 1 ? natural : MAX (content, MIN (natural, MIN_TEXT_WIDTH));
+  if (index + 1 < self->n_keys)
+    return squeeze < 2 ? slot->title_width : MIN (slot->title_width, MIN_KEY_WIDTH);
+  return MIN (natural, squeeze < 1                           ? MAX_TEXT_WIDTH
+                       : squeeze < 2 || index < self->n_keys ? 2 * MIN_TEXT_WIDTH
+                                                             : MIN_TEXT_WIDTH);
 }
 
 static void
 choose_widths (GbColumns *self, int width)
 {
-  g_autoptr (GPtrArray) stacks = g_ptr_array_new ();
+  int n_elastic = 0;
 
-  self->total = 0;
+  self->total = G_MAXINT;
+  for (int squeeze = 0; squeeze <= 2 && self->total > width; squeeze++)
+    {
+      self->total = 0;
+      for (guint i = 0; i < self->n_slots; i++)
+        self->total += self->slots[i].width = get_width (self, i, squeeze);
+    }
   for (guint i = 0; i < self->n_slots; i++)
-    {
-      GbSlot *slot = &self->slots[i];
+    n_elastic += is_elastic (self, i);
+  for (guint i = 0; i < self->n_slots && n_elastic > 0; i++)
+    if (is_elastic (self, i))
+      {
+        int extra = MAX (width - self->total, 0) / n_elastic--;
 
-      slot->width = slot->id == NULL
-                        ? GB_BAR_WIDTH
-                        : GPOINTER_TO_INT (g_hash_table_lookup (self->widths, slot->id));
-      if (slot->width == 0 && is_stack (slot))
-        {
-          slot->width = MIN_STACK_WIDTH;
-          g_ptr_array_add (stacks, slot);
-        }
-      else if (slot->width == 0)
-        slot->width = MAX (slot->natural, GB_MIN_COLUMN_WIDTH);
-      self->total += slot->width;
-    }
-
-  for (guint i = 0; i < stacks->len; i++)
-    {
-      int extra = MAX (width - self->total, 0) / (int) (stacks->len - i);
-
-      ((GbSlot *) stacks->pdata[i])->width += extra;
-      self->total += extra;
-    }
+        self->slots[i].width += extra;
+        self->total += extra;
+      }
 }
 
 void
@@ -121,7 +149,7 @@ gb_columns_place (GbColumns *self, int width, int scroll)
   choose_widths (self, width);
   scroll = CLAMP (scroll, 0, MAX (self->total - width, 0));
   self->frozen = 0;
-  for (guint i = 0; i < self->n_slots && i <= self->bar; i++)
+  for (guint i = 0; i < self->first_datum; i++)
     self->frozen += self->slots[i].width;
   if (self->frozen > width - MIN_SCROLLING_WIDTH)
     self->frozen = 0;
@@ -131,6 +159,14 @@ gb_columns_place (GbColumns *self, int width, int scroll)
       self->slots[i].x = x < self->frozen ? x : x - scroll;
       x += self->slots[i].width;
     }
+}
+
+int
+gb_columns_get_label_width (const GbColumns *self, guint key)
+{
+  const GbSlot *last = &self->slots[self->n_keys - 1];
+
+  return last->x + last->width - self->slots[key].x;
 }
 
 guint
@@ -149,7 +185,7 @@ gb_columns_get_edge_at (const GbColumns *self, double x)
   guint here = gb_columns_get_slot_at (self, x);
   guint before = gb_columns_get_slot_at (self, x - EDGE_REACH / 2.0);
 
-  if (here == self->bar || (before == self->bar && here != before))
+  if (self->bar != GB_NO_SLOT && (here == self->bar || before == self->bar))
     return GB_NO_SLOT;
   if (here != before)
     return before;
@@ -170,43 +206,24 @@ gb_columns_get_drop_at (const GbColumns *self, guint from, double x)
   return gap > from ? gap - 1 : gap;
 }
 
-GbView *
-gb_columns_move (const GbColumns *self, const GbView *view, guint from, guint to, GError **error)
+GPtrArray *
+gb_columns_move (const GbColumns *self, guint from, guint to, GError **error)
 {
   g_autoptr (GPtrArray) order = g_ptr_array_new ();
-  g_autoptr (GStrvBuilder) ids = g_strv_builder_new ();
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GbView) moved = gb_view_copy (view);
-  gboolean is_key = TRUE;
 
   for (guint i = 0; i < self->n_slots; i++)
     if (i != from)
       g_ptr_array_add (order, &self->slots[i]);
   g_ptr_array_insert (order, (int) to, &self->slots[from]);
 
-  for (guint i = 0; i < order->len; i++)
-    {
-      const GbSlot *slot = order->pdata[i];
-
-      if (slot->id == NULL)
-        {
-          g_strfreev (moved->group);
-          moved->group = g_strv_builder_end (ids);
-          g_hash_table_remove_all (seen);
-          is_key = FALSE;
-        }
-      else if (is_key
-               && (slot->field.column == NULL || slot->field.aggregate != GB_AGGREGATE_DEFAULT
-                   || !gb_column_can_group (slot->field.column)))
-        {
-          gb_fail (error, GB_ERROR_USAGE, _ ("%s describes a group, so it cannot be grouped by"),
-                   slot->title);
-          return NULL;
-        }
-      else if (g_hash_table_add (seen, slot->id))
-        g_strv_builder_add (ids, slot->id);
-    }
-  g_strfreev (moved->columns);
-  moved->columns = g_strv_builder_end (ids);
-  return g_steal_pointer (&moved);
+  for (GbSlot **slot = (GbSlot **) order->pdata; (*slot)->id != NULL; slot++)
+    if ((*slot)->field.column != NULL
+        && ((*slot)->field.aggregate != GB_AGGREGATE_DEFAULT
+            || !gb_column_can_group ((*slot)->field.column)))
+      {
+        gb_fail (error, GB_ERROR_USAGE, _ ("%s describes a group, so it cannot be grouped by"),
+                 (*slot)->title);
+        return NULL;
+      }
+  return g_steal_pointer (&order);
 }

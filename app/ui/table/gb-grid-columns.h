@@ -1,11 +1,11 @@
-/* gb-grid-columns.h: the summary table's columns, and where each is on screen.
+/* gb-grid-columns.h: a table's columns, and where each is on screen.
  *
- * Slots run left to right: the key columns, the gold bar, the data columns.  Pixels count from the
- * table's left edge, after scrolling.
+ * Slots run left to right: the key columns, perhaps the gold bar, the data columns.  Pixels count
+ * from the table's left edge, after scrolling.
  */
 #pragma once
 
-#include "analysis/view/gb-view.h"
+#include "ui/table/gb-row-source.h"
 
 #define GB_BAR_WIDTH 8
 #define GB_MIN_COLUMN_WIDTH 36
@@ -13,12 +13,15 @@
 
 typedef struct
 {
-  char *id; /* NULL for the bar */
+  char *id; /* NULL for the bar; in a list, the title */
   char *title;
+  GbHeadingKind kind;
+  const char *help;
   GbField field;
-  gboolean right_aligned;
-  int natural;   /* the width that its title and the cells seen so far ask for */
-  gsize longest; /* the guessed width of the widest cell measured */
+  int sort;
+  int title_width;
+  int content_width; /* of the cells seen so far */
+  gsize longest;     /* the guessed width of the widest cell measured */
   int x;
   int width;
 } GbSlot;
@@ -27,7 +30,9 @@ typedef struct
 {
   GbSlot *slots;
   guint n_slots;
-  guint bar;
+  guint n_keys;
+  guint bar; /* or GB_NO_SLOT */
+  guint first_datum;
   GHashTable *widths; /* by id: those that the user chose */
   int frozen;         /* the slots left of this do not scroll; 0 if all do */
   int total;
@@ -36,11 +41,16 @@ typedef struct
 void gb_columns_init (GbColumns *self);
 void gb_columns_clear (GbColumns *self);
 
-/* Returns FALSE if the columns were those of @view already. */
-gboolean gb_columns_set_view (GbColumns *self, const GbView *view);
+/* Returns FALSE if the columns were those GbHeadings already, but perhaps for the sort. */
+gboolean gb_columns_set (GbColumns *self, const GArray *headings);
 
-/* A stack column takes what the others leave of @width. */
+gboolean gb_slot_is_number (const GbSlot *self);
+
+/* Names take what the numbers leave of @width. */
 void gb_columns_place (GbColumns *self, int width, int scroll);
+
+/* A row has one label, which therefore reaches from its own key column to the end of the last. */
+int gb_columns_get_label_width (const GbColumns *self, guint key);
 
 guint gb_columns_get_slot_at (const GbColumns *self, double x);
 
@@ -50,7 +60,6 @@ guint gb_columns_get_edge_at (const GbColumns *self, double x);
 /* The position that the slot @from would take if dropped at @x. */
 guint gb_columns_get_drop_at (const GbColumns *self, guint from, double x);
 
-/* @view with the slot @from moved to the position @to.  NULL, with a reason for the user, if that
- * would group by a column that cannot be. */
-GbView *gb_columns_move (const GbColumns *self, const GbView *view, guint from, guint to,
-                         GError **error);
+/* The GbSlots in their order after moving @from to the position @to.  NULL, with a reason for the
+ * user, if that would group by a column that cannot be. */
+GPtrArray *gb_columns_move (const GbColumns *self, guint from, guint to, GError **error);

@@ -1,4 +1,4 @@
-/* gb-grid-row.c: one visible line of the summary table, with a cell for each slot.
+/* gb-grid-row.c: one visible line of a table, with a cell for each slot.
  *
  * Children are in screen order.  Accessible state is sent only when it changes, since each change
  * is a D-Bus message.
@@ -12,6 +12,8 @@ struct _GbGridRow
   const GbColumns *columns;
   GtkAccessibleRole cell_role;
   GPtrArray *cells;
+  guint key; /* or GB_NO_SLOT */
+  guint placed_key;
   char *name;
   int level;
   gboolean selected;
@@ -36,8 +38,14 @@ gb_grid_row_size_allocate (GtkWidget *widget, int width, int height, int baselin
   for (guint i = 0; i < self->cells->len && i < self->columns->n_slots; i++)
     {
       const GbSlot *slot = &self->columns->slots[i];
+      int covered = i >= self->columns->first_datum ? self->columns->frozen : 0;
+      int cell_width = i == self->key && i < self->columns->n_keys
+                           ? gb_columns_get_label_width (self->columns, i)
+                           : slot->width;
 
-      place_child (self->cells->pdata[i], (GtkAllocation){ slot->x, 0, slot->width, height });
+      place_child (self->cells->pdata[i], (GtkAllocation){ slot->x, 0, cell_width, height });
+      gb_grid_cell_set_span (self->cells->pdata[i], MAX (covered - slot->x, 0),
+                             MIN (width - slot->x, cell_width));
     }
 }
 
@@ -48,7 +56,7 @@ gb_grid_row_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   int frozen = self->columns->frozen;
   guint i = 0;
 
-  for (; frozen > 0 && i <= self->columns->bar && i < self->cells->len; i++)
+  for (; frozen > 0 && i < self->columns->first_datum && i < self->cells->len; i++)
     gtk_widget_snapshot_child (widget, self->cells->pdata[i], snapshot);
   gtk_snapshot_push_clip (snapshot,
                           &GRAPHENE_RECT_INIT (frozen, 0, gtk_widget_get_width (widget) - frozen,
@@ -76,6 +84,20 @@ GbGridCell *
 gb_grid_row_get_cell (GbGridRow *self, guint slot)
 {
   return slot < self->cells->len ? self->cells->pdata[slot] : NULL;
+}
+
+void
+gb_grid_row_set_key (GbGridRow *self, guint key)
+{
+  self->key = key;
+}
+
+guint
+gb_grid_row_get_slot_at (GbGridRow *self, double x)
+{
+  guint slot = gb_columns_get_slot_at (self->columns, x);
+
+  return slot < self->columns->n_keys ? MIN (slot, self->key) : slot;
 }
 
 void
@@ -129,8 +151,9 @@ gb_grid_row_place (GbGridRow *self, int y, int width, int height, gboolean colum
     return;
   place_child (widget, (GtkAllocation){ 0, y, width, height });
   /* GTK skips a row whose own size is the same. */
-  if (columns_moved)
+  if (columns_moved || self->placed_key != self->key)
     {
+      self->placed_key = self->key;
       gb_grid_row_size_allocate (widget, width, height, -1);
       gtk_widget_queue_draw (widget);
     }
@@ -163,6 +186,7 @@ gb_grid_row_init (GbGridRow *self)
 {
   self->cells = g_ptr_array_new_with_free_func ((GDestroyNotify) gtk_widget_unparent);
   self->expanded = GTK_ACCESSIBLE_VALUE_UNDEFINED;
+  self->key = GB_NO_SLOT;
 }
 
 GbGridRow *

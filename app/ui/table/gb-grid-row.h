@@ -1,4 +1,4 @@
-/* gb-grid-row.h: one visible line of the summary table, with a cell for each slot. */
+/* gb-grid-row.h: one visible line of a table, with a cell for each slot. */
 #pragma once
 
 #include "ui/table/gb-grid-cell.h"
@@ -13,6 +13,12 @@ GbGridRow *gb_grid_row_new (const GbColumns *columns, GtkAccessibleRole cell_rol
 /* Adds or removes cells to match the columns. */
 void gb_grid_row_fit (GbGridRow *self);
 GbGridCell *gb_grid_row_get_cell (GbGridRow *self, guint slot);
+
+/* Says which key column has the label, and so covers those after it. */
+void gb_grid_row_set_key (GbGridRow *self, guint key);
+
+/* The slot whose cell is at @x, or GB_NO_SLOT. */
+guint gb_grid_row_get_slot_at (GbGridRow *self, double x);
 
 /* Tells the theme and screen readers.  @expanded may be GTK_ACCESSIBLE_VALUE_UNDEFINED. */
 void gb_grid_row_describe (GbGridRow *self, const char *name, int level, gboolean selected,

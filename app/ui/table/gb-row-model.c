@@ -11,6 +11,7 @@
 #define READ_AHEAD 64 /* rows, beyond a screenful on either side */
 #define FIRST_LOOK_SHARE 0.5
 #define MAX_REMEMBERED_ROWS 200
+#define MAX_ANCESTORS 100
 #define MAX_QUERIED_ROWS 500
 #define MAX_COPIED_ROWS 200000
 
@@ -200,20 +201,7 @@ pick (GbRowModel *self, guint64 row, GbPick how)
 {
   if (row >= MIN (gb_pivot_get_n_rows (self->pivot), G_MAXUINT))
     return;
-  if (how == GB_PICK_EXTEND && self->anchor == GB_NO_ROW)
-    how = GB_PICK_ONLY;
-
-  self->cursor = row;
-  if (how == GB_PICK_ONLY || how == GB_PICK_INVERT)
-    self->anchor = row;
-  if (how == GB_PICK_ONLY || how == GB_PICK_EXTEND)
-    {
-      gtk_bitset_remove_all (self->selection);
-      gtk_bitset_add_range_closed (self->selection, MIN (row, self->anchor),
-                                   MAX (row, self->anchor));
-    }
-  else if (how == GB_PICK_INVERT && !gtk_bitset_remove (self->selection, row))
-    gtk_bitset_add (self->selection, row);
+  gb_row_source_pick (self->selection, &self->cursor, &self->anchor, row, how);
   remember_selection (self);
 }
 
@@ -358,6 +346,35 @@ jump (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError
   return done;
 }
 
+/* Goes down the heaviest path, and without such a column to the last frame of the user's there. */
+static gboolean
+pick_code (GbRowModel *self, GCancellable *cancellable, GError **error)
+{
+  const GbView *view = self->question->view;
+  guint64 found = 0;
+
+  for (guint64 at = 0; at < gb_pivot_get_n_rows (self->pivot) && view->group[0] != NULL;
+       at = gb_pivot_get_heaviest_child (self->pivot, at))
+    {
+      g_autoptr (GbPage) page = gb_pivot_read (self->pivot, at, 1, cancellable, error);
+      GbField key;
+
+      if (page == NULL)
+        return FALSE;
+      gb_field_parse (&key, view->table, view->group[page->rows->column], NULL);
+      if (key.column->names != GB_NAMES_OTHER
+          || (page->rows->kind == GB_ROW_FRAME && page->rows->owner == GB_OWNER_MINE))
+        found = at;
+      if (key.column->names != GB_NAMES_OTHER || page->rows->holds_leaves
+          || !page->rows->expandable)
+        break;
+      if (!page->rows->expanded && !toggle (self, at, FALSE, NULL, cancellable, error))
+        return FALSE;
+    }
+  pick (self, found, GB_PICK_ONLY);
+  return TRUE;
+}
+
 static gboolean
 take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
 {
@@ -371,6 +388,8 @@ take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError
       if (step->epoch == self->epoch)
         pick (self, step->row, step->how);
       return TRUE;
+    case GB_ROWS_PICK_CODE:
+      return pick_code (self, cancellable, error);
     case GB_ROWS_MOVE:
       move (self, step->distance, step->how);
       return TRUE;
@@ -407,7 +426,136 @@ follows_cursor (const GbRowStep *step)
 {
   return step->kind == GB_ROWS_MOVE || step->kind == GB_ROWS_DESCEND || step->kind == GB_ROWS_ASCEND
          || step->kind == GB_ROWS_REVEAL || step->kind == GB_ROWS_FIND || step->kind == GB_ROWS_ASK
-         || step->kind == GB_ROWS_OPEN_ALL;
+         || step->kind == GB_ROWS_OPEN_ALL || step->kind == GB_ROWS_PICK_CODE;
+}
+
+/* In a comparison, the data column that gets Before and After beside it; otherwise -1. */
+static int
+find_compared (const GbVisibleRows *sight)
+{
+  const GbView *view = sight->question->view;
+  GbField field;
+
+  for (int i = 0; sight->question->baseline.trace != NULL && view->columns[i] != NULL; i++)
+    if (gb_field_parse (&field, view->table, view->columns[i], NULL)
+        && field.column == sight->weight.column && field.aggregate == sight->weight.aggregate)
+      return i;
+  return -1;
+}
+
+static void
+add_sides (GbCell **cells, guint n_cells, guint index, const char *unit)
+{
+  GbValue sides[] = { (*cells)[index].before, (*cells)[index].after };
+
+  *cells = g_renew (GbCell, *cells, n_cells + 2);
+  memmove (*cells + index + 2, *cells + index, (n_cells - index) * sizeof (GbCell));
+  for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
+    (*cells)[index + i] = (GbCell){ .text = gb_value_format (&sides[i], 1, unit) };
+}
+
+static GbPage *
+read_page (GbRowModel *self, const GbVisibleRows *sight, guint64 first, guint n_rows,
+           GCancellable *cancellable, GError **error)
+{
+  GbPage *page = gb_pivot_read (self->pivot, first, n_rows, cancellable, error);
+  const GbView *view = sight->question->view;
+  int index = find_compared (sight);
+
+  if (page == NULL || index < 0)
+    return page;
+  for (guint i = 0; i <= page->n_rows; i++)
+    add_sides (i < page->n_rows ? &page->rows[i].cells : &page->totals, page->n_cells, index,
+               gb_view_get_unit (view, view->columns[index]));
+  page->n_cells += 2;
+  return page;
+}
+
+static GbHeading
+make_heading (GbVisibleRows *sight, const char *id, gboolean is_key)
+{
+  const GbView *view = sight->question->view;
+  const char *unit = gb_view_get_unit (view, id), *sort = view->sort;
+  GbHeading heading = { id, is_key ? GB_HEADING_KEY : GB_HEADING_TEXT, id };
+  g_autofree char *title = NULL, *with_unit = NULL;
+  gboolean is_change;
+  GbType type;
+
+  if (!gb_field_parse (&heading.field, view->table, id, NULL))
+    return heading;
+  type = gb_field_get_type (&heading.field);
+  title = gb_field_dup_title (&heading.field, view->table);
+  is_change =
+      !is_key && sight->question->baseline.trace != NULL && gb_field_is_amount (&heading.field);
+  if (is_change)
+    {
+      g_autofree char *plain = title;
+
+      title = g_strdup_printf (_ ("%s Change"), plain);
+    }
+  with_unit = unit != NULL ? g_strdup_printf ("%s (%s)", title, unit) : NULL;
+  heading.title = g_string_chunk_insert (sight->strings, with_unit ?: title);
+  heading.help = heading.field.column->help != NULL ? _ (heading.field.column->help) : NULL;
+
+  if (sort != NULL)
+    heading.sort = !g_str_equal (sort + (sort[0] == '-'), id) ? 0 : sort[0] == '-' ? -1 : 1;
+  else if (!is_key && view->group[0] != NULL)
+    heading.sort = -(heading.field.column == sight->weight.column
+                     && heading.field.aggregate == sight->weight.aggregate);
+
+  if (!is_key && type == GB_TYPE_STACK)
+    heading.kind = GB_HEADING_WIDE;
+  else if (!is_key && (type == GB_TYPE_BYTES || type == GB_TYPE_COUNT))
+    heading.kind = is_change ? GB_HEADING_CHANGE : GB_HEADING_WEIGHT;
+  else if (!is_key && type >= GB_TYPE_ADDRESS)
+    heading.kind = GB_HEADING_NUMBER;
+  return heading;
+}
+
+static void
+list_headings (GbVisibleRows *sight)
+{
+  const GbView *view = sight->question->view;
+  GbHeading heading = { _ ("Gold bar"), GB_HEADING_BAR, NULL,
+                        _ ("Rows are grouped by the columns left of the gold bar. Drag a header "
+                           "across it, or drag the bar itself.") };
+
+  sight->strings = g_string_chunk_new (256);
+  sight->headings = g_array_new (FALSE, FALSE, sizeof heading);
+  g_array_append_val (sight->headings, heading);
+  for (guint i = 0; view->group[i] != NULL; i++)
+    {
+      heading = make_heading (sight, view->group[i], TRUE);
+      g_array_insert_val (sight->headings, i, heading);
+    }
+  for (guint i = 0; view->columns[i] != NULL; i++)
+    {
+      const GbHeading sides[] = {
+        { _ ("Before"), GB_HEADING_NUMBER, "before", _ ("In the baseline.") },
+        { _ ("After"), GB_HEADING_NUMBER, "after", _ ("In this trace and range.") }
+      };
+
+      g_array_append_vals (sight->headings, sides, (int) i == find_compared (sight) ? 2 : 0);
+      heading = make_heading (sight, view->columns[i], FALSE);
+      g_array_append_val (sight->headings, heading);
+    }
+}
+
+/* Any ancestor of a row of the page that lies above it is an ancestor of its first row. */
+static gboolean
+read_ancestors (GbRowModel *self, GbVisibleRows *sight, GCancellable *cancellable, GError **error)
+{
+  const GbPage *page = sight->page;
+
+  sight->ancestors = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_page_free);
+  while (page->n_rows > 0 && page->rows->parent != GB_NO_ROW
+         && sight->ancestors->len < MAX_ANCESTORS)
+    {
+      if ((page = read_page (self, sight, page->rows->parent, 1, cancellable, error)) == NULL)
+        return FALSE;
+      g_ptr_array_add (sight->ancestors, (gpointer) page);
+    }
+  return TRUE;
 }
 
 GbVisibleRows *
@@ -417,6 +565,9 @@ gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n
   g_autoptr (GbVisibleRows) sight = g_new0 (GbVisibleRows, 1);
   guint margin = n_shown + READ_AHEAD;
   const GbField *weight;
+  /* New data for the same question must not scroll the table away from what is being read. */
+  gboolean is_refresh = step->kind == GB_ROWS_ASK && self->question != NULL
+                        && gb_view_equal (self->question->view, step->question->view);
 
   self->missed = FALSE;
   if ((step->kind != GB_ROWS_ASK && !check_pivot (self, error))
@@ -432,32 +583,28 @@ gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n
   sight->selection = gtk_bitset_copy (self->selection);
   sight->cursor = self->cursor;
   sight->picks = self->picks;
-  sight->missed = self->missed;
-  sight->follow = follows_cursor (step) && self->cursor != GB_NO_ROW && !self->missed;
+  sight->has_searched = step->kind == GB_ROWS_FIND;
+  if (sight->has_searched && !self->missed
+      && !gb_pivot_count_matches (self->pivot, step->text, self->cursor, GB_ROWS_MAX_MATCHES,
+                                  &sight->match, &sight->n_matches, cancellable, error))
+    return NULL;
+  sight->tree_id = gb_question_dup_tree_id (self->question);
+  list_headings (sight);
+  sight->follow =
+      follows_cursor (step) && !is_refresh && self->cursor != GB_NO_ROW && !self->missed;
 
   if (self->cursor != GB_NO_ROW
-      && !(sight->cursor_row = gb_pivot_read (self->pivot, self->cursor, 1, cancellable, error)))
+      && !(sight->cursor_row = read_page (self, sight, self->cursor, 1, cancellable, error)))
     return NULL;
   if (step->kind == GB_ROWS_LOOK || known_epoch != self->epoch)
     {
       top = MIN (sight->follow ? self->cursor : top, gb_pivot_get_n_rows (self->pivot));
-      sight->page = gb_pivot_read (self->pivot, top - MIN (top, margin), n_shown + 2 * margin,
-                                   cancellable, error);
-      if (sight->page == NULL)
+      sight->page = read_page (self, sight, top - MIN (top, margin), n_shown + 2 * margin,
+                               cancellable, error);
+      if (sight->page == NULL || !read_ancestors (self, sight, cancellable, error))
         return NULL;
     }
   return g_steal_pointer (&sight);
-}
-
-void
-gb_visible_rows_free (GbVisibleRows *self)
-{
-  g_clear_pointer (&self->page, gb_page_free);
-  g_clear_pointer (&self->cursor_row, gb_page_free);
-  g_clear_pointer (&self->expansion, g_variant_unref);
-  g_clear_pointer (&self->selection, gtk_bitset_unref);
-  g_clear_pointer (&self->question, gb_question_unref);
-  g_free (self);
 }
 
 static gboolean

@@ -18,6 +18,12 @@ struct _GbMeter
   guint source;
 };
 
+enum
+{
+  PROP_PROGRESS = 1,
+  PROP_STAGE
+};
+
 G_DEFINE_FINAL_TYPE (GbMeter, gb_meter, GTK_TYPE_BOX)
 
 static gboolean
@@ -42,40 +48,32 @@ on_poll (gpointer data)
 }
 
 static void
-forget_job (GbMeter *self)
+follow (GbMeter *self, GbProgress *progress)
 {
   g_clear_handle_id (&self->source, g_source_remove);
   g_clear_pointer (&self->progress, g_atomic_rc_box_release);
-  g_clear_pointer (&self->first_stage, g_free);
-}
-
-GbProgress *
-gb_meter_follow (GbMeter *self, GbProgress *progress, const char *stage)
-{
-  forget_job (self);
-  self->progress =
-      progress != NULL ? g_atomic_rc_box_acquire (progress) : g_atomic_rc_box_new0 (GbProgress);
-  self->first_stage = g_strdup (stage);
+  gtk_widget_set_visible (GTK_WIDGET (self), progress != NULL);
+  if (progress == NULL)
+    return;
+  self->progress = g_atomic_rc_box_acquire (progress);
   self->start = g_get_monotonic_time ();
   self->source = g_timeout_add (POLL_MS, on_poll, self);
-  gtk_label_set_text (GTK_LABEL (self->stage), stage);
-  gtk_progress_bar_set_fraction (GTK_PROGRESS_BAR (self->bar), 0);
-  gtk_widget_set_visible (GTK_WIDGET (self), TRUE);
-  return g_atomic_rc_box_acquire (self->progress);
+  on_poll (self);
 }
 
 GbProgress *
-gb_meter_start (GbMeter *self, const char *stage)
+gb_meter_start (GbMeter *self)
 {
-  return gb_meter_follow (self, NULL, stage);
+  GbProgress *progress = g_atomic_rc_box_new0 (GbProgress);
+
+  follow (self, progress);
+  return progress;
 }
 
 void
 gb_meter_stop (GbMeter *self)
 {
-  forget_job (self);
-  gtk_progress_bar_set_fraction (GTK_PROGRESS_BAR (self->bar), 0);
-  gtk_widget_set_visible (GTK_WIDGET (self), FALSE);
+  follow (self, NULL);
 }
 
 gboolean
@@ -91,9 +89,27 @@ on_cancel (GbMeter *self)
 }
 
 static void
+gb_meter_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GbMeter *self = GB_METER (object);
+
+  if (id == PROP_PROGRESS)
+    follow (self, g_value_get_pointer (value));
+  else
+    {
+      g_free (self->first_stage);
+      self->first_stage = g_value_dup_string (value);
+    }
+}
+
+static void
 gb_meter_dispose (GObject *object)
 {
-  forget_job (GB_METER (object));
+  GbMeter *self = GB_METER (object);
+
+  g_clear_handle_id (&self->source, g_source_remove);
+  g_clear_pointer (&self->progress, g_atomic_rc_box_release);
+  g_clear_pointer (&self->first_stage, g_free);
   G_OBJECT_CLASS (gb_meter_parent_class)->dispose (object);
 }
 
@@ -101,27 +117,22 @@ static void
 gb_meter_class_init (GbMeterClass *klass)
 {
   G_OBJECT_CLASS (klass)->dispose = gb_meter_dispose;
+  G_OBJECT_CLASS (klass)->set_property = gb_meter_set_property;
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PROGRESS,
+                                   g_param_spec_pointer ("progress", NULL, NULL, G_PARAM_WRITABLE));
+  g_object_class_install_property (
+      G_OBJECT_CLASS (klass), PROP_STAGE,
+      g_param_spec_string ("stage", NULL, NULL, NULL, G_PARAM_WRITABLE));
+  gb_template_use (klass, "widgets/gb-meter.ui");
+  gb_template_bind (klass, GbMeter, stage);
+  gb_template_bind (klass, GbMeter, bar);
+  gtk_widget_class_bind_template_callback (klass, on_cancel);
+
   g_signal_new ("cancel", GB_TYPE_METER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void
 gb_meter_init (GbMeter *self)
 {
-  GtkWidget *cancel = gtk_button_new_with_mnemonic (_ ("_Cancel"));
-
-  self->stage = gb_widget_new_label (NULL, "dim-label");
-  gtk_label_set_xalign (GTK_LABEL (self->stage), 0.5f);
-  self->bar = g_object_new (GTK_TYPE_PROGRESS_BAR, "valign", GTK_ALIGN_CENTER, NULL);
-  g_object_set (cancel, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, NULL);
-  g_signal_connect_swapped (cancel, "clicked", G_CALLBACK (on_cancel), self);
-  gtk_box_append (GTK_BOX (self), self->stage);
-  gtk_box_append (GTK_BOX (self), self->bar);
-  gtk_box_append (GTK_BOX (self), cancel);
-}
-
-GtkWidget *
-gb_meter_new (GtkOrientation orientation)
-{
-  return g_object_new (GB_TYPE_METER, "orientation", orientation, "spacing", 12, "visible", FALSE,
-                       NULL);
+  gtk_widget_init_template (GTK_WIDGET (self));
 }

@@ -1,12 +1,15 @@
-/* gb-widgets.c: small widgets and menu items that the window's pages share. */
+/* gb-widgets.c: small helpers for widgets and menus. */
 #include "ui/widgets/gb-widgets.h"
 
+#define MAX_ITEM_CHARACTERS 60
+#define MAX_LABEL_BYTES 4000 /* Pango shapes all of a text before cutting it off */
 #define ANY_BUTTON (GDK_BUTTON1_MASK | GDK_BUTTON2_MASK | GDK_BUTTON3_MASK)
 
 void
 gb_widget_set_text (GtkWidget *label, const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text != NULL ? text : "", -1);
+  g_autofree char *valid =
+      g_utf8_make_valid (text ?: "", (gssize) strnlen (text ?: "", MAX_LABEL_BYTES));
 
   gtk_label_set_text (GTK_LABEL (label), valid);
 }
@@ -43,6 +46,35 @@ gb_widget_set_name (GtkWidget *widget, const char *name)
   gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
 }
 
+void
+gb_widget_show_text (GtkWidget *label, const char *text)
+{
+  gb_widget_set_text (label, text);
+  gtk_widget_set_visible (label, text != NULL && *text != '\0');
+}
+
+void
+gb_widget_set_class (GtkWidget *widget, const char *css_class, gboolean wanted)
+{
+  (wanted ? gtk_widget_add_css_class : gtk_widget_remove_css_class) (widget, css_class);
+}
+
+gboolean
+gb_widget_holds_focus (GtkWidget *widget)
+{
+  GtkRoot *root = gtk_widget_get_root (widget);
+  GtkWidget *focus = root != NULL ? gtk_root_get_focus (root) : NULL;
+
+  return focus != NULL && (focus == widget || gtk_widget_is_ancestor (focus, widget));
+}
+
+void
+gb_widget_release_focus (GtkWidget *widget)
+{
+  if (gb_widget_holds_focus (widget))
+    gtk_root_set_focus (gtk_widget_get_root (widget), NULL);
+}
+
 static void
 on_mapping (GtkWidget *page, gpointer is_hidden)
 {
@@ -57,17 +89,6 @@ gb_widget_mute_while_covered (GtkWidget *page)
   g_signal_connect (page, "unmap", G_CALLBACK (on_mapping), page);
   on_mapping (page, page);
   return page;
-}
-
-GtkWidget *
-gb_widget_new_icon_button (const char *icon, const char *name)
-{
-  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "icon-name", icon, "has-frame", FALSE,
-                                    "tooltip-text", name, "valign", GTK_ALIGN_CENTER, NULL);
-
-  gtk_widget_add_css_class (button, "gb-small");
-  gb_widget_set_name (button, name);
-  return button;
 }
 
 GtkWidget *
@@ -94,47 +115,20 @@ gb_widget_clear_box (GtkWidget *box)
     gtk_box_remove (GTK_BOX (box), child);
 }
 
-static void
-measure_at_natural_width (GtkWidget *frame, GtkOrientation orientation, int for_size, int *minimum,
-                          int *natural, int *minimum_baseline, int *natural_baseline)
+static char *
+dup_brief (const char *text)
 {
-  GtkWidget *child = gtk_widget_get_first_child (frame);
+  char *valid = g_strdelimit (g_utf8_make_valid (text, -1), "\r\n", ' ');
 
-  gtk_widget_measure (child, GTK_ORIENTATION_HORIZONTAL, -1, NULL, natural, NULL, NULL);
-  if (orientation == GTK_ORIENTATION_VERTICAL)
-    gtk_widget_measure (child, orientation, *natural, NULL, natural, NULL, NULL);
-  *minimum = *natural;
+  if (g_utf8_strlen (valid, -1) > MAX_ITEM_CHARACTERS)
+    memcpy (g_utf8_offset_to_pointer (valid, MAX_ITEM_CHARACTERS - 2), "…", sizeof "…");
+  return valid;
 }
 
-static void
-fill_with_child (GtkWidget *frame, int width, int height, int baseline)
+void
+gb_widget_add_choice (GtkDropDown *drop_down, const char *text)
 {
-  gtk_widget_allocate (gtk_widget_get_first_child (frame), width, height, baseline, NULL);
-}
-
-GtkWidget *
-gb_widget_keep_natural_width (GtkWidget *child)
-{
-  GtkWidget *frame = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, NULL, child, NULL);
-
-  gtk_widget_set_layout_manager (
-      frame, gtk_custom_layout_new (NULL, measure_at_natural_width, fill_with_child));
-  return frame;
-}
-
-GtkWidget *
-gb_widget_new_empty_state (const char *title, const char *advice)
-{
-  GtkWidget *heading = gb_widget_new_paragraph (title, "gb-heading");
-  GtkWidget *sentence = gb_widget_new_paragraph (advice, "dim-label");
-  GtkWidget *box =
-      gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 10, "gb-empty-state", heading, sentence, NULL);
-
-  g_object_set (heading, "xalign", 0.5f, "justify", GTK_JUSTIFY_CENTER, NULL);
-  g_object_set (sentence, "xalign", 0.5f, "justify", GTK_JUSTIFY_CENTER, "max-width-chars", 56,
-                NULL);
-  g_object_set (box, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, "vexpand", TRUE, NULL);
-  return box;
+  gtk_string_list_take (GTK_STRING_LIST (gtk_drop_down_get_model (drop_down)), dup_brief (text));
 }
 
 static gboolean
@@ -160,8 +154,8 @@ has_mnemonic (GMenuModel *menu, char letter)
 char *
 gb_widget_dup_mnemonic (GMenuModel *menu, const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *label = g_string_new (valid);
+  g_autofree char *brief = dup_brief (text);
+  GString *label = g_string_new (brief);
 
   g_string_replace (label, "_", "__", 0);
   for (int initials_only = 1; initials_only >= 0; initials_only--)
@@ -173,15 +167,13 @@ gb_widget_dup_mnemonic (GMenuModel *menu, const char *text)
 }
 
 void
-gb_widget_append_item (GMenu *menu, const char *text, const char *action, const char *target,
-                       const char *accelerator)
+gb_widget_append_item (GMenu *menu, const char *text, const char *action, const char *target)
 {
   g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), text);
   g_autoptr (GMenuItem) item = g_menu_item_new (label, NULL);
 
-  g_menu_item_set_action_and_target (item, action, "s", target);
-  if (accelerator != NULL)
-    g_menu_item_set_attribute (item, "accel", "s", accelerator);
+  g_menu_item_set_action_and_target_value (
+      item, action, g_variant_new_take_string (g_utf8_make_valid (target, -1)));
   g_menu_append_item (menu, item);
 }
 

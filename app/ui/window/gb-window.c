@@ -1,281 +1,256 @@
-/* gb-window.c: the window's frame: its header, banners, pages and status line. */
-#include "config.h"
+/* gb-window.c: the window's frame, and opening and closing its trace.
+ *
+ * The old trace stays until the new one has opened, so an error or a cancel loses nothing.  The
+ * menus of the template are the only list of commands: keys and the shortcuts window come from
+ * them.
+ */
+#include "ui/window/gb-window.h"
 
-#include "draw/gb-axis.h"
-#include "ui/gb-preferences.h"
-#include "ui/window/gb-window-internal.h"
-#include "workflow/gb-question.h"
+#include "base/gb-program.h"
+#include "ui/dialogs/gb-attach-dialog.h"
+#include "ui/dialogs/gb-record-dialog.h"
+#include "ui/dialogs/gb-snapshot-dialog.h"
+#include "ui/dialogs/gb-symbol-paths-dialog.h"
+#include "ui/model/gb-settings.h"
+#include "ui/pages/gb-pages.h"
+#include "ui/widgets/gb-actions.h"
+#include "ui/widgets/gb-banner.h"
+#include "ui/widgets/gb-dialogs.h"
+#include "ui/widgets/gb-meter.h"
+#include "ui/window/gb-help.h"
+#include "ui/window/gb-record-bar.h"
+#include "ui/window/gb-welcome.h"
+#include "ui/window/gb-workspace.h"
 
-#define MESSAGE_SECONDS 8
-#define EXPLORER_WIDTH 224
+#define NARROW_WIDTH 1000
+#define SMALL_SCREEN_HEIGHT 800
 
-G_DEFINE_FINAL_TYPE (GbWindow, gb_window, GTK_TYPE_APPLICATION_WINDOW)
-
-GbDocument *
-gb_window_get_document (GbWindow *self)
+struct _GbWindow
 {
-  return self->document;
-}
+  AdwApplicationWindow parent_instance;
 
-GbTrace *
-gb_window_get_trace (GbWindow *self)
+  AdwWindowTitle *title;
+  GbBanner *error;
+  GbRecordBar *record_bar;
+  AdwToastOverlay *toasts;
+  GtkStack *stack;
+  GbWelcome *welcome;
+  AdwStatusPage *loading;
+  GbMeter *meter;
+  AdwBin *holder;
+  GMenuModel *menu_bar;
+  GMenuModel *other_keys;
+  GMenu *recent_menu;
+  GMenu *pages_menu;
+
+  GbOpening *opening;
+  const char *first_page; /* for that opening, or NULL */
+  GbSession *session;
+  GbWorkspace *workspace;
+  AdwToast *toast; /* weak */
+  gboolean is_narrow;
+  guint fit_source;
+};
+
+G_DEFINE_FINAL_TYPE (GbWindow, gb_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static void
+show_message (GbWindow *self, const char *text)
 {
-  return self->trace;
-}
+  g_autofree char *markup = g_markup_escape_text (text, -1);
 
-GbRange
-gb_window_get_range (GbWindow *self)
-{
-  return self->range;
-}
-
-char *
-gb_window_format_range (GbTrace *trace, GbRange range)
-{
-  return gb_range_equal (range, GB_RANGE_WHOLE) ? g_strdup ("") : gb_range_format (&range, trace);
-}
-
-const GbViewOptions *
-gb_window_get_rules (GbWindow *self)
-{
-  return &self->rules;
-}
-
-static gboolean
-on_message_expired (gpointer data)
-{
-  GbWindow *self = data;
-
-  self->message_source = 0;
-  gb_widget_set_text (self->message, NULL);
-  return G_SOURCE_REMOVE;
-}
-
-void
-gb_window_show_message (GbWindow *self, const char *text)
-{
-  gb_widget_set_text (self->message, text);
-  g_clear_handle_id (&self->message_source, g_source_remove);
-  self->message_source = g_timeout_add_seconds (MESSAGE_SECONDS, on_message_expired, self);
-}
-
-void
-gb_window_show_error (GbWindow *self, const char *text)
-{
-  gb_widget_set_text (self->error.label, text);
-  gtk_widget_set_visible (self->error.box, TRUE);
-}
-
-void
-gb_window_show_file_error (GbWindow *self, const char *path, const GError *error)
-{
-  g_autofree char *name = g_filename_display_basename (path);
-  g_autofree char *text = g_strdup_printf ("%s: %s", name, error->message);
-
-  gb_window_show_error (self, strstr (error->message, path) != NULL ? error->message : text);
-}
-
-/* The banner keeps its first sentence, and counts those that come while it is up. */
-void
-gb_window_add_note (GbWindow *self, const char *text)
-{
-  GObject *banner = G_OBJECT (self->warning.box);
-  g_autofree char *summary = NULL;
-  guint first, n_more;
-
-  if (g_ptr_array_find_with_equal_func (self->notes, text, g_str_equal, NULL))
-    return;
-  if (!gtk_widget_get_visible (self->warning.box))
-    g_object_set_data (banner, "gb-first", GUINT_TO_POINTER (self->notes->len));
-  g_ptr_array_add (self->notes, g_strdup (text));
-  first = GPOINTER_TO_UINT (g_object_get_data (banner, "gb-first"));
-  n_more = self->notes->len - first - 1;
-  if (n_more > 0)
-    summary = g_strdup_printf (ngettext ("%s (and %u more note)", "%s (and %u more notes)", n_more),
-                               (char *) self->notes->pdata[first], n_more);
-  gb_widget_set_text (self->warning.label, summary != NULL ? summary : text);
-  gtk_widget_set_visible (self->warning.box, TRUE);
-  gtk_widget_set_visible (self->notes_button, TRUE);
-}
-
-void
-gb_window_release_focus (GbWindow *self, GtkWidget *widget)
-{
-  GtkWidget *focus = gtk_window_get_focus (GTK_WINDOW (self));
-
-  if (focus != NULL && (focus == widget || gtk_widget_is_ancestor (focus, widget)))
-    gtk_window_set_focus (GTK_WINDOW (self), NULL);
+  if (self->toast != NULL)
+    adw_toast_dismiss (self->toast);
+  g_set_weak_pointer (&self->toast, adw_toast_new (markup));
+  adw_toast_overlay_add_toast (self->toasts, self->toast);
 }
 
 static void
-update_title (GbWindow *self)
+show_error (GbWindow *self, const char *text)
 {
-  const char *path = self->document != NULL ? gb_document_get_path (self->document) : NULL;
+  gb_banner_show (self->error, text, NULL, NULL);
+}
+
+static void
+update (GbWindow *self)
+{
+  const char *path = self->session != NULL ? gb_session_get_path (self->session) : NULL;
   g_autofree char *name = path != NULL ? g_filename_display_basename (path) : NULL;
   g_autofree char *folder = path != NULL ? gb_widget_dup_folder (path) : NULL;
   g_autofree char *title =
-      g_strjoin (" – ", name != NULL ? name : "Goldbar", name != NULL ? "Goldbar" : NULL, NULL);
+      g_strjoin (" – ", name ?: "Goldbar", name != NULL ? "Goldbar" : NULL, NULL);
 
-  if (g_strcmp0 (title, gtk_window_get_title (GTK_WINDOW (self))) != 0)
-    gtk_window_set_title (GTK_WINDOW (self), title);
-  gb_widget_set_text (self->title, name != NULL ? name : "Goldbar");
-  gb_widget_set_text (self->subtitle, folder);
-  gtk_widget_set_visible (self->subtitle, folder != NULL);
-}
-
-static void
-update_status (GbWindow *self)
-{
-  GbAnalysisTab *analysis = gb_window_get_analysis (self);
-  g_autofree char *rules = gb_rules_describe (&self->rules);
-  g_autoptr (GString) text = g_string_new (NULL);
-  GbRange selection;
-
-  if (analysis != NULL && gb_analysis_tab_get_selection (analysis, &selection))
-    {
-      g_autofree char *span = selection.from < selection.to
-                                  ? gb_axis_format_range (self->trace, selection)
-                                  : gb_axis_format_instant (self->trace, selection.from);
-
-      g_string_append_printf (text, _ ("Selected %s"), span);
-      g_string_append (text, "  ·  ");
-    }
-  if (analysis != NULL)
-    {
-      g_autofree char *range = gb_axis_format_range (
-          self->trace, gb_axis_resolve (self->trace, gb_analysis_tab_get_range (analysis)));
-
-      g_string_append_printf (text, _ ("Showing %s"), range);
-    }
-  gb_widget_set_text (self->range_label, text->str);
-  gtk_widget_set_visible (
-      self->unzoom_button,
-      analysis != NULL && !gb_range_equal (gb_analysis_tab_get_range (analysis), GB_RANGE_WHOLE));
-  gb_widget_set_text (self->rules_label, rules);
-  gb_explorer_mark_open (self->explorer, analysis);
-}
-
-void
-gb_window_update (GbWindow *self)
-{
-  gtk_stack_set_visible_child_name (self->stack, gb_meter_is_running (self->loading_meter)
-                                                     ? "loading"
-                                                 : self->document != NULL ? "trace"
-                                                                          : "welcome");
-  if (self->document == NULL)
-    self->range = GB_RANGE_WHOLE;
-  else if (gb_window_get_analysis (self) != NULL)
-    self->range = gb_analysis_tab_get_range (gb_window_get_analysis (self));
-  update_title (self);
-  update_status (self);
-  gb_window_update_commands (self);
-}
-
-static void
-on_dismissed (GtkWidget *banner)
-{
-  gtk_widget_set_visible (banner, FALSE);
-}
-
-/* @action may be NULL. */
-static GbBanner
-build_banner (const char *icon, const char *css_class, GtkWidget *action)
-{
-  GtkWidget *close = gb_widget_new_icon_button ("window-close-symbolic", _ ("Dismiss"));
-  GbBanner banner = { g_object_new (GTK_TYPE_BOX, "spacing", 10, "visible", FALSE,
-                                    "accessible-role", GTK_ACCESSIBLE_ROLE_ALERT, NULL),
-                      gb_widget_new_paragraph (NULL, NULL) };
-
-  g_object_set (banner.label, "hexpand", TRUE, "lines", 3, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  gtk_widget_add_css_class (banner.box, "gb-banner");
-  gtk_widget_add_css_class (banner.box, css_class);
-  gtk_box_append (GTK_BOX (banner.box), gtk_image_new_from_icon_name (icon));
-  gtk_box_append (GTK_BOX (banner.box), banner.label);
-  if (action != NULL)
-    gtk_box_append (GTK_BOX (banner.box), action);
-  gtk_box_append (GTK_BOX (banner.box), close);
-  g_signal_connect_swapped (close, "clicked", G_CALLBACK (on_dismissed), banner.box);
-  return banner;
-}
-
-static GtkWidget *
-build_header (GbWindow *self)
-{
-  GtkWidget *header = gtk_header_bar_new ();
-  GtkWidget *sidebar =
-      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "icon-name", "sidebar-show-symbolic", "action-name",
-                    "win.show-explorer", "has-frame", FALSE, "tooltip-text",
-                    _ ("Show the Graph Explorer"), "focus-on-click", FALSE, NULL);
-
-  self->title = gb_widget_new_label (NULL, "gb-strong");
-  self->subtitle = gb_widget_new_label (NULL, "dim-label");
-  g_object_set (self->subtitle, "ellipsize", PANGO_ELLIPSIZE_START, "max-width-chars", 40, NULL);
-  self->notes_button =
-      gb_widget_new_icon_button ("dialog-warning-symbolic", _ ("Notes on This Trace"));
-  g_object_set (self->notes_button, "action-name", "win.properties", "visible", FALSE, NULL);
-  gb_widget_set_name (sidebar, _ ("Show the Graph Explorer"));
-
-  gtk_widget_add_css_class (header, "gb-header");
-  gtk_header_bar_pack_start (GTK_HEADER_BAR (header), sidebar);
-  gtk_header_bar_pack_start (GTK_HEADER_BAR (header), gb_window_build_menus (self));
-  gtk_header_bar_pack_end (GTK_HEADER_BAR (header), self->notes_button);
-  gtk_header_bar_set_title_widget (
-      GTK_HEADER_BAR (header),
-      gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 10, NULL, self->title, self->subtitle, NULL));
-  return header;
-}
-
-static GbMeter *
-new_meter (GbWindow *self, GtkOrientation orientation, void (*cancel) (GbWindow *))
-{
-  GtkWidget *meter = gb_meter_new (orientation);
-
-  g_signal_connect_swapped (meter, "cancel", G_CALLBACK (cancel), self);
-  return GB_METER (meter);
-}
-
-static GtkWidget *
-build_loading_page (GbWindow *self)
-{
-  GtkWidget *page;
-
-  self->loading_title = gb_widget_new_label (NULL, "gb-heading");
-  gtk_label_set_xalign (GTK_LABEL (self->loading_title), 0.5f);
-  self->loading_meter = new_meter (self, GTK_ORIENTATION_VERTICAL, gb_window_cancel_opening);
-  page = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 12, "gb-empty-state", self->loading_title,
-                            self->loading_meter, NULL);
-  g_object_set (page, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, "width-request", 440,
+  gtk_window_set_title (GTK_WINDOW (self), title);
+  g_object_set (self->title, "title", name ?: "Goldbar", "subtitle", folder ?: "", NULL);
+  g_object_set (self->meter, "progress", self->opening != NULL ? self->opening->progress : NULL,
                 NULL);
-  return page;
+  gtk_stack_set_visible_child_name (self->stack, self->opening != NULL ? "loading"
+                                                 : path != NULL        ? "trace"
+                                                                       : "welcome");
+  gb_actions_enable (self, "reload", path != NULL);
+  gb_actions_enable (self, "close-trace", path != NULL);
+  gb_dialog_set_folder (GTK_WINDOW (self), path);
 }
 
-static GtkWidget *
-build_trace_page (GbWindow *self)
+static void
+update_recent (GbWindow *self)
 {
-  self->explorer = GB_EXPLORER (gb_explorer_new ());
-  self->paned = g_object_new (GTK_TYPE_PANED, "start-child", self->explorer, "end-child",
-                              gb_window_build_tabs (self), "resize-start-child", FALSE,
-                              "shrink-start-child", FALSE, "shrink-end-child", FALSE, "position",
-                              gb_preferences_get_number ("explorer-width", EXPLORER_WIDTH),
-                              "vexpand", TRUE, NULL);
-  gtk_widget_set_visible (GTK_WIDGET (self->explorer),
-                          gb_preferences_get_number ("explorer", TRUE));
+  g_auto (GStrv) paths = gb_settings_list_recent ();
 
-  self->message = gb_widget_new_label (NULL, NULL);
-  gtk_widget_set_hexpand (self->message, TRUE);
-  self->symbols_meter = new_meter (self, GTK_ORIENTATION_HORIZONTAL, gb_window_cancel_symbols);
-  self->helper_meter = new_meter (self, GTK_ORIENTATION_HORIZONTAL, gb_window_cancel_saving);
-  self->rules_label = gb_widget_new_label (NULL, NULL);
-  self->range_label = gb_widget_new_label (NULL, "dim-label");
-  self->unzoom_button =
-      g_object_new (GTK_TYPE_BUTTON, "label", _ ("Show Whole Trace"), "action-name",
-                    "win.whole-trace", "focus-on-click", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
-  return gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, NULL, self->paned,
-                            gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 18, "gb-status",
-                                               self->message, self->symbols_meter,
-                                               self->helper_meter, self->rules_label,
-                                               self->range_label, self->unzoom_button, NULL),
-                            NULL);
+  gb_welcome_show_recent (self->welcome, paths);
+  g_menu_remove_all (self->recent_menu);
+  for (guint i = 0; paths[i] != NULL; i++)
+    {
+      g_autofree char *name = g_filename_display_basename (paths[i]);
+      g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (self->recent_menu), name);
+      g_autoptr (GMenuItem) item = g_menu_item_new (label, NULL);
+
+      g_menu_item_set_action_and_target_value (item, "win.recent",
+                                               g_variant_new_bytestring (paths[i]));
+      g_menu_append_item (self->recent_menu, item);
+    }
+  if (paths[0] == NULL)
+    g_menu_append (self->recent_menu, _ ("No Recent Traces"), "win.none");
+}
+
+static void
+close_trace (GbWindow *self)
+{
+  if (self->session == NULL)
+    return;
+  gb_workspace_close (g_steal_pointer (&self->workspace));
+  adw_bin_set_child (self->holder, NULL);
+  g_object_run_dispose (G_OBJECT (self->session));
+  g_clear_object (&self->session);
+  update (self);
+}
+
+static void
+cancel_opening (GbWindow *self)
+{
+  g_clear_pointer (&self->opening, gb_opening_free);
+  update (self);
+}
+
+static void reload (GbWindow *self);
+
+static void
+hide_error (GbWindow *self)
+{
+  gb_banner_hide (self->error);
+}
+
+static void
+on_opened (gpointer result, const GError *error, gpointer data)
+{
+  GbWindow *self = data;
+  g_autoptr (GbOpening) opening = g_steal_pointer (&self->opening);
+
+  if (opening->document == NULL)
+    {
+      g_autofree char *text = gb_opening_describe_error (opening->path, opening->error);
+
+      if (g_error_matches (opening->error, G_FILE_ERROR, G_FILE_ERROR_NOENT)
+          || g_error_matches (opening->error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
+        gb_settings_note_recent (opening->path, FALSE);
+      show_error (self, text);
+      update (self);
+      return;
+    }
+
+  close_trace (self);
+  self->session = gb_session_new (opening);
+  gb_observe (self->session, "message", show_message, self);
+  gb_observe (self->session, "failure", show_error, self);
+  gb_observe (self->session, "repaired", reload, self);
+  gb_observe (self->session, "notify::rules", hide_error, self);
+  self->workspace = gb_workspace_new (self->session, GTK_WIDGET (self));
+  gb_workspace_set_narrow (self->workspace, self->is_narrow);
+  adw_bin_set_child (self->holder, GTK_WIDGET (self->workspace));
+  update (self);
+  gb_workspace_restore (self->workspace, opening->state, opening->views);
+  if (self->first_page != NULL)
+    gtk_widget_activate_action (data, "tabs.show-page", "s", self->first_page);
+  if (opening->mistake != NULL)
+    show_error (self, opening->mistake->message);
+  gb_settings_note_recent (opening->path, TRUE);
+  gb_session_load_symbols (self->session, FALSE);
+}
+
+/* The file that is open keeps its tabs, although one that has changed has none saved. */
+void
+gb_window_take_opening (GbWindow *self, GbOpening *opening, const GbTable *table,
+                        GbViewOptions *options)
+{
+  gboolean is_open =
+      self->session != NULL && g_str_equal (opening->path, gb_session_get_path (self->session));
+  g_autofree char *name = g_filename_display_basename (opening->path);
+
+  g_clear_pointer (&self->opening, gb_opening_free);
+  self->opening = opening;
+  self->first_page = NULL;
+  gb_opening_await (opening, table, options,
+                    is_open ? gb_workspace_dup_state (self->workspace) : NULL, on_opened, self);
+  adw_status_page_set_title (self->loading, name);
+  hide_error (self);
+  update (self);
+}
+
+static void
+reload (GbWindow *self)
+{
+  GbViewOptions options = { .symbols = g_strdupv (gb_session_get_rules (self->session)->symbols) };
+
+  gb_window_take_opening (self, gb_opening_new (gb_session_get_path (self->session)), NULL,
+                          &options);
+}
+
+/* Traces are told by their content, but files of rules have only their endings. */
+static void
+open_path (gpointer data, const char *path)
+{
+  GbWindow *self = data;
+  static const struct
+  {
+    const char *ending;
+    void (*load) (GbSession *self, const char *path);
+  } kinds[] = {
+    { ".wpaProfile", gb_session_load_profile },
+    { ".stacktags", gb_session_load_stack_tags },
+    { ".supp", gb_session_load_suppressions },
+  };
+  const char *dot = strrchr (path, '.');
+
+  for (guint i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (self->session != NULL && dot != NULL && g_ascii_strcasecmp (dot, kinds[i].ending) == 0)
+      {
+        kinds[i].load (self->session, path);
+        return;
+      }
+  gb_window_take_opening (self, gb_opening_new (path), NULL, NULL);
+}
+
+static void
+choose_trace (GbWindow *self)
+{
+  g_autofree char *patterns = gb_document_dup_patterns ();
+
+  gb_dialog_open_file (GTK_WIDGET (self), _ ("Open Trace"), _ ("Traces"), patterns, open_path,
+                       self);
+}
+
+static void
+open_recent (GbWindow *self, GVariant *path)
+{
+  open_path (self, g_variant_get_bytestring (path));
+}
+
+static void
+open_example (GbWindow *self)
+{
+  g_autofree char *path = gb_program_dup_data_path ("example/example.goldbar");
+
+  open_path (self, path);
 }
 
 /* The first file opens here, and any others in windows of their own. */
@@ -286,60 +261,177 @@ on_files_dropped (GbWindow *self, const GValue *value)
 
   for (GSList *link = g_value_get_boxed (value); link != NULL; link = link->next)
     if (g_file_peek_path (link->data) == NULL)
-      gb_window_show_error (self, _ ("Only files on this machine can be opened"));
+      show_error (self, _ ("Only files on this machine can be opened"));
     else
       {
-        gb_window_open (is_first ? self
-                                 : gb_window_new (gtk_window_get_application (GTK_WINDOW (self))),
-                        g_file_peek_path (link->data));
+        open_path (is_first ? self : gb_window_new (gtk_window_get_application (GTK_WINDOW (self))),
+                   g_file_peek_path (link->data));
         is_first = FALSE;
       }
   return TRUE;
 }
 
-static GtkWidget *
-build_content (GbWindow *self)
+static void
+new_window (GbWindow *self)
 {
-  GtkDropTarget *target = gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
-  GtkWidget *content;
-
-  self->error = build_banner ("dialog-error-symbolic", "gb-error", NULL);
-  gtk_label_set_selectable (GTK_LABEL (self->error.label), TRUE);
-  gtk_widget_set_focusable (self->error.label, FALSE);
-  self->warning = build_banner ("dialog-warning-symbolic", "gb-warning",
-                                g_object_new (GTK_TYPE_BUTTON, "label", _ ("Details"),
-                                              "action-name", "win.properties", "valign",
-                                              GTK_ALIGN_CENTER, "has-frame", FALSE, NULL));
-  self->stack = g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, "hhomogeneous", FALSE,
-                              "vhomogeneous", FALSE, NULL);
-  gtk_stack_add_named (self->stack, gb_widget_mute_while_covered (gb_window_build_welcome (self)),
-                       "welcome");
-  gtk_stack_add_named (self->stack, gb_widget_mute_while_covered (build_loading_page (self)),
-                       "loading");
-  gtk_stack_add_named (self->stack, gb_widget_mute_while_covered (build_trace_page (self)),
-                       "trace");
-  content = gb_widget_new_box (GTK_ORIENTATION_VERTICAL, 0, NULL, self->error.box,
-                               self->warning.box, self->stack, NULL);
-  g_signal_connect_swapped (target, "drop", G_CALLBACK (on_files_dropped), self);
-  gtk_widget_add_controller (content, GTK_EVENT_CONTROLLER (target));
-  return content;
+  gb_window_new (gtk_window_get_application (GTK_WINDOW (self)));
 }
 
-/* The size last used, or most of the screen. */
 static void
-choose_size (GbWindow *self)
+on_recorded (GbWindow *self, const char *sentence, GbRecordRun *run)
+{
+  const char *path = gb_record_run_get_output (run);
+
+  if (self->session == NULL || self->opening != NULL
+      || !g_str_equal (path, gb_session_get_path (self->session)))
+    open_path (self, path);
+  else if (gb_pages_find ("summary", gb_session_get_trace (self->session)) != NULL)
+    gtk_widget_activate_action (GTK_WIDGET (self), "tabs.show-page", "s", "summary");
+  show_message (self, sentence);
+  gb_record_bar_set_run (self->record_bar, NULL);
+}
+
+static void
+on_recording_failed (GbWindow *self, const char *reason)
+{
+  show_error (self, reason);
+  gb_record_bar_set_run (self->record_bar, NULL);
+}
+
+static void
+on_recording (GbWindow *self, GbRecordRun *run)
+{
+  gb_record_bar_set_run (self->record_bar, run);
+  close_trace (self);
+  open_path (self, gb_record_run_get_output (run));
+  gb_observe (run, "finished", on_recorded, self);
+  gb_observe (run, "failed", on_recording_failed, self);
+}
+
+static void
+on_saved (GbWindow *self, const char *path, GtkWidget *form)
+{
+  if (path == NULL)
+    gtk_widget_activate_action (GTK_WIDGET (self), "trace.load-symbols", NULL);
+  else
+    open_path (self, path);
+  if (GB_IS_SNAPSHOT_DIALOG (form))
+    self->first_page = "footprint";
+}
+
+static void
+show_form (GbWindow *self, GType type)
+{
+  GtkWindow *form = g_object_new (type, "transient-for", self, NULL);
+
+  gb_observe (form, "saved", on_saved, self);
+  gb_observe (form, "recording", on_recording, self);
+  gtk_window_present (form);
+}
+
+static void
+record (GbWindow *self, GVariant *unused, GAction *action)
+{
+  if (gb_record_bar_get_run (self->record_bar) != NULL)
+    show_message (self, _ ("This window is recording already"));
+  else
+    show_form (self, g_str_equal (g_action_get_name (action), "attach") ? GB_TYPE_ATTACH_DIALOG
+                                                                        : GB_TYPE_RECORD_DIALOG);
+}
+
+static void
+take_snapshot (GbWindow *self)
+{
+  show_form (self, GB_TYPE_SNAPSHOT_DIALOG);
+}
+
+static void
+configure_symbols (GbWindow *self)
+{
+  show_form (self, GB_TYPE_SYMBOL_PATHS_DIALOG);
+}
+
+static void
+show_shortcuts (GbWindow *self)
+{
+  gb_help_show_shortcuts (GTK_WIDGET (self),
+                          (GMenuModel *[]){ self->menu_bar, self->other_keys, NULL });
+}
+
+/* Keys are heard after the focus has had them, so that a text field keeps those that it uses.  A
+ * scrolled window would keep the ones that change tabs. */
+static void
+bind_keys (const char *section, GMenuItem *item, GStrv keys, gpointer self)
+{
+  g_autoptr (GVariant) target =
+      g_menu_item_get_attribute_value (item, G_MENU_ATTRIBUTE_TARGET, NULL);
+  GtkEventController *controller;
+  const char *action;
+
+  if (!g_menu_item_get_attribute (item, G_MENU_ATTRIBUTE_ACTION, "&s", &action) || keys[0] == NULL)
+    return;
+  controller = gtk_shortcut_controller_new ();
+  if (strstr (keys[0], "Page_") != NULL)
+    gtk_event_controller_set_propagation_phase (controller, GTK_PHASE_CAPTURE);
+  for (guint i = 0; keys[i] != NULL; i++)
+    {
+      GtkShortcut *shortcut = gtk_shortcut_new (gtk_shortcut_trigger_parse_string (keys[i]),
+                                                gtk_named_action_new (action));
+
+      gtk_shortcut_set_arguments (shortcut, target);
+      gtk_shortcut_controller_add_shortcut (GTK_SHORTCUT_CONTROLLER (controller), shortcut);
+    }
+  gtk_widget_add_controller (self, controller);
+}
+
+static void
+on_fit_due (gpointer data)
+{
+  GbWindow *self = data;
+
+  self->fit_source = 0;
+  self->is_narrow = gtk_widget_get_width (data) < NARROW_WIDTH;
+  if (self->workspace != NULL)
+    gb_workspace_set_narrow (self->workspace, self->is_narrow);
+}
+
+static void
+gb_window_size_allocate (GtkWidget *widget, int width, int height, int baseline)
+{
+  GbWindow *self = GB_WINDOW (widget);
+
+  GTK_WIDGET_CLASS (gb_window_parent_class)->size_allocate (widget, width, height, baseline);
+  if (self->is_narrow != (width < NARROW_WIDTH) && self->fit_source == 0)
+    self->fit_source = g_timeout_add_once (0, on_fit_due, self);
+}
+
+/* Weston ends a client that asks to be maximized before it has drawn a frame. */
+static void
+maximize_after_frame (GbWindow *self, GdkFrameClock *clock)
+{
+  g_signal_handlers_disconnect_by_func (clock, maximize_after_frame, self);
+  gtk_window_maximize (GTK_WINDOW (self));
+}
+
+/* In the size last used, or on most of the screen. */
+static void
+present (GbWindow *self)
 {
   g_autoptr (GdkMonitor) monitor = g_list_model_get_item (
       gdk_display_get_monitors (gtk_widget_get_display (GTK_WIDGET (self))), 0);
+  int width = g_settings_get_int (gb_settings_get (), "width"),
+      height = g_settings_get_int (gb_settings_get (), "height");
   GdkRectangle screen = { 0, 0, 1280, 720 };
 
   if (monitor != NULL)
     gdk_monitor_get_geometry (monitor, &screen);
-  gtk_window_set_default_size (
-      GTK_WINDOW (self), gb_preferences_get_number ("width", MIN (screen.width * 19 / 20, 1440)),
-      gb_preferences_get_number ("height", MIN (screen.height * 9 / 10, 900)));
-  if (gb_preferences_get_number ("maximized", screen.height < 800))
-    gtk_window_maximize (GTK_WINDOW (self));
+  gtk_window_set_default_size (GTK_WINDOW (self), width ?: MIN (screen.width * 19 / 20, 1440),
+                               height ?: MIN (screen.height * 9 / 10, 900));
+  gtk_window_present (GTK_WINDOW (self));
+  if (width == 0 ? screen.height < SMALL_SCREEN_HEIGHT
+                 : g_settings_get_boolean (gb_settings_get (), "maximized"))
+    gb_observe (gtk_widget_get_frame_clock (GTK_WIDGET (self)), "after-paint", maximize_after_frame,
+                self);
 }
 
 static gboolean
@@ -349,90 +441,88 @@ gb_window_close_request (GtkWindow *window)
   int width, height;
 
   gtk_window_get_default_size (window, &width, &height);
-  gb_preferences_set_number ("width", width);
-  gb_preferences_set_number ("height", height);
-  gb_preferences_set_number ("maximized", gtk_window_is_maximized (window));
-  gb_preferences_set_number ("explorer", gtk_widget_get_visible (GTK_WIDGET (self->explorer)));
-  gb_preferences_set_number ("explorer-width", gtk_paned_get_position (self->paned));
-  gb_window_cancel_opening (self);
-  gb_window_close_document (self);
+  gb_settings_change ("width", g_variant_new_int32 (width));
+  gb_settings_change ("height", g_variant_new_int32 (height));
+  gb_settings_change ("maximized", g_variant_new_boolean (gtk_window_is_maximized (window)));
+  gb_record_bar_set_run (self->record_bar, NULL);
+  cancel_opening (self);
+  close_trace (self);
+  g_signal_handlers_disconnect_by_data (gtk_recent_manager_get_default (), self);
+  g_clear_handle_id (&self->fit_source, g_source_remove);
+  g_clear_weak_pointer (&self->toast);
   return GTK_WINDOW_CLASS (gb_window_parent_class)->close_request (window);
-}
-
-static void
-gb_window_dispose (GObject *object)
-{
-  GbWindow *self = GB_WINDOW (object);
-
-  self->is_changing_tabs = TRUE;
-  g_clear_pointer (&self->opener, gb_worker_free);
-  g_clear_pointer (&self->symbolizer, gb_worker_free);
-  g_clear_pointer (&self->helper, gb_worker_free);
-  g_clear_handle_id (&self->save_source, g_source_remove);
-  g_clear_handle_id (&self->message_source, g_source_remove);
-  G_OBJECT_CLASS (gb_window_parent_class)->dispose (object);
-}
-
-static void
-gb_window_finalize (GObject *object)
-{
-  GbWindow *self = GB_WINDOW (object);
-
-  g_clear_pointer (&self->trace, gb_trace_unref);
-  g_clear_pointer (&self->document, gb_document_unref);
-  g_clear_pointer (&self->symbol_statuses, g_ptr_array_unref);
-  gb_view_options_clear (&self->rules);
-  g_ptr_array_unref (self->notes);
-  g_ptr_array_unref (self->page_types);
-  g_ptr_array_unref (self->commands);
-  for (guint i = 0; i < GB_N_MENU_PLACES; i++)
-    g_object_unref (self->places[i]);
-  g_object_unref (self->recent_menu);
-  g_object_unref (self->pages_menu);
-  G_OBJECT_CLASS (gb_window_parent_class)->finalize (object);
 }
 
 static void
 gb_window_class_init (GbWindowClass *klass)
 {
-  G_OBJECT_CLASS (klass)->dispose = gb_window_dispose;
-  G_OBJECT_CLASS (klass)->finalize = gb_window_finalize;
+  GTK_WIDGET_CLASS (klass)->size_allocate = gb_window_size_allocate;
   GTK_WINDOW_CLASS (klass)->close_request = gb_window_close_request;
-  g_signal_new ("trace-changed", GB_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                G_TYPE_NONE, 0);
-  g_signal_new ("symbols-changed", GB_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                G_TYPE_NONE, 0);
+  g_type_ensure (GB_TYPE_BANNER);
+  g_type_ensure (GB_TYPE_METER);
+  g_type_ensure (GB_TYPE_RECORD_BAR);
+  g_type_ensure (GB_TYPE_WELCOME);
+  g_type_ensure (GDK_TYPE_FILE_LIST);
+  gb_template_use (klass, "window/gb-window.ui");
+  gb_template_bind (klass, GbWindow, title);
+  gb_template_bind (klass, GbWindow, error);
+  gb_template_bind (klass, GbWindow, record_bar);
+  gb_template_bind (klass, GbWindow, toasts);
+  gb_template_bind (klass, GbWindow, stack);
+  gb_template_bind (klass, GbWindow, welcome);
+  gb_template_bind (klass, GbWindow, loading);
+  gb_template_bind (klass, GbWindow, meter);
+  gb_template_bind (klass, GbWindow, holder);
+  gb_template_bind (klass, GbWindow, menu_bar);
+  gb_template_bind (klass, GbWindow, other_keys);
+  gb_template_bind (klass, GbWindow, recent_menu);
+  gb_template_bind (klass, GbWindow, pages_menu);
+  gtk_widget_class_bind_template_callback (klass, cancel_opening);
+  gtk_widget_class_bind_template_callback (klass, on_files_dropped);
 }
 
 static void
 gb_window_init (GbWindow *self)
 {
-  self->opener = gb_worker_new ();
-  self->notes = g_ptr_array_new_with_free_func (g_free);
-  self->page_types = g_ptr_array_new ();
-  self->commands = g_ptr_array_new ();
-  for (guint i = 0; i < GB_N_MENU_PLACES; i++)
-    self->places[i] = g_menu_new ();
-  self->recent_menu = g_menu_new ();
-  self->pages_menu = g_menu_new ();
+  static const GbAction own[] = {
+    GB_ACTION ("open", choose_trace),
+    GB_ACTION ("recent", open_recent, "ay"),
+    GB_ACTION ("example", open_example),
+    GB_ACTION ("new-window", new_window),
+    GB_ACTION ("reload", reload),
+    GB_ACTION ("close-trace", close_trace),
+    GB_ACTION ("record", record),
+    GB_ACTION ("attach", record),
+    GB_ACTION ("take-snapshot", take_snapshot),
+    GB_ACTION ("configure-symbols", configure_symbols),
+    GB_ACTION ("shortcuts", show_shortcuts),
+    GB_ACTION ("about", gb_dialog_show_about),
+    { NULL },
+  };
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gb_actions_add (self, own, self);
+  gb_help_list_keys (self->menu_bar, bind_keys, self);
+  gb_help_list_keys (self->other_keys, bind_keys, self);
+  for (const GbPageType *const *type = gb_pages_list (); *type != NULL; type++)
+    gb_widget_append_item (self->pages_menu, _ ((*type)->title), "tabs.show-page", (*type)->id);
+  for (GtkWidget *page = gtk_widget_get_first_child (GTK_WIDGET (self->stack)); page != NULL;
+       page = gtk_widget_get_next_sibling (page))
+    gb_widget_mute_while_covered (page);
   gb_widget_guard_clicks (GTK_WIDGET (self));
+  gb_observe (gtk_recent_manager_get_default (), "changed", update_recent, self);
+  update_recent (self);
+  update (self);
 }
 
 GbWindow *
 gb_window_new (GtkApplication *application)
 {
-  GbWindow *self = g_object_new (GB_TYPE_WINDOW, "application", application, "icon-name",
-                                 GB_APPLICATION_ID, NULL);
+  GbWindow *self = g_object_new (GB_TYPE_WINDOW, "application", application, NULL);
   g_autoptr (GtkWindowGroup) group = gtk_window_group_new ();
 
   /* A dialog blocks only its own window. */
   gtk_window_group_add_window (group, GTK_WINDOW (self));
-  gtk_window_set_child (GTK_WINDOW (self), build_content (self));
-  gtk_window_set_titlebar (GTK_WINDOW (self), build_header (self));
-  gb_window_add_features (self);
-  gb_window_update_recent (self);
-  gb_window_update (self);
-  choose_size (self);
-  gtk_window_present (GTK_WINDOW (self));
+  present (self);
   return self;
 }

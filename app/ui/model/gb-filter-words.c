@@ -1,0 +1,81 @@
+/* gb-filter-words.c: a filter in plain words.  What is not understood stays as it was typed. */
+#include "ui/model/gb-filter-words.h"
+
+#include "draw/gb-axis.h"
+
+static const char *const phrases[][2] = {
+  { "[ended_by]:=\"exit\" OR [ended_by]:=\"never\"", N_ ("Never freed") },
+  { "[reach]:=\"lost\" OR [reach]:=\"indirectly lost\"", N_ ("Lost") },
+  { "[impact]:=\"Impacting\"", N_ ("Changes what is held across the range") },
+};
+
+static const char *const words[][2] = {
+  { "AND", N_ ("and") },
+  { "OR", N_ ("or") },
+  { "NOT", N_ ("not") },
+  { "=", N_ ("is") },
+  { "<>", N_ ("is not") },
+  { "<=", "≤" },
+  { ">=", "≥" },
+  { "~=", N_ ("contains") },
+  { "~<", N_ ("starts with") },
+  { "~>", N_ ("ends with") },
+  { "^", N_ ("starts with") },
+  { "$", N_ ("is") },
+  { "null", N_ ("absent") },
+};
+
+static const char *
+translate (const char *word)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
+    if (g_str_equal (words[i][0], word))
+      return _ (words[i][1]);
+  return word;
+}
+
+static gboolean
+reword (const GMatchInfo *match, GString *out, gpointer table)
+{
+  g_auto (GStrv) parts = g_match_info_fetch_all (match);
+  g_autofree char *title = NULL, *value = NULL;
+  GbField field;
+
+  if (g_strv_length (parts) < 4 || !gb_field_parse (&field, table, parts[1], NULL))
+    {
+      g_string_append (out, translate (parts[0]));
+      return FALSE;
+    }
+  title = gb_field_dup_title (&field, table);
+  if (parts[3][0] == '"')
+    {
+      parts[3][strlen (parts[3]) - 1] = '\0';
+      value = gb_column_shorten (field.column, parts[3] + 1);
+    }
+  g_string_append_printf (out, "%s %s %s", title, translate (parts[2]),
+                          value ?: translate (parts[3]));
+  return FALSE;
+}
+
+char *
+gb_filter_describe (const GbTable *table, const char *query)
+{
+  static GRegex *term;
+  g_autofree char *valid = g_utf8_make_valid (query, -1);
+
+  for (guint i = 0; i < G_N_ELEMENTS (phrases); i++)
+    if (g_str_equal (phrases[i][0], query))
+      return g_strdup (_ (phrases[i][1]));
+  if (term == NULL)
+    term = g_regex_new ("\\[([^]]+)\\]:([~<>=^$]{1,2})(\"(?:[^\"\\\\]|\\\\.)*+\"|[^\\s()\"]+)|\"[^"
+                        "\"]*\"|\\b(?:AND|OR|NOT)\\b",
+                        0, 0, NULL);
+  return g_regex_replace_eval (term, valid, -1, 0, 0, reword, (gpointer) table, NULL)
+             ?: g_steal_pointer (&valid);
+}
+
+char *
+gb_format_moment (GbTrace *trace, gint64 time)
+{
+  return time == GB_TIME_END ? g_strdup (_ ("the end")) : gb_axis_format_instant (trace, time);
+}

@@ -1,0 +1,90 @@
+"""Small windows, long names and deep trees."""
+import subprocess
+
+from tests.gui.driver import BUTTONS, FIELDS
+from tests.gui.page_case import EXAMPLE
+from tests.gui.pane_case import PaneCase
+from tests.lib.heap_trace import LOAD, MAIN, HeapTrace
+
+
+class Width(PaneCase):
+    def overhang(self):
+        """How far the columns reach beyond the table."""
+        table, last = self.app.box(self.app.table()), self.app.box(list(self.app.headers().values())[-1])
+        return max(last.x + last.width - table.x - table.width, 0)
+
+    def test_names_and_numbers_stay_beside_the_details(self):
+        self.app = app = self.launch(EXAMPLE, "heap")
+        app.resize(1366, 768)
+        app.click(app.cell("lantern!main"))
+        app.key("ctrl+d")
+        app.find(FIELDS, "Source")
+        sidebar = app.box(app.find(BUTTONS, "Summary")).width
+        for width in (1366, 800):
+            app.resize(width, 768)
+            app.wait(lambda: self.overhang() == 0 and app.box(app.headers()["Stack"]).width >= 130)
+        app.wait(lambda: not app.find_all(BUTTONS, "SQL"))
+        app.screenshot("narrow")
+        app.resize(1366, 768)
+        app.wait_equal(lambda: app.box(app.find(BUTTONS, "Summary")).width, sidebar)
+
+    def test_a_number_is_whole_or_absent(self):
+        """Two numbers that begin differently must look alike in a column too narrow for either."""
+        trace = HeapTrace().block(1, None, 88888888, MAIN).block(2, None, 11111111, LOAD)
+        app = self.open(trace=trace)
+        app.key("ctrl+h", "Right", "Right", *["shift+Left"] * 2, "ctrl+t")
+        app.wait(lambda: app.box(app.headers()["Size (B)"]).width < 70)
+
+        def ink(label):
+            box = app.box(app.cell(label))
+            x, y = app.place((box.x + 2, box.y + 2))
+            return subprocess.check_output(["import", "-silent", "-window", app.xid, "-crop",
+                                            f"{box.width - 4}x{box.height - 4}+{x}+{y}", "-threshold", "50%",
+                                            "-format", "%[fx:round((1-mean)*w*h)]", "info:"], text=True)
+        app.wait(lambda: 0 < int(ink("88,888,888")) < 15 and 0 < int(ink("11,111,111")) < 15)
+
+    def test_the_legend_lists_every_line(self):
+        trace = HeapTrace()
+        for i in range(12):
+            trace.block(i + 1, None, 100 + i, f"game.exe!Function{i}")
+        app = self.open(trace=trace, group="function")
+        app.resize(800, 600)
+        app.wait(lambda: 0 < app.box(app.find(BUTTONS, "Other")).y < app.box(app.table()).y)
+
+
+class Keys(PaneCase):
+    def test_ancestors_stay_in_sight(self):
+        trace = HeapTrace().block(1, None, 1, MAIN, "game.exe!Other")
+        for i in range(400):
+            trace.block(1, None, 1000 - i, MAIN, LOAD, f"game.exe!Part{i}")
+        app = self.open(trace=trace)
+        self.select("game.exe!Part0")
+        app.key("End")
+        app.wait(lambda: "game.exe!Part399" in self.first_cells())
+        self.assertEqual(self.first_cells()[:2], [MAIN, LOAD])
+
+    def test_focusing_the_table_leaves_the_headers(self):
+        app = self.open()
+        self.select(MAIN)
+        app.key("ctrl+h")
+        app.wait(lambda: app.has_state(app.headers()["Stack"], "FOCUSED"))
+        app.key("ctrl+t")
+        app.wait(lambda: app.has_state(app.row_nodes()[0], "FOCUSED"))
+
+    def test_right_leaves_a_menu_open(self):
+        app = self.open()
+        app.click(app.cell(LOAD), 3)
+        app.wait(app.menu_items)
+        app.key("Right", "t")
+        app.wait_equal(self.total, ("3,149,824", "3"))
+
+    def test_a_query_outlives_the_window(self):
+        app = self.open()
+        app.press("SQL")
+        app.click(self.field("Query"))
+        app.key("ctrl+a")
+        app.type("SELECT 42")
+        app.wait_equal(lambda: self.text_of("Query"), "SELECT 42")
+        app.close()
+        self.app = self.launch(self.trace)
+        self.app.wait_equal(lambda: self.text_of("Query"), "SELECT 42")

@@ -1,0 +1,89 @@
+"""From the Summary to an answer, and what the window says in plain words."""
+import json
+import re
+
+from tests.gui.driver import BUTTONS, FIELDS, text
+from tests.gui.page_case import EXAMPLE, PageCase, size_text
+from tests.lib.case import FIXTURES
+from tests.lib.heap_trace import HeapTrace
+
+
+class Answers(PageCase):
+    def test_one_click_leads_to_the_line_that_holds_the_peak(self):
+        most, = self.table(EXAMPLE, "heap", "--group", "blame,blame_line", "--columns", "at_peak", "--limit", 1)
+        size, line = size_text(most["at_peak"]), most["blame_line"].rpartition(":")[2]
+        app = self.start(EXAMPLE)
+        link = app.find(BUTTONS, f"{size} {most['blame']} lantern.c:{line}")
+        app.screenshot("summary")
+        app.click(link)
+        app.wait(lambda: f"{size} at line {line}" in app.find(FIELDS, "Source").get_description())
+        self.assertIn(f"Peak: {most['blame']}", [text(tab) for tab in app.find_all("page tab")])
+        app.screenshot("source")
+
+    def test_every_finding_of_the_report_is_shown(self):
+        findings = json.loads(self.goldbar("report", EXAMPLE, "--format", "json").stdout)["findings"]
+        self.assertGreater(len(findings), 4)
+        app = self.start(EXAMPLE)
+        app.wait(lambda: {finding["headline"] for finding in findings} <= set(app.labels()))
+
+    def test_a_frame_can_be_called_not_mine(self):
+        trace = self.write("game.txt", HeapTrace().block(1, None, 64, "game.exe!Load", "game.exe!Take").text())
+        app = self.start(trace, "heap", "--group", "blame", "--columns", "size")
+        app.click(self.cell("Take"), 3)
+        app.choose("This Is Not My Code", "i")
+        self.cell("Load")
+        app.close()
+        self.start(trace)
+        self.cell("Load")
+
+    def test_the_flame_graph_has_a_choice_of_measure(self):
+        app = self.start(EXAMPLE)
+        self.press("Flame Graph")
+        flame = app.find(named="Flame graph")
+        app.wait_equal(flame.get_description, "At Peak; All")
+        app.click(app.find(BUTTONS, "At Peak"))
+        app.choose("Count", "c")
+        app.wait_equal(flame.get_description, "Count; All")
+
+
+class Words(PageCase):
+    def test_a_linux_trace_and_its_filters(self):
+        app = self.start(EXAMPLE, "commit", "--preset", "Leaks by Stack", "--filter", "[size]:>=4KB AND NOT [pid]:=1")
+        app.wait(lambda: {"Committed Memory", "Never freed", "Size ≥ 4KB and not Process Id is 1"} <= set(app.labels()))
+        self.assertEqual([label for label in app.labels() if "VirtualAlloc" in label], [])
+
+    def test_events_are_not_called_lines(self):
+        self.start(EXAMPLE, "events").find(BUTTONS, "Over Time")
+
+    def test_size_classes_are_bars_in_their_own_order(self):
+        trace = self.write("game.txt", HeapTrace().block(1, None, 10).block(2, None, 5000).block(3, None, 5000).text())
+        bars = self.start(trace, "heap", "--preset", "Sizes by Class").find(named="Bar chart")
+        self.app.wait_equal(bars.get_description, "Count; 1-16 B: 1")
+
+    def test_different_counters_are_never_averaged(self):
+        app = self.start(EXAMPLE, "counters", "--group", "process", "--columns", "size:avg,count")
+        rows = self.table(EXAMPLE, "counters", "--group", "process", "--columns", "counter:unique,count")
+        mixed = [(row["process"], str(row["count"])) for row in rows if row["counter:unique"] > 1]
+        self.assertTrue(mixed)
+        app.wait(lambda: set(mixed) <= set(self.lines()))
+
+
+class Upgrading(PageCase):
+    def test_what_the_first_release_saved_comes_back(self):
+        saved = FIXTURES / "compatibility" / "v1"
+        trace = self.write("game.txt", HeapTrace().block(1, None, 64, "game.exe!main").block(2, 3, 900).text())
+        self.start(trace).find(BUTTONS, re.compile("^Peak"))
+        self.app.close()
+        state, = (self.tmp / "cache").rglob("*.state")
+        state.write_bytes((saved / "window.state").read_bytes())
+        old = self.tmp / "old" / "goldbar" / "window.ini"
+        old.parent.mkdir(parents=True)
+        old.write_text((saved / "window.ini").read_text())
+
+        self.app = app = self.launch(trace, XDG_STATE_HOME=str(self.tmp / "old"))
+        app.wait_equal(lambda: self.lines()[-1], ("Total", "64 B", "1"))
+        self.assertEqual([text(tab) for tab in app.find_all("page tab")], ["SQL", "Kept"])
+        self.assertEqual(list(app.headers()), ["Ended By", "Gold bar", "Size", "Count"])
+        app.wait(lambda: app.brightness() < 0.35)
+        app.key("ctrl+shift+w")
+        app.find(BUTTONS, "first.txt")
