@@ -159,6 +159,11 @@ class App:
         """The progress bars of jobs.  Newer GTKs give that role to a pane's spinner too."""
         return [node for node in self.find_all("progress bar") if name(node) != "Working"]
 
+    def tabs(self):
+        """Their titles.  libadwaita 1.2 gives a tab no role, and names it after its class."""
+        return [text(node).removesuffix(" Close Tab") for node in walk(self.root, closed=TABLES)
+                if role(node) == "page tab" or role(node) == "filler" and node.get_name() == "AdwTab"]
+
     def timeline(self, index=0):
         return self.wait(lambda: self.find_all(named="Timeline")[index], "the timeline")
 

@@ -152,7 +152,7 @@ class Filters(PaneCase):
 
         # The copy of a tab knows which filter the next answer replaces.
         app.key("ctrl+k")
-        app.wait(lambda: len(app.find_all("page tab")) == 2)
+        app.wait(lambda: len(app.tabs()) == 2)
         app.click(app.cell(MAIN))
         app.key("ctrl+shift+l")
         app.press("Show Live Blocks")

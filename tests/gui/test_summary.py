@@ -2,7 +2,7 @@
 import json
 import re
 
-from tests.gui.driver import BUTTONS, FIELDS, text
+from tests.gui.driver import BUTTONS, FIELDS
 from tests.gui.page_case import EXAMPLE, PageCase, size_text
 from tests.lib.case import FIXTURES
 from tests.lib.heap_trace import HeapTrace
@@ -17,7 +17,7 @@ class Answers(PageCase):
         app.screenshot("summary")
         app.click(link)
         app.wait(lambda: f"{size} at line {line}" in app.find(FIELDS, "Source").get_description())
-        self.assertIn(f"Peak: {most['blame']}", [text(tab) for tab in app.find_all("page tab")])
+        self.assertIn(f"Peak: {most['blame']}", app.tabs())
         app.screenshot("source")
 
     def test_every_finding_of_the_report_is_shown(self):
@@ -82,7 +82,7 @@ class Upgrading(PageCase):
 
         self.app = app = self.launch(trace, XDG_STATE_HOME=str(self.tmp / "old"))
         app.wait_equal(lambda: self.lines()[-1], ("Total", "64 B", "1"))
-        self.assertEqual([text(tab) for tab in app.find_all("page tab")], ["SQL", "Kept"])
+        self.assertEqual(app.tabs(), ["SQL", "Kept"])
         self.assertEqual(list(app.headers()), ["Ended By", "Gold bar", "Size", "Count"])
         app.wait(lambda: app.brightness() < 0.35)
         app.key("ctrl+shift+w")

@@ -16,7 +16,7 @@ class WaylandCase(WindowCase):
         self.addCleanup(app.close)
         app.find_root()
         if self.backend == "x11":
-            app.xid = app.wait(lambda: xdotool("search", "--onlyvisible", "--name", "Weston Compositor").split())[0]
+            app.xid = app.wait(lambda: xdotool("search", "--onlyvisible", "--class", "Weston").split())[0]
         app.wait_equal(lambda: app.box(children(app.root)[0]).width, 1366)
         return app
 

@@ -8,7 +8,7 @@ import sys
 import threading
 
 from tests.gui import desktop
-from tests.gui.driver import BUTTONS, FIELDS, GUI, text, xdotool
+from tests.gui.driver import BUTTONS, FIELDS, GUI, xdotool
 from tests.gui.story_case import WHOLE, StoryCase
 from tests.lib.case import FIXTURES, ROOT
 from tests.lib.story import HEADER, MB, story
@@ -124,8 +124,7 @@ class Opening(StoryCase):
 
 class Workspace(StoryCase):
     def tabs(self):
-        # Newer GTKs name a tab after all that is in it.
-        return [text(tab).removesuffix(" Close Tab") for tab in self.app.find_all("page tab")]
+        return self.app.tabs()
 
     def change(self):
         return self.app.rows()[-1][-1]

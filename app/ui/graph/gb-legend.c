@@ -184,14 +184,14 @@ gb_legend_init (GbLegend *self)
 {
   GtkFlowBox *list =
       g_object_new (GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "hexpand", TRUE,
-                    "min-children-per-line", 3, "max-children-per-line", MAX_ROWS, NULL);
+                    "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, "min-children-per-line", 3, "max-children-per-line", MAX_ROWS, NULL);
 
   self->heading = g_object_new (GTK_TYPE_LABEL, "xalign", 1.f, "valign", GTK_ALIGN_START, NULL);
   gtk_widget_add_css_class (self->heading, "dim-label");
   for (guint i = 0; i < MAX_ROWS; i++)
     gtk_flow_box_append (list,
                          g_object_new (GTK_TYPE_FLOW_BOX_CHILD, "child",
-                                       build_row (self, &self->rows[i]), "focusable", FALSE, NULL));
+                                       build_row (self, &self->rows[i]), "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, NULL));
   gtk_box_append (GTK_BOX (self), self->heading);
   gtk_box_append (GTK_BOX (self), GTK_WIDGET (list));
 }

@@ -539,7 +539,7 @@ gb_session_ask (GbSession *self, GbAsk ask)
   g_autofree char *name = g_strdup_printf ("%s-%u",
                                            ask == GB_ASK_MARK       ? "mark"
                                            : ask == GB_ASK_SNAPSHOT ? "snapshot"
-                                                                    : "holders",
+                                                                    : "scan",
                                            ++self->n_asked);
   Job *job = job_new (self, name);
 

@@ -98,7 +98,7 @@ place_cards (GbSummaryPage *self, Job *job)
   while (job->findings->len > 0)
     {
       child = g_object_new (
-          GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "child",
+          GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, "child",
           gb_finding_card_new (self->page.session, g_ptr_array_steal_index (job->findings, 0)),
           NULL);
       g_object_set_data (G_OBJECT (child), TOPIC_KEY, GUINT_TO_POINTER (rank));
