@@ -125,6 +125,14 @@ print_rises (const Check *self, const GbView *view, GError **error)
   return rise != NULL;
 }
 
+/* Of several snapshots each trace has its own largest, which cannot be set against each other. */
+static gboolean
+has_one_state (GbTrace *trace, const GbTable *table)
+{
+  return table->shape != GB_SHAPE_SNAPSHOTS
+         || (table->has_sums && gb_trace_get_catalog (trace)->profiles->len == 2);
+}
+
 static gboolean
 print_blame (const Check *self, const GbBudget *budget, GError **error)
 {
@@ -134,8 +142,9 @@ print_blame (const Check *self, const GbBudget *budget, GError **error)
   GError *failure = NULL;
   const GbValue *values;
 
-  /* Each trace has its own largest snapshot, and times have no sum to rise. */
-  if (self->baseline != NULL && view->table->shape != GB_SHAPE_SNAPSHOTS
+  /* Times have no sum to rise. */
+  if (self->baseline != NULL && has_one_state (self->trace, view->table)
+      && has_one_state (self->baseline->trace, view->table)
       && gb_field_get_type (&budget->field) != GB_TYPE_TIME)
     return print_rises (self, view, error);
   if ((result = gb_result_new (self->trace, view, NULL, NULL, error)) == NULL)

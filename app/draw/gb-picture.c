@@ -36,10 +36,16 @@ gb_picture_parse_format (const char *name, GbPictureFormat *format, GError **err
 char *
 gb_picture_describe (GbTrace *trace, const GbView *view)
 {
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
   GString *text = g_string_new (NULL);
   g_autofree char *range = gb_axis_format_range (trace, gb_axis_resolve (trace, view->range));
 
-  g_string_append (text, range);
+  /* One profile has no time axis. */
+  if (view->table->has_sums && catalog->profiles->len == 2)
+    g_string_append (text,
+                     gb_catalog_string (catalog, gb_catalog_profile (catalog, 1)->name) ?: "");
+  else
+    g_string_append (text, range);
   if (gb_trace_find_sampling (trace, view->table) != NULL)
     g_string_append_printf (text, "  ·  %s", _ ("Estimated from a sample"));
   if (view->flip != GB_FLIP_NONE)

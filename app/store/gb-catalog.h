@@ -274,6 +274,7 @@ typedef struct
 /* Properties that Goldbar itself reads.  Importers may add others, which `info` lists. */
 #define GB_PROPERTY_FORMAT "format"
 #define GB_PROPERTY_COMMAND "command"
+#define GB_PROPERTY_EXPORTED_BY "exported_by" /* the measures mean what they did in its table */
 #define GB_PROPERTY_LAST_SCAN "last_scan" /* "A:B": the last process to exit stood still for it */
 #define GB_PROPERTY_TIME_UNIT "time_unit" /* set when times are not nanoseconds: "i", "ms", "B" */
 #define GB_PROPERTY_SUPPRESSIONS "suppressions" /* the program's own rules, a line each */

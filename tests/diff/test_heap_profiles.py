@@ -114,6 +114,7 @@ class Pprofs(HeapProfileCase):
         for column in "size", "count", "at_peak", "lost":
             rows = self.table(example, "heap", "--group", "blame_line", "--columns", column)
             self.assertEqual(self.sums("heap.pb.gz", "blame_line", column), {r["blame_line"]: r[column] for r in rows})
+        self.assertNotIn("live", self.findings("heap.pb.gz"))
 
     @unittest.skipUnless(shutil.which("nm"), "needs binutils")
     def test_only_a_binary_with_the_build_id_lends_names(self):
@@ -222,6 +223,11 @@ class Series(HeapProfileCase):
             self.write(f"je/app.7.{name}.heap", profiles.jemalloc([([0x400010], [1, size, 0, 0])], interval=1))
         growth = self.findings("je")["growth"]
         self.assertEqual((growth["bytes"], growth["sites"][0]["bytes"]), (200, 200))
+
+    def test_a_rise_over_a_baseline_is_explained(self):
+        said = self.goldbar("check", "dumps/heap.2.pb.gz", "profile", "--baseline", "dumps/heap.1.pb.gz",
+                            "--max", "size=+5%", status=3).stdout
+        self.assertRegex(said, r"grew most.*\n +\+1.00 GB  grows  grows.go:5\n\Z")
 
     def test_a_damaged_member_is_a_gap(self):
         self.goldbar("check", "dumps", "profile", "--max", "size=11GB")

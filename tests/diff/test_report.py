@@ -7,7 +7,7 @@ import shlex
 
 from tests.lib.case import FIXTURES, Case
 from tests.lib.heap_trace import MAIN, MB, NEW, HeapTrace, busy, game
-from tests.lib.recording import RecordCase, build
+from tests.lib.recording import RecordCase, build, wait_until
 
 PLANTED = FIXTURES / "blame" / "planted.c"
 
@@ -151,6 +151,19 @@ class Recordings(ReportCase, RecordCase):
         root, = self.findings(self.trace)["held"]["sites"]
         self.assertEqual((root["name"], root["blame"], root["bytes"]), ("planted!cache", "remember", 200 * 20000))
         self.assertEqual(self.total(root["command"]), root["bytes"])
+
+    def test_a_global_that_destructors_empty_is_named_from_an_earlier_scan(self):
+        source = self.write("cache.cpp", """#include <cstdio>
+            #include <vector>
+            std::vector<char> cache (5000000);
+            int main () { std::puts ("ready"); std::fflush (stdout); std::getchar (); }""")
+        process = self.start(build(source), options=["--holders=0.05"])
+        self.meet(process)
+        wait_until(lambda: "5000000" in self.goldbar("table", self.trace, "holders", "--columns", "size",
+                                                     "--format", "csv", status=None).stdout)
+        process.communicate(b"\n")
+        root = self.findings(self.trace)["held"]["sites"][0]
+        self.assertEqual((root["name"], root["bytes"]), ("cache!cache", 5000000))
 
     def test_without_a_scan_nothing_is_said_of_lost_blocks(self):
         self.record(build(PLANTED), options=["--no-scan"])

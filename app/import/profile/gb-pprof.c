@@ -265,6 +265,8 @@ begin (Reader *self)
   if (get_string (self, profile->keep_frames) != 0)
     gb_writer_set_property (self->writer, GB_PROPERTY_KEEP_FRAMES,
                             get_text (self, get_string (self, profile->keep_frames)));
+  if (self->types.is_export)
+    gb_writer_set_property (self->writer, GB_PROPERTY_EXPORTED_BY, "Goldbar");
   gb_samples_begin (
       self->samples,
       &(GbProfileHeader){

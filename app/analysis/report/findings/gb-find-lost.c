@@ -83,28 +83,42 @@ add_root (GbInquest *inquest, GbFinding *finding, const GbSum *root)
   culprit->place = culprit->blame_line != NULL ? gb_shorten_line (culprit->blame_line) : NULL;
 }
 
-/* At the last scan that worked out holders. */
+/* The last of @scans, which are a name, a time and a size, latest first.  But destructors empty a
+ * cache that only grew, so the last scan of the intervals is taken if it held twice as much. */
+static const char *
+choose_scan (const GArray *scans)
+{
+  const GbSum *last = gb_sum_at (scans, 0);
+
+  for (guint i = 0; i < scans->len; i++)
+    if (g_str_has_prefix (gb_sum_at (scans, i)->texts[0] ?: "", "scan "))
+      return (gb_sum_at (scans, i)->numbers[2] / 2 > last->numbers[2] ? gb_sum_at (scans, i) : last)
+          ->texts[0];
+  return last->texts[0];
+}
+
 static void
 find_holders (GbInquest *inquest, const GbTable *table)
 {
-  g_autoptr (GbView) scans = gb_inquest_new_view (table, "snapshot", "time:max", NULL);
+  g_autoptr (GbView) all = gb_inquest_new_view (table, "snapshot", "time:max,size", NULL);
   g_autoptr (GbView) view = gb_inquest_new_view (table, "root", "size,count", "[root]:<>none");
-  g_autoptr (GArray) last = NULL, roots = NULL;
+  g_autoptr (GArray) scans = NULL, roots = NULL;
+  const char *scan;
   GbFinding *finding;
 
-  scans->sort = g_strdup ("-time:max");
-  if ((last = gb_inquest_ask (inquest, scans, 1, FALSE))->len == 0)
+  all->sort = g_strdup ("-time:max");
+  if ((scans = gb_inquest_ask (inquest, all, 0, FALSE))->len == 0)
     return;
-  gb_inquest_narrow (view, "snapshot", gb_sum_at (last, 0)->texts[0]);
+  gb_inquest_narrow (view, "snapshot", scan = choose_scan (scans));
   if ((roots = gb_inquest_ask (inquest, view, GB_MOST_CULPRITS, FALSE))->len == 0)
     return;
 
   finding = gb_inquest_add (inquest, "held", _ ("Held"),
                             gb_inquest_new_view (table, "held_by", "size", NULL));
-  gb_inquest_narrow (finding->view, "snapshot", gb_sum_at (last, 0)->texts[0]);
+  gb_inquest_narrow (finding->view, "snapshot", scan);
   finding->bytes = gb_inquest_total (inquest, inquest->trace, view, "size");
-  finding->headline = g_strdup_printf (_ ("%s had a holder at “%s”"), gb_size_text (finding->bytes),
-                                       gb_sum_at (last, 0)->texts[0] ?: "?");
+  finding->headline =
+      g_strdup_printf (_ ("%s had a holder at “%s”"), gb_size_text (finding->bytes), scan ?: "?");
   for (guint i = 0; i < roots->len && gb_sum_at (roots, i)->numbers[1] >= finding->bytes / 100; i++)
     add_root (inquest, finding, gb_sum_at (roots, i));
 }

@@ -67,6 +67,14 @@ find_peak (GbInquest *inquest)
                                                             gb_size_text (finding->bytes), snapshot)
                                          : g_strdup (gb_size_text (finding->bytes));
 
+  /* The size of a table of blocks takes in those that were freed. */
+  if (gb_catalog_get_property (catalog, GB_PROPERTY_EXPORTED_BY) != NULL)
+    {
+      if ((finding = find_in_last (inquest, "size", "size", _ ("Size"))) != NULL)
+        finding->headline = g_strdup_printf (_ ("%s in the table that was exported"),
+                                             gb_size_text (finding->bytes));
+      return;
+    }
   if ((finding = find_in_last (inquest, "size", "live", _ ("Live"))) == NULL)
     return;
   finding->is_difference = has_negative_amounts (catalog);
