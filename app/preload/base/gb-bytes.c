@@ -138,3 +138,10 @@ stpcpy (char *to, const char *from)
 {
   return (char *) mempcpy (to, from, strlen (from) + 1) - 1;
 }
+
+/* A compiler may put this for stpcpy. */
+char *
+strcpy (char *to, const char *from)
+{
+  return memcpy (to, from, strlen (from) + 1);
+}
