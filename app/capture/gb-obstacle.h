@@ -25,6 +25,7 @@ typedef enum
   GB_OBSTACLE_SANDBOX,
   GB_OBSTACLE_ENVIRONMENT, /* too large to add to */
   GB_OBSTACLE_STATIC_GO,
+  GB_OBSTACLE_NO_PROGRAM, /* the loader only looks at it, as for ldd, so nothing is missed */
   GB_N_OBSTACLES
 } GbObstacle;
 

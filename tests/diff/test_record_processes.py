@@ -125,6 +125,12 @@ class Unfollowed(RecordCase):
         self.check([build("family.c"), "as_nobody", "/bin/echo", "hello"], "it ran as another user", "hello\n")
         self.assertEqual(self.count("[size]:=801"), 1)
 
+    def test_ldd_lists_the_same_libraries_and_is_no_gap(self):
+        script = "(ldd /bin/ls; LD_TRACE_LOADED_OBJECTS=1 /bin/ls) | sed 's/(0x.*//'"
+        recorded = self.record("sh", "-c", script)
+        self.assertIn("libc.so", recorded.stdout)
+        self.assertEqual((recorded.stdout, recorded.stderr), (subprocess.getoutput(script) + "\n", ""))
+
     def test_a_failed_exec_is_no_gap(self):
         self.hello("gcc", "-static")
         (self.tmp / "hello").chmod(0o644)

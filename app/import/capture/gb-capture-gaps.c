@@ -326,8 +326,13 @@ gb_capture_gaps_finish (GbCaptureGaps *self, GbWriter *writer, guint32 version, 
     g_array_append_vals (attempts, list->data, list->len);
   g_array_sort (attempts, compare_attempts);
   for (guint i = 0; i < attempts->len; i++)
-    if (!is_growing || g_array_index (attempts, Attempt, i).obstacle != GB_OBSTACLE_NONE)
-      note_unrecorded (self, writer, &g_array_index (attempts, Attempt, i), version > 1);
+    {
+      const Attempt *attempt = &g_array_index (attempts, Attempt, i);
+
+      if (attempt->obstacle != GB_OBSTACLE_NO_PROGRAM
+          && (!is_growing || attempt->obstacle != GB_OBSTACLE_NONE))
+        note_unrecorded (self, writer, attempt, version > 1);
+    }
 }
 
 /* ---- Saving and restoring */

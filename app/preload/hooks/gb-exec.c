@@ -28,6 +28,7 @@ typedef struct
   const char *preload;
   const char *capture;
   const char *recording;
+  bool lists_libraries;
 } Given;
 
 static Given
@@ -40,6 +41,8 @@ read_given (const char *const *entries)
       self.preload = gb_startup_match (entries[self.n], PRELOAD) ?: self.preload;
       self.capture = self.capture ?: gb_startup_match (entries[self.n], CAPTURE);
       self.recording = self.recording ?: gb_startup_match (entries[self.n], RECORDING);
+      self.lists_libraries |=
+          gb_startup_match (entries[self.n], "LD_TRACE_LOADED_OBJECTS=") != NULL;
     }
   return self;
 }
@@ -71,12 +74,27 @@ find_obstacle (int at, const char *path)
   return gb_obstacle_find (gb_system_call, at, path);
 }
 
+static bool
+only_asks_loader (const Given *given, GbObstacle obstacle, const char *path,
+                  const char *const *words)
+{
+  static const char *const questions[] = { "--verify", "--list", "--help", "--version" };
+
+  if (!gb_path_names_glibc_loader (path))
+    return given->lists_libraries && obstacle == GB_OBSTACLE_NONE;
+  for (size_t i = 0; i < GB_COUNT (questions) && words != NULL && words[0] != NULL; i++)
+    if (gb_startup_match (words[1] ?: "", questions[i]) != NULL)
+      return true;
+  return given->lists_libraries;
+}
+
 /* A static program can pass the recorder on to its children.  In these cases nothing can. */
 static bool
 keeps_library_out (GbObstacle obstacle)
 {
   return obstacle == GB_OBSTACLE_32_BIT || obstacle == GB_OBSTACLE_OTHER_USER
-         || obstacle == GB_OBSTACLE_OTHER_ROOT || obstacle == GB_OBSTACLE_SANDBOX;
+         || obstacle == GB_OBSTACLE_OTHER_ROOT || obstacle == GB_OBSTACLE_SANDBOX
+         || obstacle == GB_OBSTACLE_NO_PROGRAM;
 }
 
 /* Writes @old with @library in it, or without. */
@@ -180,6 +198,8 @@ gb_exec_handle (GbHookedCall *call, int at, const char *path, uintptr_t *environ
 
   given = read_given ((const char *const *) *environment);
   obstacle = find_obstacle (at, path);
+  if (only_asks_loader (&given, obstacle, path, (const char *const *) environment[-1]))
+    obstacle = GB_OBSTACLE_NO_PROGRAM;
   changes = needs_changes (&given, obstacle);
   if (changes && (given.n > MOST_VARIABLES || strlen (given.preload ?: "") > LONGEST_PRELOAD))
     {
