@@ -9,6 +9,7 @@ A test fails if the program logs a warning or a critical, or does not exit clean
 With GOLDBAR_SCREENSHOTS set to a folder, screenshot() writes there, as does a wait that fails.
 """
 import functools
+import itertools
 import os
 import re
 import subprocess
@@ -26,6 +27,7 @@ TABLES = ("tree table", "table")
 BUTTONS = ("push button", "button", "toggle button")
 MENU_ITEMS = ("menu item", "check menu item", "radio menu item")
 FIELDS = ("text", "entry")
+LEAVES = ("label", "image", "scroll bar", "separator")
 
 
 def xdotool(*args):
@@ -45,9 +47,23 @@ def role(node):
 def walk(node, closed=()):
     """The node and all below it, but not what is inside the roles of closed."""
     yield node
-    if role(node) not in closed:
+    if role(node) not in closed and role(node) not in LEAVES:
         for child in children(node):
             yield from walk(child, closed)
+
+
+@functools.lru_cache(maxsize=20000)
+def is_furniture(node):
+    """What surrounds the tabs, and so holds no table or graph."""
+    return role(node) in BUTTONS + ("menu bar",) or node.get_name() in ("Graph Explorer", "AdwTabBar", "AdwGizmo")
+
+
+def walk_content(node):
+    """As walk(), in a fraction of the round trips."""
+    yield node
+    if role(node) not in TABLES + LEAVES and not is_furniture(node):
+        for child in children(node):
+            yield from walk_content(child)
 
 
 def name(node):
@@ -134,18 +150,21 @@ class App:
         return node.get_state_set().contains(getattr(self.atspi.StateType, state))
 
     def find_all(self, roles=None, named=None, within=None):
-        """Nodes outside table rows, by a role or a tuple of roles, and by a name or a pattern."""
+        """Nodes outside tables, by a role or a tuple of roles, and by a name or a pattern."""
+        return list(self._search(roles, named, within))
+
+    def _search(self, roles, named, within):
         roles = (roles,) if isinstance(roles, str) else roles
 
         def is_named(node):
             found = text(node) if roles else name(node)
             return named.search(found) if isinstance(named, re.Pattern) else found == named
-        return [node for node in walk(within or self.root, closed=("table row",))
-                if (not roles or role(node) in roles) and (named is None or is_named(node))]
+        return (node for node in walk(within or self.root, closed=TABLES)
+                if (not roles or role(node) in roles) and (named is None or is_named(node)))
 
     def find(self, roles=None, named=None, within=None):
         """Waits for the first such node that has a size."""
-        return self.wait(lambda: next(node for node in self.find_all(roles, named, within)
+        return self.wait(lambda: next(node for node in self._search(roles, named, within)
                                       if self.box(node).width > 0), f"{roles} named {named!r}")
 
     def labels(self, within=None):
@@ -165,10 +184,14 @@ class App:
                 if role(node) == "page tab" or role(node) == "filler" and node.get_name() == "AdwTab"]
 
     def timeline(self, index=0):
-        return self.wait(lambda: self.find_all(named="Timeline")[index], "the timeline")
+        return self.wait(lambda: self._nth(index, lambda node: role(node) == "image" and name(node) == "Timeline"),
+                         "the timeline")
 
     def table(self, index=0):
-        return self.find_all(TABLES)[index]
+        return self._nth(index, lambda node: role(node) in TABLES)
+
+    def _nth(self, index, test):
+        return list(itertools.islice(filter(test, walk_content(self.root)), index + 1))[index]
 
     def headers(self, index=0):
         """Header cells by title, left to right."""
@@ -179,24 +202,19 @@ class App:
         """The rows in sight, top to bottom."""
         table = self.table(index)
         header, *rest = children(table)
-        top = self.box(header).y + self.box(header).height
-        bottom = self.box(table).y + self.box(table).height
-        placed = [(self.box(node), node) for part in rest for node in walk(part, closed=("table row",))
-                  if role(node) == "table row"]
+        top, bottom = (box.y + box.height for box in map(self.box, (header, table)))
+        placed = [(self.box(node), node) for node in rest]
         return [row for box, row in sorted(placed, key=lambda pair: pair[0].y)
                 if box.height > 0 and top <= box.y + box.height // 2 < bottom]
 
-    def cells(self, row):
-        return sorted(children(row), key=lambda cell: self.box(cell).x)
-
     def rows(self, index=0):
         """The texts of the cells in sight."""
-        return [[text(cell) for cell in self.cells(row)] for row in self.row_nodes(index)]
+        return [[name(cell) for cell in children(row)] for row in self.row_nodes(index)]
 
     def cell(self, label, index=0):
         """Waits for the first cell in sight with this text."""
         return self.wait(lambda: next(cell for row in self.row_nodes(index) for cell in children(row)
-                                      if text(cell) == label), f"the cell {label!r}")
+                                      if name(cell) == label), f"the cell {label!r}")
 
     # Acting
 
@@ -256,7 +274,7 @@ class App:
 
     def menu_items(self):
         """The labels in open menus; newer GTKs give only empty ones."""
-        return [text(node).replace("_", "") for node in walk(self.root, closed=("table cell",))
+        return [text(node).replace("_", "") for node in walk(self.root, closed=("table row",))
                 if role(node) in MENU_ITEMS and role(node.get_parent()) != "menu bar"
                 and self.box(node).width > 0]
 
