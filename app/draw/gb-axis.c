@@ -1,6 +1,7 @@
 /* gb-axis.c: round numbers for axes, and their labels.  Values may be as large as a gint64. */
 #include "draw/gb-axis.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 
 #include <math.h>
@@ -62,9 +63,12 @@ gb_axis_format_tick (gint64 value, gint64 top, GbType type)
 }
 
 char *
-gb_axis_format_value (gint64 value, GbType type)
+gb_axis_format_value (gint64 value, GbType type, gboolean is_estimate)
 {
-  return type == GB_TYPE_BYTES ? gb_format_size (value, NULL) : gb_format_count (value);
+  g_autofree char *text =
+      type == GB_TYPE_BYTES ? gb_format_size (value, NULL) : gb_format_count (value);
+
+  return g_strconcat (is_estimate ? GB_ESTIMATE_MARK : "", text, NULL);
 }
 
 /* Translators: short for instructions, which Massif counts as its time. */

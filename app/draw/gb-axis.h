@@ -10,8 +10,8 @@ gint64 gb_axis_choose_step (gint64 span, guint max_steps, GbType type);
 /* An exact label for a multiple of such a step, in the unit of the axis's @top: "1.5 MB". */
 char *gb_axis_format_tick (gint64 value, gint64 top, GbType type);
 
-/* "1.50 MB" or "1,024". */
-char *gb_axis_format_value (gint64 value, GbType type);
+/* "1.50 MB" or "1,024", and "~1.50 MB" for an estimate from a sample. */
+char *gb_axis_format_value (gint64 value, GbType type, gboolean is_estimate);
 
 /* Exactly, in the unit that suits @magnitude: "1.25 s", "300 ms".  @scale and @unit are the
  * trace's. */

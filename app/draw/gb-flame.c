@@ -1,10 +1,11 @@
 /* gb-flame.c: flame graphs and bar charts.
  *
- * A box's colour follows its module, so that libraries stand out from the program.  In a comparison
- * it tells growth from shrinkage instead.
+ * A box's colour follows its module, and the language's own frames are pale, so that the program
+ * stands out.  In a comparison it tells growth from shrinkage instead.
  */
 #include "draw/gb-flame.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "draw/gb-axis.h"
 
 #include <math.h>
@@ -99,7 +100,7 @@ gb_flame_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
     gb_view_place_column (grouped, as_bars ? "process" : "stack", TRUE, 0);
   if (as_bars)
     path = NULL;
-  if ((pivot = gb_pivot_new (trace, grouped, baseline, cancellable, error)) == NULL
+  if ((pivot = gb_pivot_new_for_reading (trace, grouped, baseline, cancellable, error)) == NULL
       || (boxes = gb_pivot_list_flame (pivot, path, as_bars ? MIN_BAR_WIDTH : MIN_BOX_WIDTH,
                                        as_bars ? 1 : 0, cancellable, error))
              == NULL)
@@ -109,6 +110,9 @@ gb_flame_new (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
   self = g_new0 (GbFlame, 1);
   self->as_bars = as_bars;
   self->is_comparison = baseline != NULL;
+  self->is_estimate =
+      gb_trace_find_sampling (trace, view->table) != NULL
+      || (baseline != NULL && gb_trace_find_sampling (baseline->trace, view->table) != NULL);
   self->type = weight != NULL ? gb_field_get_type (weight) : GB_TYPE_COUNT;
   self->weight_title =
       weight != NULL ? gb_field_dup_title (weight, view->table) : g_strdup (_ ("Count"));
@@ -155,7 +159,7 @@ gb_flame_dup_path (const GbFlame *self, int index)
 static char *
 format_weight (const GbFlame *self, gint64 weight)
 {
-  g_autofree char *text = gb_axis_format_value (weight, self->type);
+  g_autofree char *text = gb_axis_format_value (weight, self->type, self->is_estimate);
 
   return g_strconcat (self->is_comparison && weight > 0 ? "+" : "", text, NULL);
 }
@@ -250,6 +254,8 @@ choose_color (const GbFlame *self, guint index, const GbPalette *palette)
     color = gb_palette_get_series (palette, 5);
   else if (box->kind == GB_ROW_SELF && !self->as_bars)
     color = gb_color_mix (palette->dim, palette->background, 0.45);
+  else if (gb_owner_is_plumbing (box->owner) && !self->as_bars)
+    color = gb_color_mix (frames[4], palette->background, 0.62);
   else if (box->kind == GB_ROW_FRAME && !self->as_bars)
     color = frames[g_str_hash (box->module != NULL ? box->module : "") % G_N_ELEMENTS (frames)];
   if (self->as_bars)

@@ -18,6 +18,7 @@ typedef struct
 {
   gboolean as_bars;
   gboolean is_comparison;
+  gboolean is_estimate;
   GbType type;
   char *weight_title; /* "Impacting Size" */
   GStrv path;         /* what is zoomed into */

@@ -72,7 +72,6 @@ gb_painter_init (GbPainter *self, cairo_t *cr, PangoContext *context, gboolean d
   pango_font_description_free (font);
   pango_layout_set_single_paragraph_mode (self->layout, TRUE);
   pango_layout_set_auto_dir (self->layout, FALSE);
-  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_END);
   pango_layout_set_text (self->layout, "0", -1);
   pango_layout_get_pixel_size (self->layout, NULL, &height);
   self->line = height;
@@ -117,6 +116,13 @@ gb_painter_clip (GbPainter *self, GbRect rect)
   cairo_clip (self->cr);
 }
 
+PangoEllipsizeMode
+gb_painter_choose_cut (const char *name)
+{
+  return strpbrk (name, "!/\\") != NULL || strstr (name, "::") != NULL ? PANGO_ELLIPSIZE_START
+                                                                       : PANGO_ELLIPSIZE_END;
+}
+
 static double
 set_text (GbPainter *self, const char *text, double max_width)
 {
@@ -124,6 +130,7 @@ set_text (GbPainter *self, const char *text, double max_width)
   int width;
 
   pango_layout_set_width (self->layout, max_width > 0 ? max_width * PANGO_SCALE : -1);
+  pango_layout_set_ellipsize (self->layout, gb_painter_choose_cut (valid));
   pango_layout_set_text (self->layout, valid, -1);
   pango_layout_get_pixel_size (self->layout, &width, NULL);
   return width;

@@ -59,6 +59,9 @@ void gb_painter_clip (GbPainter *self, GbRect rect);
 /* The width of @text. */
 double gb_painter_measure (GbPainter *self, const char *text);
 
+/* Where to shorten a @name that does not fit.  Of a frame or a path, the end says most. */
+PangoEllipsizeMode gb_painter_choose_cut (const char *name);
+
 /* Draws @text from the top of @y, shortened to @max_width unless that is 0.  @align says which part
  * of it lies at @x: 0 its left edge, 1 its right.  Returns its width. */
 double gb_painter_text (GbPainter *self, const char *text, double x, double y, double align,

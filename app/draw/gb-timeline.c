@@ -489,7 +489,7 @@ draw_incomplete (const Scene *scene)
 static void
 draw_budget (const Scene *scene)
 {
-  g_autofree char *size = gb_axis_format_value (scene->timeline->budget, GB_TYPE_BYTES);
+  g_autofree char *size = gb_axis_format_value (scene->timeline->budget, GB_TYPE_BYTES, FALSE);
   g_autofree char *text = g_strdup_printf (_ ("Budget %s"), size);
   double y = round (y_of (scene, scene->timeline->budget)) + 0.5;
   GbColor color = scene->painter->palette->more;
@@ -509,7 +509,8 @@ draw_budget (const Scene *scene)
 static void
 draw_peak (const Scene *scene)
 {
-  g_autofree char *size = gb_axis_format_value (scene->plot->peak, scene->plot->type);
+  g_autofree char *size = gb_axis_format_value (scene->plot->peak, scene->plot->type,
+                                                scene->timeline->series->is_estimate);
   g_autofree char *text = g_strdup_printf (_ ("Peak %s"), size);
   double x = column_x (scene, scene->plot, scene->plot->peak_column + 0.5);
   double y = y_of (scene, scene->plot->peak);
@@ -598,7 +599,8 @@ gb_timeline_draw_legend (const GbTimeline *self, GbPainter *painter, GbRect area
   for (guint i = 0; i < self->legend->len && y + 2 * pitch <= area.y + area.height; i++)
     {
       const GbLegendEntry *entry = &g_array_index (self->legend, GbLegendEntry, i);
-      g_autofree char *value = gb_axis_format_value (entry->summary, self->series->type);
+      g_autofree char *value =
+          gb_axis_format_value (entry->summary, self->series->type, self->series->is_estimate);
       double room;
 
       if (entry->hidden)
@@ -679,11 +681,12 @@ gb_timeline_draw_hover (const GbTimeline *self, GbPainter *painter, GbRect area,
     add_card_row (rows, owned, _ ("Baseline"),
                   gb_axis_format_value (
                       scene.baseline->tops[(time - scene.baseline->origin) / scene.baseline->step],
-                      plot->type),
+                      plot->type, self->baseline->is_estimate),
                   NULL);
   if (plot->stacked && plot->n_lines > 1)
     add_card_row (rows, owned, plot->n_lines == self->legend->len ? _ ("Total") : _ ("Shown"),
-                  gb_axis_format_value (plot->tops[column], plot->type), NULL);
+                  gb_axis_format_value (plot->tops[column], plot->type, self->series->is_estimate),
+                  NULL);
 
   colors = g_new (GbColor, plot->n_lines);
   for (guint i = 0; i < plot->n_lines; i++)
@@ -691,7 +694,9 @@ gb_timeline_draw_hover (const GbTimeline *self, GbPainter *painter, GbRect area,
       {
         colors[i] = gb_legend_entry_get_color (plot->lines[i].entry, painter->palette);
         add_card_row (rows, owned, plot->lines[i].entry->title,
-                      gb_axis_format_value (plot->lines[i].values[column], plot->type), &colors[i]);
+                      gb_axis_format_value (plot->lines[i].values[column], plot->type,
+                                            self->series->is_estimate),
+                      &colors[i]);
       }
   gb_painter_fill (painter, (GbRect){ floor (x), field.y, 1, field.height }, 0,
                    painter->palette->text, 0.5);

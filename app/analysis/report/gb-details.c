@@ -7,6 +7,7 @@
 #include "analysis/report/gb-details.h"
 
 #include "analysis/series/gb-series.h"
+#include "analysis/trace/gb-estimates.h"
 
 #include <sys/stat.h>
 
@@ -298,6 +299,8 @@ gb_source_details_new (GbTrace *trace, const GbView *view, const char *query, co
 
   self->trace = gb_trace_ref (trace);
   self->lines = g_array_new (FALSE, FALSE, sizeof (GbSourceLine));
+  self->is_estimate =
+      gb_field_is_scaled (weight) && gb_trace_find_sampling (trace, view->table) != NULL;
 
   if (!gb_details_hold_peak (trace, held, weight, cancellable, error))
     return NULL;

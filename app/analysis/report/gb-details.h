@@ -55,6 +55,7 @@ typedef struct
 {
   GbTrace *trace;
   GArray *lines; /* GbSourceLines, by file and line */
+  gboolean is_estimate;
   gint64 total;
   gint64 own;                   /* of the total, what the frame allocated itself */
   const GbSourceLine *heaviest; /* of those with a file, or NULL */

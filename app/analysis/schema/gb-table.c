@@ -99,7 +99,7 @@ static const GbTableInfo tables[] = {
   { { "snapshots", N_("Massif Snapshots"), MEMORY,
       N_("What the program held at each of Massif's snapshots."),
       N_("Open a file written by valgrind --tool=massif."),
-      GB_SHAPE_SNAPSHOTS, .opening_rank = 6 },
+      GB_SHAPE_SNAPSHOTS, .opening_rank = 6, .window_preset = "Size by Snapshot and Function" },
     .layer = GB_LAYER_SNAPSHOTS },
   { { "profile", N_("Heap Profile"), MEMORY,
       N_("Another profiler's sums for each stack."),

@@ -28,6 +28,9 @@ typedef struct
   /* A trace opens on the table with the lowest rank that it has.  0 is never chosen. */
   guint opening_rank;
 
+  /* The preset that the window starts from, if not the default. */
+  const char *window_preset;
+
   /* Set for the tables that an allocator fills.  These have totals in summaries. */
   struct
   {

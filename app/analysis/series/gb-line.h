@@ -24,5 +24,6 @@ typedef struct
   GbLine *lines; /* heaviest first, then perhaps "Other" */
   GbLine total;  /* meaningless where lines overlap: see is_additive */
   gboolean is_additive;
-  gint64 whole_from; /* the trace is known to miss events of these lines before this time */
+  gboolean is_estimate; /* from a sample */
+  gint64 whole_from;    /* the trace is known to miss events of these lines before this time */
 } GbSeries;

@@ -7,6 +7,7 @@
 #include "analysis/pivot/gb-nodes-internal.h"
 #include "analysis/scan/gb-peak-internal.h"
 #include "analysis/series/gb-bins-private.h"
+#include "analysis/trace/gb-estimates.h"
 #include "analysis/view/gb-profile-view.h"
 #include "base/containers/gb-sort.h"
 #include "store/gb-clock.h"
@@ -206,6 +207,7 @@ gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines
   g_autoptr (GbPlan) plan = NULL;
   GbView simpler = *view;
 
+  self->is_estimate = gb_trace_find_sampling (trace, view->table) != NULL;
   self->whole_from =
       gb_catalog_get_whole_from (gb_trace_get_catalog (trace), gb_table_get_layers (view->table));
 
@@ -291,7 +293,10 @@ gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins, GCance
       if (layers[i].filter != NULL && is_flat (layer))
         continue;
 
-      line = new_line (self, g_strdup (_ (layers[i].name)), NULL);
+      line = new_line (
+          self,
+          g_strdup_printf (layer->is_estimate ? _ ("%s, estimated") : "%s", _ (layers[i].name)),
+          NULL);
       memcpy (line.high, layer->total.high, 3 * sizeof (gint64) * self->n_bins);
       add_line (self, line);
       self->whole_from = MAX (self->whole_from, layer->whole_from);

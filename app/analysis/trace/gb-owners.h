@@ -14,6 +14,13 @@ typedef enum
   GB_OWNER_MINE,
 } GbOwner;
 
+/* Whether frames of @owner, which may be 0, say little about the program. */
+static inline gboolean
+gb_owner_is_plumbing (GbOwner owner)
+{
+  return owner >= GB_OWNER_WRAPPER && owner <= GB_OWNER_STANDARD;
+}
+
 /* Judges frames, remembering each function, file and module by its address: the strings must
  * outlive it.  For one thread. */
 typedef struct GbOwners GbOwners;

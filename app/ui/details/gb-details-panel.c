@@ -139,8 +139,8 @@ list_lines (GbDetailsPanel *self, const GbSourceDetails *details)
   for (guint i = 0; i < MIN (details->lines->len, MAX_LISTED_LINES); i++)
     {
       const GbSourceLine *line = &g_array_index (details->lines, GbSourceLine, i);
-      g_autofree char *amount =
-          gb_axis_format_value (line->weight, gb_field_get_type (&self->weight));
+      g_autofree char *amount = gb_axis_format_value (
+          line->weight, gb_field_get_type (&self->weight), details->is_estimate);
 
       if (line->file == NULL)
         gb_prose_add (self->prose, NULL, _ ("%s at no known line"), amount);
@@ -167,7 +167,7 @@ show_place (GbDetailsPanel *self, const GbSourceDetails *details)
           || ABS ((gint64) line->line - details->heaviest->line) > GB_SOURCE_REACH)
         elsewhere += line->weight;
     }
-  rest = gb_axis_format_value (elsewhere, gb_field_get_type (&self->weight));
+  rest = gb_axis_format_value (elsewhere, gb_field_get_type (&self->weight), details->is_estimate);
   /* Translators: a column such as At Peak, and a file. */
   g_string_printf (text, _ ("%s by line of %s"), title, name);
   if (elsewhere != 0)

@@ -60,8 +60,9 @@ run_job (gpointer data, GCancellable *cancellable, GError **error)
   if (details == NULL
       || !gb_details_hold_peak (question->trace, question->view, &job->weight, cancellable, error))
     return NULL;
-  all = gb_axis_format_value (details->total, gb_field_get_type (&job->weight));
-  own = gb_axis_format_value (details->own, gb_field_get_type (&job->weight));
+  all =
+      gb_axis_format_value (details->total, gb_field_get_type (&job->weight), details->is_estimate);
+  own = gb_axis_format_value (details->own, gb_field_get_type (&job->weight), details->is_estimate);
   job->costs = g_strdup_printf (_ ("Inclusive %s · Self %s"), all, own);
   return g_atomic_rc_box_acquire (job);
 }

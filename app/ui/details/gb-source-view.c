@@ -6,6 +6,8 @@
 #include "ui/widgets/gb-code.h"
 #include "ui/widgets/gb-widgets.h"
 
+#define STILL_FRAMES 8
+
 struct _GbSourceView
 {
   AdwBin parent_instance;
@@ -19,6 +21,7 @@ struct _GbSourceView
   int n_digits;
 
   guint scroll_tick;
+  guint n_still_frames;
 };
 
 G_DEFINE_FINAL_TYPE (GbSourceView, gb_source_view, ADW_TYPE_BIN)
@@ -40,18 +43,27 @@ on_query_data (GbSourceView *self, GObject *lines, guint index)
   gtk_source_gutter_renderer_text_set_markup (self->gutter, markup, -1);
 }
 
-/* Waits for the view to have a size. */
+/* GTK lays the text out bit by bit, and drops a scroll of its own when the view is resized.  So
+ * this follows the line from frame to frame, until nothing moves. */
 static gboolean
 scroll_to_heaviest (GtkWidget *widget, GdkFrameClock *clock, gpointer data)
 {
   GbSourceView *self = GB_SOURCE_VIEW (widget);
   GtkTextView *view = GTK_TEXT_VIEW (self->view);
+  GtkTextBuffer *buffer = gtk_text_view_get_buffer (view);
+  GtkAdjustment *down = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (view));
+  double page = gtk_adjustment_get_page_size (down), old = gtk_adjustment_get_value (down);
+  GtkTextIter line;
+  int y, height;
 
-  if (gtk_widget_get_height (GTK_WIDGET (view)) == 0)
+  gtk_text_buffer_get_iter_at_mark (buffer, &line, gtk_text_buffer_get_insert (buffer));
+  gtk_text_view_get_line_yrange (view, &line, &y, &height);
+  gtk_adjustment_set_value (down, y - (int) (page * 0.35));
+  if (page == 0 || height == 0 || gtk_adjustment_get_value (down) != old)
+    self->n_still_frames = 0;
+  if (++self->n_still_frames < STILL_FRAMES)
     return G_SOURCE_CONTINUE;
-  gtk_text_view_scroll_to_mark (view, gtk_text_buffer_get_insert (gtk_text_view_get_buffer (view)),
-                                0, TRUE, 0, 0.35);
-  self->scroll_tick = 0;
+  self->scroll_tick = self->n_still_frames = 0;
   return G_SOURCE_REMOVE;
 }
 
@@ -93,7 +105,7 @@ gb_source_view_show (GbSourceView *self, const GbSourceDetails *details, GbType 
           || !gtk_text_buffer_get_iter_at_line (buffer, &start,
                                                 (int) (line->line - self->first_line)))
         continue;
-      amount = gb_axis_format_value (line->weight, type);
+      amount = gb_axis_format_value (line->weight, type, details->is_estimate);
       markup = format_gutter (self, amount, line->line);
       gtk_source_gutter_renderer_text_measure_markup (self->gutter, markup, &needed, NULL);
       width = MAX (width, needed);

@@ -89,7 +89,7 @@ build_row (GbLegend *self, Row *row)
   row->swatch = gb_canvas_new (NULL, draw_swatch, NULL, row);
   gtk_widget_set_size_request (row->swatch, 10, 10);
   gtk_widget_set_valign (row->swatch, GTK_ALIGN_CENTER);
-  row->title = g_object_new (GTK_TYPE_LABEL, "xalign", 0.f, "max-width-chars", 26, "width-chars", 4,
+  row->title = g_object_new (GTK_TYPE_LABEL, "xalign", 0.f, "max-width-chars", 30, "width-chars", 4,
                              "single-line-mode", TRUE, NULL);
   row->value = gtk_label_new (NULL);
   gtk_widget_add_css_class (row->value, "dim-label");
@@ -108,11 +108,11 @@ build_row (GbLegend *self, Row *row)
 }
 
 static void
-fill_row (Row *row, const GbLegendEntry *entry, GbType type)
+fill_row (Row *row, const GbLegendEntry *entry, const GbSeries *series)
 {
   g_autofree char *title =
       g_utf8_make_valid (entry->title, strnlen (entry->title, MAX_TITLE_BYTES));
-  g_autofree char *value = gb_axis_format_value (entry->summary, type);
+  g_autofree char *value = gb_axis_format_value (entry->summary, series->type, series->is_estimate);
   g_autofree char *tip =
       g_strdup_printf (_ ("%s\nClick to hide or show it, right-click to show it alone"), title);
 
@@ -121,10 +121,7 @@ fill_row (Row *row, const GbLegendEntry *entry, GbType type)
   row->entry =
       (GbLegendEntry){ .slot = entry->slot, .is_total = entry->is_total, .hidden = entry->hidden };
   gtk_label_set_text (GTK_LABEL (row->title), title);
-  /* Of a frame or a path, the end says most. */
-  gtk_label_set_ellipsize (GTK_LABEL (row->title), strpbrk (title, "!/\\") != NULL
-                                                       ? PANGO_ELLIPSIZE_START
-                                                       : PANGO_ELLIPSIZE_END);
+  gtk_label_set_ellipsize (GTK_LABEL (row->title), gb_painter_choose_cut (title));
   gtk_label_set_text (GTK_LABEL (row->value), value);
   gtk_widget_set_tooltip_text (row->button, tip);
   gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (row->button), !entry->hidden);
@@ -150,7 +147,7 @@ gb_legend_show (GbLegend *self, const GbSeries *series, const GArray *entries)
   for (guint i = 0; i < MAX_ROWS; i++)
     {
       if (series != NULL && i < self->n_rows)
-        fill_row (&self->rows[i], &g_array_index (entries, GbLegendEntry, i), series->type);
+        fill_row (&self->rows[i], &g_array_index (entries, GbLegendEntry, i), series);
       gtk_widget_set_visible (gtk_widget_get_parent (self->rows[i].button), i < self->n_rows);
     }
   self->is_refreshing = FALSE;
@@ -184,14 +181,15 @@ gb_legend_init (GbLegend *self)
 {
   GtkFlowBox *list =
       g_object_new (GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "hexpand", TRUE,
-                    "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, "min-children-per-line", 3, "max-children-per-line", MAX_ROWS, NULL);
+                    "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, "min-children-per-line", 3,
+                    "max-children-per-line", MAX_ROWS, NULL);
 
   self->heading = g_object_new (GTK_TYPE_LABEL, "xalign", 1.f, "valign", GTK_ALIGN_START, NULL);
   gtk_widget_add_css_class (self->heading, "dim-label");
   for (guint i = 0; i < MAX_ROWS; i++)
-    gtk_flow_box_append (list,
-                         g_object_new (GTK_TYPE_FLOW_BOX_CHILD, "child",
-                                       build_row (self, &self->rows[i]), "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, NULL));
+    gtk_flow_box_append (list, g_object_new (GTK_TYPE_FLOW_BOX_CHILD, "child",
+                                             build_row (self, &self->rows[i]), "focusable", FALSE,
+                                             "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, NULL));
   gtk_box_append (GTK_BOX (self), self->heading);
   gtk_box_append (GTK_BOX (self), GTK_WIDGET (list));
 }

@@ -6,6 +6,8 @@
 static const char *const phrases[][2] = {
   { "[ended_by]:=\"exit\" OR [ended_by]:=\"never\"", N_ ("Never freed") },
   { "[reach]:=\"lost\" OR [reach]:=\"indirectly lost\"", N_ ("Lost") },
+  { "NOT ([reach]:=lost OR [reach]:=\"indirectly lost\")", N_ ("Not lost") },
+  { "[reach]:=lost OR [reach]:=\"indirectly lost\"", N_ ("Lost") },
   { "[impact]:=\"Impacting\"", N_ ("Changes what is held across the range") },
 };
 
@@ -66,6 +68,8 @@ gb_filter_describe (const GbTable *table, const char *query)
   for (guint i = 0; i < G_N_ELEMENTS (phrases); i++)
     if (g_str_equal (phrases[i][0], query))
       return g_strdup (_ (phrases[i][1]));
+  if (g_regex_match_simple ("^\\[start\\]:<#(\\d+) AND NOT \\[end\\]:<#\\1$", valid, 0, 0))
+    return g_strdup (_ ("Live at the peak"));
   if (term == NULL)
     term = g_regex_new ("\\[([^]]+)\\]:([~<>=^$]{1,2})(\"(?:[^\"\\\\]|\\\\.)*+\"|[^\\s()\"]+)|\"[^"
                         "\"]*\"|\\b(?:AND|OR|NOT)\\b",

@@ -39,20 +39,32 @@ open_culprit (GtkWidget *widget, const char *action, GVariant *index)
   gb_session_open_view (self->session, &(GbViewRequest){ culprit->view, title, TRUE });
 }
 
+/* One label, so that a long name loses its start and stays beside its place. */
+static GtkWidget *
+new_site (const GbCulprit *culprit)
+{
+  g_autofree char *name = g_utf8_make_valid (culprit->name, (gssize) strnlen (culprit->name, 1500));
+  g_autofree char *place = g_utf8_make_valid (culprit->place ?: "", -1);
+  g_autofree char *markup =
+      g_markup_printf_escaped ("%s  <span alpha='60%%'>%s</span>", name, place);
+
+  return g_object_new (GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign", 0.f,
+                       "hexpand", TRUE, "single-line-mode", TRUE, "ellipsize",
+                       PANGO_ELLIPSIZE_START, "max-width-chars", 36, NULL);
+}
+
 static GtkWidget *
 new_line (const GbCulprit *culprit, guint index, GtkSizeGroup *amounts)
 {
   GtkWidget *amount =
       g_object_new (GTK_TYPE_LABEL, "label", culprit->amount, "xalign", 1.f, "css-classes",
                     (const char *[]){ "amount", "numeric", NULL }, NULL);
-  GtkWidget *name = gb_widget_new_label (culprit->name, NULL),
-            *place = gb_widget_new_label (culprit->place, "dim-label");
   GtkWidget *remark =
       g_object_new (GTK_TYPE_LABEL, "label", culprit->remark, "xalign", 1.f, "justify",
-                    GTK_JUSTIFY_RIGHT, "hexpand", TRUE, "wrap", TRUE, "max-width-chars", 26,
+                    GTK_JUSTIFY_RIGHT, "wrap", culprit->place == NULL, "max-width-chars", 26,
                     "css-classes", (const char *[]){ "dim-label", "caption", NULL }, NULL);
-  GtkWidget *line =
-      gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 10, NULL, amount, name, place, remark, NULL);
+  GtkWidget *line = gb_widget_new_box (GTK_ORIENTATION_HORIZONTAL, 10, NULL, amount,
+                                       new_site (culprit), remark, NULL);
   g_autofree char *words =
       g_strjoin (" ", culprit->amount ?: "", culprit->name, culprit->place, NULL);
   g_autofree char *whole =
@@ -61,10 +73,6 @@ new_line (const GbCulprit *culprit, guint index, GtkSizeGroup *amounts)
                   *tip = g_utf8_make_valid (whole, (gssize) strnlen (whole, 1500));
 
   gtk_size_group_add_widget (amounts, amount);
-  gtk_label_set_max_width_chars (GTK_LABEL (name), 30);
-  gtk_label_set_max_width_chars (GTK_LABEL (place), 20);
-  gtk_label_set_ellipsize (GTK_LABEL (name), PANGO_ELLIPSIZE_MIDDLE);
-  gtk_label_set_ellipsize (GTK_LABEL (place), PANGO_ELLIPSIZE_START);
   if (culprit->view != NULL)
     {
       line = g_object_new (GTK_TYPE_BUTTON, "child", line, "has-frame", FALSE, "action-target",

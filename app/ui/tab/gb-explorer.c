@@ -77,8 +77,9 @@ on_series (gpointer result, const GError *error, gpointer data)
   thumbnail->legend = gb_legend_list (result, FALSE, NULL, colors);
   if (thumbnail->legend->len == 1)
     {
-      g_autofree char *summary = gb_axis_format_value (
-          g_array_index (thumbnail->legend, GbLegendEntry, 0).summary, thumbnail->series->type);
+      g_autofree char *summary =
+          gb_axis_format_value (g_array_index (thumbnail->legend, GbLegendEntry, 0).summary,
+                                thumbnail->series->type, thumbnail->series->is_estimate);
 
       gb_widget_set_text (thumbnail->summary, summary);
       gtk_widget_set_tooltip_text (thumbnail->summary, gb_timeline_get_summary_title (result));

@@ -162,7 +162,7 @@ bind_line (GbGridLines *self, GbGridRow *line, guint64 index, const Indenting *i
       look.indent = MIN ((int) (row->indent - indenting->skipped) * indenting->step,
                          MAX (indenting->room * 3 / 2, INDENT_STEP));
     }
-  if (row->kind == GB_ROW_SELF || row->kind == GB_ROW_LEAF)
+  if (row->kind == GB_ROW_SELF || row->kind == GB_ROW_LEAF || gb_owner_is_plumbing (row->owner))
     look.dim_bytes = strlen (label);
   else if (bang != NULL)
     look.dim_bytes = bang + 1 - label;

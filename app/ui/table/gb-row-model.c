@@ -5,6 +5,7 @@
  */
 #include "ui/table/gb-row-model.h"
 
+#include "analysis/trace/gb-estimates.h"
 #include "base/gb-units.h"
 #include "ui/table/gb-clipping.h"
 
@@ -147,8 +148,8 @@ find_memory (GbRowModel *self, const GbQuestion *question)
 static GbPivot *
 new_pivot (const GbQuestion *question, GCancellable *cancellable, GError **error)
 {
-  return gb_pivot_new (question->trace, question->view, gb_question_get_baseline (question),
-                       cancellable, error);
+  return gb_pivot_new_for_reading (question->trace, question->view,
+                                   gb_question_get_baseline (question), cancellable, error);
 }
 
 /* No one of many snapshots holds much of their sum, so there the measure is an average one. */
@@ -444,14 +445,24 @@ find_compared (const GbVisibleRows *sight)
 }
 
 static void
-add_sides (GbCell **cells, guint n_cells, guint index, const char *unit)
+add_sides (GbCell **cells, guint n_cells, guint index, const GbQuestion *question)
 {
+  const GbView *view = question->view;
+  GbTrace *traces[] = { question->baseline.trace, question->trace };
   GbValue sides[] = { (*cells)[index].before, (*cells)[index].after };
 
   *cells = g_renew (GbCell, *cells, n_cells + 2);
   memmove (*cells + index + 2, *cells + index, (n_cells - index) * sizeof (GbCell));
   for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
-    (*cells)[index + i] = (GbCell){ .text = gb_value_format (&sides[i], 1, unit) };
+    {
+      g_autofree char *text =
+          gb_value_format (&sides[i], 1, gb_view_get_unit (view, view->columns[index]));
+      gboolean is_estimate =
+          *text != '\0' && gb_trace_find_sampling (traces[i], view->table) != NULL;
+
+      (*cells)[index + i] =
+          (GbCell){ .text = g_strconcat (is_estimate ? GB_ESTIMATE_MARK : "", text, NULL) };
+    }
 }
 
 static GbPage *
@@ -459,14 +470,13 @@ read_page (GbRowModel *self, const GbVisibleRows *sight, guint64 first, guint n_
            GCancellable *cancellable, GError **error)
 {
   GbPage *page = gb_pivot_read (self->pivot, first, n_rows, cancellable, error);
-  const GbView *view = sight->question->view;
   int index = find_compared (sight);
 
   if (page == NULL || index < 0)
     return page;
   for (guint i = 0; i <= page->n_rows; i++)
     add_sides (i < page->n_rows ? &page->rows[i].cells : &page->totals, page->n_cells, index,
-               gb_view_get_unit (view, view->columns[index]));
+               sight->question);
   page->n_cells += 2;
   return page;
 }
