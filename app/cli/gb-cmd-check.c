@@ -6,6 +6,7 @@
 #include "analysis/report/gb-gaps.h"
 #include "analysis/trace/gb-blame.h"
 #include "analysis/trace/gb-estimates.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/gb-units.h"
 #include "export/gb-escape.h"
 
@@ -129,8 +130,7 @@ print_rises (const Check *self, const GbView *view, GError **error)
 static gboolean
 has_one_state (GbTrace *trace, const GbTable *table)
 {
-  return table->shape != GB_SHAPE_SNAPSHOTS
-         || (table->has_sums && gb_trace_get_catalog (trace)->profiles->len == 2);
+  return table->shape != GB_SHAPE_SNAPSHOTS || gb_trace_is_one_profile (trace);
 }
 
 static gboolean

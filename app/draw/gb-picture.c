@@ -2,6 +2,7 @@
 #include "draw/gb-picture.h"
 
 #include "analysis/trace/gb-estimates.h"
+#include "analysis/view/gb-profile-view.h"
 #include "draw/gb-axis.h"
 
 #include <cairo-pdf.h>
@@ -40,8 +41,7 @@ gb_picture_describe (GbTrace *trace, const GbView *view)
   GString *text = g_string_new (NULL);
   g_autofree char *range = gb_axis_format_range (trace, gb_axis_resolve (trace, view->range));
 
-  /* One profile has no time axis. */
-  if (view->table->has_sums && catalog->profiles->len == 2)
+  if (gb_trace_is_one_profile (trace))
     g_string_append (text,
                      gb_catalog_string (catalog, gb_catalog_profile (catalog, 1)->name) ?: "");
   else

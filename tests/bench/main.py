@@ -158,7 +158,8 @@ class Bench:
         without, scanned = medians(self.runs, partial(run, [*record, "--no-scan", *shell]),
                                    partial(run, [*record, *shell]))
         print(f"\nLost bytes against Valgrind's: {lost}. "
-              f"A scan adds {(scanned.wall - without.wall) * 1000 / 200:.1f} ms to a process with 100 blocks.")
+              f"A scan adds {(scanned.wall - without.wall) * 1000 / 200:.1f} ms, and "
+              f"{(scanned.cpu - without.cpu) * 1000 / 200:.1f} ms of CPU, to a process with 100 blocks.")
 
     def profiles(self) -> None:
         """100,000 stacks of 8 to 24 frames through 5,000 functions, each with ten sizes of block."""

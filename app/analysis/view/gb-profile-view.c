@@ -58,6 +58,12 @@ tells_profiles_apart (const GbView *self)
          || g_ptr_array_find (used, gb_column_get (GB_COLUMN_TIME), NULL);
 }
 
+gboolean
+gb_trace_is_one_profile (GbTrace *trace)
+{
+  return gb_trace_get_catalog (trace)->profiles->len == 2;
+}
+
 const GbProfileFile *
 gb_view_choose_profile (const GbView *self, GbTrace *trace, const GbRange *range)
 {

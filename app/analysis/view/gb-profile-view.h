@@ -8,6 +8,9 @@
 
 #include "analysis/view/gb-view.h"
 
+/* TRUE if @trace is a single profile, which has no time. */
+gboolean gb_trace_is_one_profile (GbTrace *trace);
+
 /* The one profile that @self lists over @range, or NULL if the range alone decides. */
 const GbProfileFile *gb_view_choose_profile (const GbView *self, GbTrace *trace,
                                              const GbRange *range);

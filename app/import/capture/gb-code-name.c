@@ -8,8 +8,8 @@ static const char *const patterns[] = {
   /* py::Cache.add:/srv/app.py */
   "^py::(?<function>[^:]*):(?<file>.*)$",
   /* JS:*hoard /srv/main.js:3:15 */
-  "^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):(?:[~*^+]'?)?"
-  "(?<function>(?:[gs]et )?[^ ]*) (?:file://)?(?<file>.*?)(?::(?<line>[0-9]{1,9}))?(?::[0-9]+)?$",
+  ("^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):(?:[~*^+]'?)?"
+   "(?<function>(?:[gs]et )?[^ ]*) (?:file://)?(?<file>.*?)(?::(?<line>[0-9]{1,9}))?(?::[0-9]+)?$"),
   /* instance void [App] Shop.Cart::Add(int32)[OptimizedTier1] */
   "^.*? \\[(?<module>[^]]+)\\] (?<function>.*::.*\\))(?:\\[[A-Za-z0-9]*\\])?$",
 };

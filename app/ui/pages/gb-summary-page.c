@@ -3,6 +3,7 @@
  * Each topic is a job of its own, the peak first, and takes its place as it arrives.
  */
 #include "analysis/report/gb-overview.h"
+#include "analysis/view/gb-profile-view.h"
 #include "base/io/gb-output.h"
 #include "document/options/gb-presets.h"
 #include "export/report/gb-report.h"
@@ -98,7 +99,8 @@ place_cards (GbSummaryPage *self, Job *job)
   while (job->findings->len > 0)
     {
       child = g_object_new (
-          GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP, "child",
+          GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP,
+          "child",
           gb_finding_card_new (self->page.session, g_ptr_array_steal_index (job->findings, 0)),
           NULL);
       g_object_set_data (G_OBJECT (child), TOPIC_KEY, GUINT_TO_POINTER (rank));
@@ -162,8 +164,15 @@ new_view (GbTrace *trace)
   gb_view_place_column (view, "stack", TRUE, 1);
   for (guint i = 0; i < G_N_ELEMENTS (measures); i++)
     gb_view_place_column (view, measures[i], FALSE, i);
-  view->chart = GB_CHART_STACKED;
+  gb_view_fit (view, trace);
+  view->chart = gb_trace_is_one_profile (trace) ? GB_CHART_FLAME : GB_CHART_STACKED;
   return view;
+}
+
+static gboolean
+is_available (GbTrace *trace)
+{
+  return gb_overview_is_available (trace) || gb_presets_choose_table (trace)->has_sums;
 }
 
 static void
@@ -274,6 +283,6 @@ const GbPageType gb_summary_page = {
   N_ ("Summary"),
   "goldbar-summary-symbolic",
   N_ ("Who held the peak, what was lost, what grows and what churns"),
-  gb_overview_is_available,
+  is_available,
   gb_summary_page_get_type,
 };

@@ -87,10 +87,13 @@ static char *
 describe_preset (GbTitleBar *self)
 {
   const GbView *view = get_view (self);
-  const GbView *preset = find_preset (self, view->name);
+  const GbView *found = find_preset (self, view->name);
+  g_autoptr (GbView) preset = found != NULL ? gb_view_copy (found) : NULL;
 
   if (view->name == NULL)
     return g_strdup (_ ("Custom"));
+  if (preset != NULL)
+    gb_view_fit (preset, gb_view_model_get_trace (self->model));
   if (preset == NULL
       || (g_strv_equal ((const char *const *) view->group, (const char *const *) preset->group)
           && g_strv_equal ((const char *const *) view->columns,
@@ -147,7 +150,9 @@ update (GbTitleBar *self)
   gb_actions_enable (self->actions, "delete-preset",
                      preset != NULL && gb_presets_is_users (preset));
   gb_actions_enable (self->actions, "leaks", gb_view_model_can_ask_leaks (self->model));
-  gb_actions_enable (self->actions, "level-chart", view->table->shape != GB_SHAPE_EVENTS);
+  gb_actions_enable (self->actions, "level-chart",
+                     view->table->shape != GB_SHAPE_EVENTS
+                         && !gb_trace_is_one_profile (gb_view_model_get_trace (self->model)));
   gb_actions_enable (self->actions, "event-chart", view->table->shape == GB_SHAPE_EVENTS);
   gb_actions_set_state (self->actions, "level-chart", charts[view->chart][0]);
   gb_actions_set_state (self->actions, "event-chart",

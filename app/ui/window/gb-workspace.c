@@ -1,6 +1,7 @@
 /* gb-workspace.c: one session's sidebar, tabs and status line, and the actions on its trace. */
 #include "ui/window/gb-workspace.h"
 
+#include "analysis/view/gb-profile-view.h"
 #include "document/symbolize/gb-symbolize.h"
 #include "draw/gb-axis.h"
 #include "settings/gb-suppressions.h"
@@ -124,7 +125,7 @@ update_status (GbWorkspace *self)
                               span);
       g_string_append (text, " · ");
     }
-  if (tab != NULL)
+  if (tab != NULL && !gb_trace_is_one_profile (trace))
     {
       g_autofree char *range =
           gb_axis_format_range (trace, gb_axis_resolve (trace, gb_tab_model_get_range (tab)));
