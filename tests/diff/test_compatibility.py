@@ -14,7 +14,7 @@ V1 = FIXTURES / "compatibility" / "v1"
 PAGE = 4096
 PRESETS = "config/goldbar/presets/heap.ini"
 # A capture has no symbols of its own, and words its problems when it is read.
-NOT_IN_A_CAPTURE = {"stack", "function", "module", "free_stack", "other_stack", "description"}
+NOT_IN_A_CAPTURE = {"stack", "function", "line", "module", "free_stack", "other_stack", "description"}
 
 
 def list_tables(answers):
@@ -136,9 +136,26 @@ class StatedAnswers(CompatibilityCase):
         self.goldbar("check", trace, "heap", "--preset", "Large Blocks", status=3)
 
 
+class SinceVersion2:
+    def test_scans(self):
+        trace = self.unpack("holders.goldbar")
+        self.assertEqual(self.sums(trace, "heap", "reach", "leaked", "--filter", "[function]:=keep"),
+                         {"reachable": 3000})
+        self.assertEqual(self.sums(trace, "holders", "root", "size", "--filter", "[function]:=keep",
+                                   "--snapshot", "loaded"), {"sample!kept": 3000})
+
+    def test_estimates(self):
+        trace = self.unpack("sampled.goldbar")
+        self.assertEqual(self.info(trace)["sampled"]["heap"], 16)
+        self.assertEqual(self.sums(trace, "heap", "function", "leaked")["keep"], 3000)
+
+    def test_a_profile(self):
+        self.assertEqual(self.sums(self.unpack("profile.goldbar"), "profile", "tenant", "size"), {"a": 2000, None: 64})
+
+
 for later in sorted(set(V1.parent.glob("v*")) - {V1}):
-    globals().update({name: type(name, (base,), {"folder": later}) for base in (KeptAnswers, StatedAnswers)
-                      for name in [f"{base.__name__}_{later.name.replace('-', '_')}"]})
+    name = f"Answers_{later.name.replace('-', '_')}"
+    globals()[name] = type(name, (KeptAnswers, StatedAnswers, SinceVersion2), {"folder": later})
 
 
 class LaterVersions(CompatibilityCase):
