@@ -229,7 +229,7 @@ finish_following (GbRecording *self, GbProgress *progress, GCancellable *cancell
   GbStore *store;
   GbWriter *writer;
 
-  gb_live_host_stop (self->host);
+  gb_live_host_finish (self->host, cancellable);
   if ((writer = gb_capture_follower_finish (self->follower, progress, cancellable, error)) == NULL)
     return NULL;
   gb_namer_take (self->namer, gb_writer_get_catalog (writer));

@@ -9,6 +9,7 @@ import os
 import random
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bench import measure, window
+from tests.bench import live, measure, window
 from tests.bench.measure import Cost, medians, run
 from tests.gui import desktop
 from tests.lib.case import BUILD, GOLDBAR, ROOT, SHARED
@@ -26,8 +27,8 @@ SOURCES = SHARED / "workloads"
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 HEAPTRACKS_OWN_BLOCK = 72704
 SAMPLE_INTERVAL = 512 << 10
-PARTS = ("record", "sample", "scans", "profiles", "open", "launch", "queries", "scale", "shapes", "window",
-         "walkthrough", "dump")
+PARTS = ("record", "wait", "steady", "sample", "scans", "profiles", "open", "launch", "queries", "scale", "shapes",
+         "window", "walkthrough", "dump")
 QUERIES = ("reopen", "range", "regroup", "callers", "expand", "sort", "graph by function", "filter by size",
            "peak column", "group by size class", "sort every block")
 
@@ -47,8 +48,8 @@ def row(*cells: object) -> None:
 
 
 class Bench:
-    def __init__(self, folder: Path, runs: int, names: list[str]) -> None:
-        self.folder, self.runs, self.names = folder, runs, names
+    def __init__(self, folder: Path, runs: int, names: list[str], duration: int) -> None:
+        self.folder, self.runs, self.names, self.duration = folder, runs, names, duration
         self.disagreements = 0
 
     def generate(self, name: str, *command: str | Path) -> str:
@@ -118,6 +119,29 @@ class Bench:
                 "{:.2f} / {:.2f}".format(*cpu), f"{cpu[0] / cpu[1]:.2f}",
                 "{:.2f} / {:.2f}".format(*inside), f"{inside[0] / inside[1]:.2f}",
                 f"{store.stat().st_size / count:.1f}")
+
+    def wait(self) -> None:
+        heading("The wait after a program's last call", "Workload", "Run, s", "Wait, s (share of the run)",
+                "With `--no-scan`", "With the report")
+        for work in self.workloads():
+            rounds = [[live.time_wait(self.folder / "waited.goldbar", options, work.command, work.env)
+                       for options in (["-q"], ["-q", "--no-scan"], [])] for _ in range(self.runs)]
+            row(work.name, f"{statistics.median(times[0][0] for times in rounds):.1f}",
+                *(f"{statistics.median(wait for _, wait in times):.2f} "
+                  f"({statistics.median(wait / length for length, wait in times):.0%})" for times in zip(*rounds)))
+
+    def steady(self) -> None:
+        heading(f"100,000 blocks a second for {self.duration} s", "Options", "Wait, s", "Store, MB",
+                "Peak disk against the store", "Most on disk in each third, MB", "Most in memory, MB")
+        store, blocks = self.folder / "steady" / "steady.goldbar", 100_000 * self.duration
+        for options in [], ["--keep", f"{self.duration / 10:g}"]:
+            course = live.follow(store, options, [BUILD / "tests/bench/shapes", "steady", str(blocks)])
+            size = store.stat().st_size
+            if not options:
+                self.agree(self.totals(store)[0], blocks + 1, 0)
+            row(f"`{' '.join(options)}`" if options else "none", f"{course.wall - live.find_last_call(store):.2f}",
+                f"{size / 2 ** 20:.0f}", f"{max(course.disk) / size:.2f}", live.describe_thirds(course.disk),
+                live.describe_thirds(course.memory))
 
     def sample(self) -> None:
         heading("Sampling", "Workload", "Added by `--sample`, with its import", "Added with jemalloc underneath",
@@ -280,6 +304,7 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--runs", type=int, default=3, help="how many runs give each median")
     parser.add_argument("--workload", action="append", default=[], help="only this one; may be repeated")
+    parser.add_argument("--duration", type=int, default=60, help="seconds for each run of the part steady")
     parser.add_argument("--folder", type=Path, help="keep the recordings here, and use those that are there")
     args = parser.parse_args()
     if set(args.parts) - set(PARTS):
@@ -292,7 +317,7 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
         os.environ.update({f"XDG_{kind}_HOME": str(folder / kind.lower())
                            for kind in ("CACHE", "CONFIG", "DATA", "STATE")}, DEBUGINFOD_URLS="")
-        bench = Bench(folder, args.runs, args.workload)
+        bench = Bench(folder, args.runs, args.workload, args.duration)
         for part in args.parts or PARTS:
             getattr(bench, part)()
     if bench.disagreements:

@@ -1,6 +1,7 @@
 /* shapes.c: programs to record whose traces have the shapes that are hard to analyze.
  *
  *   shapes live N       N allocations; each replaces one of N / 50 live blocks at random
+ *   shapes steady N     N allocations, 100,000 a second, among 100,000 live blocks
  *   shapes leaky N      N allocations, of which half are never freed
  *   shapes stacks N     N allocations through N / 10 distinct stacks
  *   shapes processes N  N allocations shared among 500 short processes
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define OPAQUE __attribute__ ((noinline))
@@ -70,6 +72,31 @@ churn (long n, long n_live, long n_stacks, int leak_half)
   sink = live;
 }
 
+static void
+serve (long n)
+{
+  const long n_live = 100000, batch = 1000, nanoseconds = 10000000;
+  void **live = calloc (n_live, sizeof *live);
+  struct timespec due;
+
+  clock_gettime (CLOCK_MONOTONIC, &due);
+  for (long i = 0; i < n; i++)
+    {
+      uint64_t roll = next_random ();
+      void **slot = &live[(roll >> 32) % n_live];
+
+      if (i % batch == 0)
+        {
+          due.tv_sec += (due.tv_nsec + nanoseconds) / 1000000000;
+          due.tv_nsec = (due.tv_nsec + nanoseconds) % 1000000000;
+          clock_nanosleep (CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+        }
+      free (*slot);
+      *slot = descend (1 + (roll & 0xffffff) % 1000, 8 + 8 * (roll >> 24 & 7));
+    }
+  sink = live;
+}
+
 /* The kernel allows about 65,000 mappings at once. */
 static int
 fragment (long n)
@@ -102,6 +129,8 @@ main (int argc, char **argv)
     return 2;
   if (strcmp (argv[1], "live") == 0)
     churn (n, n / 50, 1000, 0);
+  else if (strcmp (argv[1], "steady") == 0)
+    serve (n);
   else if (strcmp (argv[1], "leaky") == 0)
     churn (n, 4096, 1000, 1);
   else if (strcmp (argv[1], "stacks") == 0)

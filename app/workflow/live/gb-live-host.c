@@ -20,6 +20,7 @@ struct GbLiveHost
   GbLiveParts parts;
   GSocket *listener; /* or NULL */
   GCancellable *stop;
+  GCancellable *abandon; /* the naming that is under way, too */
   GThread *thread;
   gint64 next_naming;
   gint64 next_head;
@@ -54,7 +55,7 @@ name_ahead (GbLiveHost *self)
 
   gb_capture_follower_peek (self->parts.follower, take_locations, self->parts.namer);
   start = g_get_monotonic_time ();
-  gb_namer_run (self->parts.namer, NULL, self->stop, NULL);
+  gb_namer_run (self->parts.namer, NULL, self->abandon, NULL);
   end = g_get_monotonic_time ();
   self->next_naming = end + MAX (NAMING_INTERVAL, (end - start) * NAMING_SHARE);
 }
@@ -72,7 +73,7 @@ make_head (GbLiveHost *self, GError **error)
     return NULL;
   self->next_head = 2 * g_get_monotonic_time () - start;
   gb_namer_take (self->parts.namer, gb_writer_get_catalog (head));
-  if (!gb_namer_run (self->parts.namer, NULL, self->stop, error))
+  if (!gb_namer_run (self->parts.namer, NULL, self->abandon, error))
     return NULL;
   gb_namer_give (self->parts.namer, head);
   return gb_writer_finish_head (head, error);
@@ -193,18 +194,35 @@ gb_live_host_new (const char *capture, const GbLiveParts *parts)
 {
   GbLiveHost *self = g_new (GbLiveHost, 1);
 
-  *self = (GbLiveHost){ *parts, open_listener (capture), g_cancellable_new () };
+  *self = (GbLiveHost){ *parts, open_listener (capture), g_cancellable_new (), g_cancellable_new () };
   self->next_naming = g_get_monotonic_time () + NAMING_INTERVAL;
   if ((self->thread = g_thread_try_new ("gb-host", run, self, NULL)) == NULL)
     g_clear_object (&self->listener);
   return self;
 }
 
+static void
+abandon (GCancellable *cause, gpointer self)
+{
+  g_cancellable_cancel (((GbLiveHost *) self)->abandon);
+}
+
+void
+gb_live_host_finish (GbLiveHost *self, GCancellable *cancellable)
+{
+  gulong handler =
+      cancellable != NULL ? g_cancellable_connect (cancellable, G_CALLBACK (abandon), self, NULL) : 0;
+
+  g_cancellable_cancel (self->stop);
+  g_clear_pointer (&self->thread, g_thread_join);
+  g_cancellable_disconnect (cancellable, handler);
+}
+
 void
 gb_live_host_stop (GbLiveHost *self)
 {
-  g_cancellable_cancel (self->stop);
-  g_clear_pointer (&self->thread, g_thread_join);
+  abandon (NULL, self);
+  gb_live_host_finish (self, NULL);
 }
 
 void
@@ -213,5 +231,6 @@ gb_live_host_free (GbLiveHost *self)
   gb_live_host_stop (self);
   g_clear_object (&self->listener);
   g_object_unref (self->stop);
+  g_object_unref (self->abandon);
   g_free (self);
 }
