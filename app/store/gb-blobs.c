@@ -66,9 +66,7 @@ read_earlier (GbBlobs *self, guint64 id, GByteArray *blob, GError **error)
       sqlite3_close_v2 (g_steal_pointer (&self->earlier));
       g_usleep (i > 0 ? 1000 << i : 0);
     }
-  return gb_fail (error, GB_ERROR_FAILED,
-                  _ ("These rows are no longer there: the recording has forgotten them since it "
-                     "was opened, or its file is damaged"));
+  return gb_fail (error, GB_ERROR_FAILED, _ ("The rows of this recording can no longer be read"));
 }
 
 gboolean

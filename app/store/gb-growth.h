@@ -13,6 +13,10 @@
  * nothing of @body but its strings, so it may be finished while that goes on in another thread. */
 GbWriter *gb_writer_new_head (GbWriter *body, GError **error);
 
+/* A new descriptor of the file, for reading a head that has just been made, or -1 with errno set.
+ * Until it is closed the rows of that head stay in the file, even if they are forgotten. */
+int gb_writer_lend_rows (GbWriter *body);
+
 /* Returns what gb_store_open_head() takes. */
 GBytes *gb_writer_finish_head (GbWriter *self, GError **error);
 
@@ -24,10 +28,9 @@ void gb_writer_forget (GbWriter *self, gint64 time);
 gboolean gb_writer_can_save (GbWriter *self);
 
 /* Replaces the checkpoint in one step.  @state is the importer's, and may refer to the catalog and
- * its strings by index.  Then frees the room of rows that have been forgotten for @grace
- * microseconds, until when earlier heads can read them.  Returns its size, or 0 on failure. */
-gsize gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, gint64 grace,
-                                 GError **error);
+ * its strings by index.  Then frees the room of forgotten rows that are not lent.  Returns its
+ * size, or 0 on failure. */
+gsize gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, GError **error);
 
 /* Brings @self, a new writer, to the checkpoint in the file @fd and returns that @state.  If
  * @journal is not -1, a write that was cut short is undone first, in the file. */

@@ -92,8 +92,8 @@ follow (GbRecording *self, const GbRecordOptions *options, gboolean raw)
     return;
   link = g_strdup_printf ("/proc/self/fd/%d", self->capture);
   self->namer = gb_namer_new (link, self->binaries);
-  self->host = gb_live_host_new (
-      capture, &(GbLiveParts){ self->recorder, self->follower, self->namer, following.rows });
+  self->host =
+      gb_live_host_new (capture, &(GbLiveParts){ self->recorder, self->follower, self->namer });
 }
 
 /* Afterwards the capture opens by itself, or with the store that is left beside it. */

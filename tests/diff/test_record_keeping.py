@@ -139,8 +139,8 @@ class Endings(KeepingCase):
                 self.env["DEBUGINFOD_CACHE_PATH"] = str(self.tmp / "cache" / signals[0].name)
                 process = self.start(build("heap.c", "-g0"), "churn", "300000")
                 self.assertEqual(process.stdout.readline(), b"done\n")
-                while self.enterContext(server.accept()[0]) and self.is_recording():
-                    pass
+                self.enterContext(server.accept()[0])
+                wait_until(lambda: "gb-interrupt" in subprocess.getoutput(f"cat /proc/{process.pid}/task/*/comm"))
                 for number in signals:
                     process.send_signal(number)
                 said = process.communicate()[1].decode()

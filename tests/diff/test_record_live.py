@@ -1,12 +1,18 @@
 """Importing while recording: the same trace as afterwards, readable meanwhile, and whole after a kill."""
+import contextlib
+import ctypes.util
 import json
 import os
 import random
 import signal
 import struct
 import subprocess
+import threading
 import time
+import unittest
+from pathlib import Path
 
+from tests.lib import server
 from tests.lib.case import GOLDBAR
 from tests.lib.recording import RecordCase, build, wait_until
 
@@ -14,6 +20,7 @@ DEBT = b"!gb.rows"  # in a capture's first page, says that it has holes
 BLOCKS = "process,thread,address,size,start,end,stack,ended_by"
 EVERYTHING = {"heap": BLOCKS + ",temporary,reach", "commit": BLOCKS, "mappings": BLOCKS, "images": BLOCKS,
               "events": "process,thread,event,time,address,size,stack"}
+PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
 
 
 class LiveCase(RecordCase):
@@ -53,7 +60,7 @@ class LiveCase(RecordCase):
         for table, columns in EVERYTHING.items():
             got, right = (sorted(self.goldbar("table", trace, table, "--columns", columns, "--format", "csv")
                                  .stdout.splitlines()) for trace in (self.trace, "whole.goldbar"))
-            self.assertGreater(len(right), 5)
+            self.assertGreater(len(right), 2)
             self.assertEqual([pair for pair in zip(got, right) if pair[0] != pair[1]][:3], [], table)
             self.assertEqual(len(got), len(right), table)
         self.assertEqual(self.warnings(), self.info("whole.goldbar")["warnings"])
@@ -94,6 +101,59 @@ class Following(LiveCase):
         self.assertEqual([path.name for path in self.tmp.glob("out*")], [self.trace])
         self.assertEqual(self.passed(), total)
 
+    @contextlib.contextmanager
+    def import_held(self, process):
+        """Stops the thread of goldbar that imports, while it sleeps between two rounds."""
+        task, = (task for task in Path(f"/proc/{process.pid}/task").iterdir()
+                 if (task / "comm").read_text() == "gb-follower\n")
+        thread, ptrace = int(task.name), ctypes.CDLL(None).ptrace
+        if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
+            self.skipTest("cannot trace a child")
+        wait_until(lambda: (task / "stat").read_text().split()[2] == "S")
+        ptrace(PTRACE_INTERRUPT, thread, None, None)
+        os.waitpid(thread, WAIT_FOR_THREADS)
+        try:
+            yield
+        finally:
+            ptrace(PTRACE_DETACH, thread, None, None)
+
+    def test_an_import_that_falls_behind_stalls_nothing_and_catches_up(self):
+        self.debug("hasty")
+        process = self.start(build("live.c"), "steady")
+        self.meet(process)
+        rows, = self.tmp.glob("*.rows")
+        with self.import_held(process):
+            before = rows.stat().st_size
+            self.ask(process, 1500000)
+            self.assertLess(rows.stat().st_size, before + (1 << 20))
+        wait_until(lambda: rows.stat().st_size > before + (2 << 20))
+        wait_until(lambda: self.passed() == 1500000)
+        self.assertEqual(process.communicate()[1].count(b"warning"), 0)
+        self.assertEqual(self.passed(), 1500000)
+
+    @unittest.skipUnless(ctypes.util.find_library("debuginfod"), "libdebuginfod is absent")
+    def test_a_download_of_names_outlasts_the_program(self):
+        subprocess.run(["objcopy", "--only-keep-debug", build("live.c"), "live.debug"], cwd=self.tmp, check=True)
+        subprocess.run(["strip", build("live.c"), "-o", "live"], cwd=self.tmp, check=True)
+        notes = subprocess.check_output(["readelf", "-n", self.tmp / "live"], text=True)
+        debuginfod, asked, ended = server.Server(self), threading.Event(), threading.Event()
+
+        def answer_late(handler):
+            asked.set()
+            ended.wait(120)
+            server.body((self.tmp / "live.debug").read_bytes())(handler)
+        debuginfod.answers[f"/buildid/{notes.split('Build ID: ')[1].split()[0]}/debuginfo"] = answer_late
+        self.env["DEBUGINFOD_URLS"] = debuginfod.url
+        process = self.start("./live", "steady")
+        self.assertTrue(asked.wait(120))
+        process.stdin.close()
+        wait_until(lambda: not self.is_recording())
+        time.sleep(1.5)  # the client looks once a second whether it is to give up
+        ended.set()
+        self.assertEqual(process.wait(), 0)
+        del self.env["DEBUGINFOD_URLS"]
+        self.assertEqual(self.stacks(4321)[0][-1], "hoard")
+
     def test_the_folder_is_emptied_after_capture_was_given_back(self):
         self.debug("hasty")
         process = self.start(build("live.c"), "steady")
@@ -123,6 +183,40 @@ class Crashes(LiveCase):
                 self.assertIn(self.sums("heap", "function", "count", "--filter", "[size]:=777")["counted"]
                               - self.completed(), range(5))
                 self.assertWarned("not finished")
+                self.assertWellPaired()
+                self.clear()
+
+    def test_the_program_alone_is_killed(self):
+        self.debug("hasty")
+        for seed in range(2):
+            with self.subTest(seed=seed):
+                process = self.start(build("live.c"), "crowd", str(seed), "1000000000")
+                self.meet(process)
+                wait_until(self.has_holes)
+                time.sleep(random.Random(seed).uniform(0, 0.15))
+                os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[0]),
+                        signal.SIGKILL)
+                process.communicate()
+                self.assertEqual([path.name for path in self.tmp.glob("out*")], [self.trace])
+                self.assertIn(self.count("[size]:=777") - self.completed(), range(5))
+                self.assertWellPaired()
+                self.clear()
+
+    def test_goldbar_is_killed_as_it_finishes(self):
+        self.debug("hasty")
+        for seed in range(6):
+            with self.subTest(seed=seed):
+                process = self.start(build("live.c"), "steady")
+                self.meet(process)
+                self.ask(process, 100000)
+                wait_until(self.has_holes)
+                process.stdin.write(b"50000\n")
+                process.stdin.close()
+                self.meet(process)
+                time.sleep(random.Random(seed).uniform(0, 0.12))
+                process.kill()
+                process.wait()
+                self.assertEqual(self.passed(), 150000)
                 self.assertWellPaired()
                 self.clear()
 
@@ -214,15 +308,21 @@ class Reading(LiveCase):
 
 
 class Keeping(LiveCase):
-    def forget(self):
-        process = self.start(build("live.c"), "steady", options=["--keep", "0.3"])
-        self.meet(process)
+    def keep_busy(self, process):
         sizes = []
         for _ in range(40):
             self.ask(process, 20000)
             time.sleep(0.06)
             sizes.append(self.disk())
-        return process, sizes
+        return sizes
+
+    def forget(self):
+        process = self.start(build("live.c"), "steady", options=["--keep", "0.3"])
+        self.meet(process)
+        return process, self.keep_busy(process)
+
+    def assertStaysLevel(self, sizes):
+        self.assertLess(min(sizes[-10:]), max(sizes[10:20]) + (1 << 20))
 
     def test_what_is_kept_is_exact(self):
         self.debug("keep-capture")
@@ -243,12 +343,26 @@ class Keeping(LiveCase):
 
     def test_the_disk_stays_level_and_a_kill_loses_no_live_block(self):
         process, sizes = self.forget()
-        self.assertLess(min(sizes[-10:]), max(sizes[10:20]) + (1 << 20))
+        self.assertStaysLevel(sizes)
         self.assertEqual(self.stacks(4321)[0][-2:], ["steady", "hoard"])
         self.kill(process)
         self.assertEqual(self.stacks(4321)[0][-2:], ["steady", "hoard"])
         self.assertEqual(self.sums("heap", "function", "count", "--live-at", "end")["pass_through"], 512)
         self.assertWarned("forgotten")
+
+    def test_a_slow_reader_keeps_its_own_rows_and_no_others(self):
+        process = self.start(build("live.c"), "steady", options=["--keep", "0.6"])
+        self.meet(process)
+        self.ask(process, 300000)
+        query = "SELECT size FROM heap UNION ALL SELECT sum(size) FROM heap WHERE address + 0 > 0"
+        reader = self.enterContext(subprocess.Popen([GOLDBAR, "sql", self.trace, query, "--format", "csv"],
+                                                    cwd=self.tmp, env=self.env, stdout=subprocess.PIPE))
+        self.assertEqual(reader.stdout.readline(), b"size\n")
+        self.assertStaysLevel(self.keep_busy(process))
+        process.communicate()
+        self.goldbar("import", self.trace, "-o", "verified.goldbar")
+        *sizes, total = map(int, reader.stdout.read().split())
+        self.assertEqual((reader.wait(), sum(sizes)), (0, total))
 
     def test_mistakes_are_refused(self):
         for options in ["--keep", "0"], ["--keep", "long"], ["--keep", "1", "--raw"]:

@@ -78,6 +78,31 @@ gb_is_file_claimed (int fd)
   return fcntl (fd, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK;
 }
 
+/* A pin is a lock on one byte, between those of SQLite and the claim. */
+#define FIRST_PIN ((gint64) 1 << 62)
+
+int
+gb_reopen_pinned (int fd, guint64 number)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", fd);
+  struct flock pin = { .l_type = F_RDLCK, .l_start = FIRST_PIN + number, .l_len = 1 };
+  int own = open (link, O_RDONLY | O_CLOEXEC);
+
+  if (own >= 0)
+    fcntl (own, F_OFD_SETLK, &pin);
+  return own;
+}
+
+gboolean
+gb_is_any_pinned (int fd, guint64 first, guint64 last)
+{
+  struct flock found = { .l_type = F_WRLCK,
+                         .l_start = FIRST_PIN + first,
+                         .l_len = last - first + 1 };
+
+  return fcntl (fd, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK;
+}
+
 gboolean
 gb_is_name_of_file (const char *path, int fd)
 {

@@ -20,6 +20,11 @@ int gb_open_nameless_file (void);
 gboolean gb_claim_file (int fd, gboolean wait);
 gboolean gb_is_file_claimed (int fd);
 
+/* Opens the file again, for reading, and pins @number to it until that descriptor and its
+ * duplicates are closed, in whichever process.  -1 with errno set.  Numbers are below 2^61. */
+int gb_reopen_pinned (int fd, guint64 number);
+gboolean gb_is_any_pinned (int fd, guint64 first, guint64 last);
+
 /* Where the file is now, or NULL if it has been deleted. */
 char *gb_find_file_name (int fd);
 gboolean gb_is_name_of_file (const char *path, int fd);

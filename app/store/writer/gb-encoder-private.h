@@ -52,5 +52,8 @@ guint64 gb_encoder_close_groups (GbEncoder *self);
  * @starts, GbPairs sorted by their key, need. */
 void gb_encoder_forget (GbEncoder *self, guint64 blob, GbTick tick, const GArray *starts);
 
-/* Deletes the blobs that were forgotten at least @age microseconds before the last checkpoint. */
-void gb_encoder_delete_forgotten (GbEncoder *self, gint64 age);
+/* See gb_writer_lend_rows(). */
+int gb_encoder_lend_file (GbEncoder *self);
+
+/* After a checkpoint: deletes the forgotten blobs that are not lent. */
+void gb_encoder_delete_forgotten (GbEncoder *self);

@@ -8,6 +8,7 @@
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-sort.h"
 #include "base/gb-simd.h"
+#include "base/io/gb-fd.h"
 #include "store/gb-codec.h"
 #include "store/gb-fd-db-private.h"
 #include "store/gb-totals.h"
@@ -33,7 +34,7 @@ typedef struct
 {
   guint64 first_blob;
   guint n_blobs;
-  gint64 time;
+  guint64 last_head; /* the first blob of the last head that can know of them */
 } Forgotten;
 
 struct GbEncoder
@@ -47,8 +48,8 @@ struct GbEncoder
   sqlite3 *db; /* NULL if all is discarded */
   gboolean is_growing;
   gboolean is_head;  /* it lacks the earlier chunks of its groups, and so writes no totals */
-  GArray *forgotten; /* Forgotten, eldest first */
-  gint64 checkpoint_time;
+  GArray *forgotten; /* Forgotten */
+  int fd;            /* of a growing file */
   GbCodec *codec;
   GArray *chunks;
   guint64 next_blob;
@@ -270,10 +271,13 @@ GbEncoder *
 gb_encoder_new_growing (int fd, int journal, GError **error)
 {
   g_autoptr (sqlite3) db = fd >= 0 ? gb_fd_db_open (fd, journal) : NULL;
+  GbEncoder *self;
 
   if (fd >= 0 && !gb_schema_begin (db, &gb_format_newest, TRUE, error))
     return NULL;
-  return encoder_new (g_steal_pointer (&db), fd >= 0);
+  self = encoder_new (g_steal_pointer (&db), fd >= 0);
+  self->fd = fd;
+  return self;
 }
 
 GbEncoder *
@@ -423,22 +427,32 @@ delete_blobs (GbEncoder *self, gint64 first, gint64 last)
          && note_outcome (self, gb_schema_delete_blobs (self->db, first, last, &error), &error);
 }
 
-static void
-delete_forgotten (GbEncoder *self, gint64 before)
+int
+gb_encoder_lend_file (GbEncoder *self)
 {
-  const Forgotten *all = (const Forgotten *) self->forgotten->data;
-  guint n = 0;
+  wait_for_thread (self);
+  return gb_reopen_pinned (self->fd, self->next_blob);
+}
 
-  for (; n < self->forgotten->len && all[n].time < before; n++)
-    delete_blobs (self, all[n].first_blob, all[n].first_blob + all[n].n_blobs - 1);
-  g_array_remove_range (self->forgotten, 0, n);
+static void
+delete_forgotten (GbEncoder *self)
+{
+  Forgotten *all = (Forgotten *) self->forgotten->data;
+  guint n_pinned = 0;
+
+  for (guint i = 0; i < self->forgotten->len; i++)
+    if (gb_is_any_pinned (self->fd, all[i].first_blob + 1, all[i].last_head))
+      all[n_pinned++] = all[i];
+    else
+      delete_blobs (self, all[i].first_blob, all[i].first_blob + all[i].n_blobs - 1);
+  g_array_set_size (self->forgotten, n_pinned);
 }
 
 void
-gb_encoder_delete_forgotten (GbEncoder *self, gint64 age)
+gb_encoder_delete_forgotten (GbEncoder *self)
 {
   wait_for_thread (self);
-  delete_forgotten (self, self->checkpoint_time - age);
+  delete_forgotten (self);
   commit (self);
 }
 
@@ -460,7 +474,6 @@ gb_encoder_save_checkpoint (GbEncoder *self, GBytes *checkpoint, GError **error)
                     &failure);
     }
   commit (self);
-  self->checkpoint_time = g_get_monotonic_time ();
   return gb_encoder_check (self, error);
 }
 
@@ -522,14 +535,14 @@ void
 gb_encoder_forget (GbEncoder *self, guint64 blob, GbTick tick, const GArray *starts)
 {
   g_autoptr (GArray) clock = g_array_new (FALSE, FALSE, sizeof (GbChunk));
-  gint64 now = g_get_monotonic_time ();
   guint n_kept = 1;
 
   wait_for_thread (self);
   for (guint i = 1; i < self->chunks->len; i++)
     {
       GbChunk chunk = g_array_index (self->chunks, GbChunk, i);
-      Forgotten forgotten = { chunk.first_blob, gb_chunk_count_columns (chunk.kind), now };
+      Forgotten forgotten = { chunk.first_blob, gb_chunk_count_columns (chunk.kind),
+                              self->next_blob };
 
       if (chunk.kind == GB_CHUNK_OF_CLOCK ? chunk.max_start >= tick : chunk.first_blob >= blob)
         {
@@ -559,7 +572,7 @@ gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbExtent *ex
   if (!self->is_head)
     write_all_totals (self, FALSE);
   if (self->is_growing && delete_blobs (self, G_MININT64, -1))
-    delete_forgotten (self, G_MAXINT64);
+    delete_forgotten (self);
   return gb_encoder_check (self, error)
          && gb_schema_finish (self->db, &gb_format_newest, &contents, error);
 }

@@ -91,7 +91,7 @@ make_quiet_head (GbWriter *body, GError **error)
 }
 
 gsize
-gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, gint64 grace, GError **error)
+gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, GError **error)
 {
   g_autoptr (GBytes) head = make_quiet_head (self, error), whole = NULL;
   g_autoptr (GByteArray) own = g_byte_array_new ();
@@ -113,7 +113,7 @@ gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, gint64 grace
   whole = g_string_free_to_bytes (bytes);
   if (!gb_encoder_save_checkpoint (self->ledger.encoder, whole, error))
     return 0;
-  gb_encoder_delete_forgotten (self->ledger.encoder, grace);
+  gb_encoder_delete_forgotten (self->ledger.encoder);
   return g_bytes_get_size (whole);
 }
 

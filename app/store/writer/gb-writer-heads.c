@@ -66,6 +66,12 @@ gb_writer_new_head (GbWriter *body, GError **error)
   return self;
 }
 
+int
+gb_writer_lend_rows (GbWriter *body)
+{
+  return gb_encoder_lend_file (body->ledger.encoder);
+}
+
 GBytes *
 gb_writer_finish_head (GbWriter *self, GError **error)
 {

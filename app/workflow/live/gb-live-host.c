@@ -62,14 +62,14 @@ name_ahead (GbLiveHost *self)
 
 /* However eager the readers, the import keeps half of the time. */
 static GBytes *
-make_head (GbLiveHost *self, GError **error)
+make_head (GbLiveHost *self, int *rows, GError **error)
 {
   g_autoptr (GbWriter) head = NULL;
   gint64 start;
 
   wait_until (self, self->next_head, FALSE);
   start = g_get_monotonic_time ();
-  if ((head = gb_capture_follower_new_head (self->parts.follower, error)) == NULL)
+  if ((head = gb_capture_follower_new_head (self->parts.follower, rows, error)) == NULL)
     return NULL;
   self->next_head = 2 * g_get_monotonic_time () - start;
   gb_namer_take (self->parts.namer, gb_writer_get_catalog (head));
@@ -80,10 +80,10 @@ make_head (GbLiveHost *self, GError **error)
 }
 
 static int
-write_head (GbLiveHost *self, GError **error)
+write_head (GbLiveHost *self, int *rows, GError **error)
 {
-  g_autoptr (GBytes) head = make_head (self, error);
-  int fd = head != NULL ? memfd_create ("goldbar-head", MFD_CLOEXEC) : -1;
+  g_autoptr (GBytes) head = make_head (self, rows, error);
+  int fd = head != NULL && *rows >= 0 ? memfd_create ("goldbar-head", MFD_CLOEXEC) : -1;
 
   if (head == NULL
       || (fd >= 0 && gb_write_at (fd, 0, g_bytes_get_data (head, NULL), g_bytes_get_size (head))))
@@ -115,12 +115,12 @@ answer (GbLiveHost *self, GIOStream *stream, const GbLiveRequest *request)
 {
   g_autoptr (GError) error = NULL;
   GbLiveReply reply = { "" };
-  int head = -1;
+  int head = -1, rows = -1;
 
   if (request->version != GB_LIVE_VERSION || request->ask > GB_ASK_HEAD)
     gb_fail (&error, GB_ERROR_NEWER, _ ("Another version of Goldbar is recording this"));
   else if (request->ask == GB_ASK_HEAD)
-    head = write_head (self, &error);
+    head = write_head (self, &rows, &error);
   else
     pass_on_wish (self, request, &error);
   if (error != NULL)
@@ -133,9 +133,11 @@ answer (GbLiveHost *self, GIOStream *stream, const GbLiveRequest *request)
   else if (g_output_stream_write_all (g_io_stream_get_output_stream (stream), &reply, sizeof reply,
                                       NULL, NULL, NULL)
            && head >= 0 && g_unix_connection_send_fd (G_UNIX_CONNECTION (stream), head, NULL, NULL))
-    g_unix_connection_send_fd (G_UNIX_CONNECTION (stream), self->parts.rows, NULL, NULL);
+    g_unix_connection_send_fd (G_UNIX_CONNECTION (stream), rows, NULL, NULL);
   if (head >= 0)
     close (head);
+  if (rows >= 0)
+    close (rows);
 }
 
 /* Like the capture, the recording is for its owner alone. */
@@ -194,7 +196,8 @@ gb_live_host_new (const char *capture, const GbLiveParts *parts)
 {
   GbLiveHost *self = g_new (GbLiveHost, 1);
 
-  *self = (GbLiveHost){ *parts, open_listener (capture), g_cancellable_new (), g_cancellable_new () };
+  *self =
+      (GbLiveHost){ *parts, open_listener (capture), g_cancellable_new (), g_cancellable_new () };
   self->next_naming = g_get_monotonic_time () + NAMING_INTERVAL;
   if ((self->thread = g_thread_try_new ("gb-host", run, self, NULL)) == NULL)
     g_clear_object (&self->listener);
@@ -210,8 +213,9 @@ abandon (GCancellable *cause, gpointer self)
 void
 gb_live_host_finish (GbLiveHost *self, GCancellable *cancellable)
 {
-  gulong handler =
-      cancellable != NULL ? g_cancellable_connect (cancellable, G_CALLBACK (abandon), self, NULL) : 0;
+  gulong handler = cancellable != NULL
+                       ? g_cancellable_connect (cancellable, G_CALLBACK (abandon), self, NULL)
+                       : 0;
 
   g_cancellable_cancel (self->stop);
   g_clear_pointer (&self->thread, g_thread_join);

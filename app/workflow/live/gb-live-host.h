@@ -13,7 +13,6 @@ typedef struct
   GbRecorder *recorder;
   GbCaptureFollower *follower;
   GbNamer *namer;
-  int rows;
 } GbLiveParts;
 
 /* Starts its thread.  If it cannot listen, it only names. */

@@ -25,8 +25,7 @@
 
 #define STEPS_IN_KEEP 4
 #define SHORTEST_STEP (250 * G_TIME_SPAN_MILLISECOND)
-#define FORGETTING_SHARE 20                     /* at most one part in so many of the time */
-#define READERS_GRACE (10 * G_TIME_SPAN_SECOND) /* for which a head's rows stay */
+#define FORGETTING_SHARE 20 /* at most one part in so many of the time */
 
 typedef enum
 {
@@ -61,7 +60,6 @@ struct GbCaptureFollower
   guint64 saved_offset;
   gsize saved_size;
   gint64 next_forgetting;
-  gint64 last_head;
 };
 
 static void
@@ -178,8 +176,6 @@ save_if_due (GbCaptureFollower *self)
 {
   g_autoptr (GByteArray) saved = NULL;
   guint64 offset = gb_capture_index_find_unread (self->index);
-  gboolean has_readers =
-      self->last_head != 0 && g_get_monotonic_time () - self->last_head < READERS_GRACE;
   GbState state;
 
   if (self->error != NULL || self->following.rows < 0
@@ -190,8 +186,7 @@ save_if_due (GbCaptureFollower *self)
   gb_capture_reading_pass_state (self->reading, &state);
   if (state.rest.failed)
     return 0;
-  self->saved_size = gb_writer_save_checkpoint (self->writer, saved,
-                                                has_readers ? READERS_GRACE : 0, &self->error);
+  self->saved_size = gb_writer_save_checkpoint (self->writer, saved, &self->error);
   return self->saved_size > 0 ? self->saved_offset = offset : 0;
 }
 
@@ -334,17 +329,17 @@ gb_capture_follower_peek (GbCaptureFollower *self, GbVisitFunc func, gpointer da
 }
 
 GbWriter *
-gb_capture_follower_new_head (GbCaptureFollower *self, GError **error)
+gb_capture_follower_new_head (GbCaptureFollower *self, int *rows, GError **error)
 {
   GbWriter *head = NULL;
 
   take_turn (self);
   run_round (self);
-  self->last_head = g_get_monotonic_time ();
   if (self->error != NULL)
     g_propagate_error (error, g_error_copy (self->error));
   else if ((head = gb_writer_new_head (self->writer, error)) != NULL)
     {
+      *rows = gb_writer_lend_rows (self->writer);
       gb_writer_extend (head);
       gb_capture_reading_explain (self->reading, head);
     }

@@ -45,8 +45,9 @@ GbVisitResult gb_capture_follower_visit (GbCaptureFollower *self, guint32 stoppe
 /* Calls @func without catching up. */
 void gb_capture_follower_peek (GbCaptureFollower *self, GbVisitFunc func, gpointer data);
 
-/* A head (see gb-growth.h) as of now or, if the import is behind, of where it has come to. */
-GbWriter *gb_capture_follower_new_head (GbCaptureFollower *self, GError **error);
+/* A head (see gb-growth.h) as of now or, if the import is behind, of where it has come to.  With
+ * it, @rows is set as by gb_writer_lend_rows(). */
+GbWriter *gb_capture_follower_new_head (GbCaptureFollower *self, int *rows, GError **error);
 
 /* Once the recorder has finished and all other calls have returned: reads the rest, and lends the
  * writer, which is ready for gb_writer_finish(). */
