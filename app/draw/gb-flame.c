@@ -164,6 +164,21 @@ format_weight (const GbFlame *self, gint64 weight)
   return g_strconcat (self->is_comparison && weight > 0 ? "+" : "", text, NULL);
 }
 
+int
+gb_flame_find_again (const GbFlame *self, const GbFlame *other, int index)
+{
+  const GbFlameItem *item = index >= 0 ? gb_flame_item (other, index) : NULL;
+  int parent = item != NULL ? gb_flame_find_again (self, other, item->parent) : -1;
+
+  if (item == NULL || (item->parent >= 0 && parent < 0))
+    return -1;
+  for (guint i = parent + 1; i < self->items->len; i++)
+    if (gb_flame_item (self, i)->parent == parent
+        && g_strcmp0 (gb_flame_item (self, i)->box.label, item->box.label) == 0)
+      return (int) i;
+  return -1;
+}
+
 char *
 gb_flame_describe (const GbFlame *self, int index)
 {

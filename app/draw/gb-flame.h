@@ -41,6 +41,9 @@ void gb_flame_free (GbFlame *self);
 /* The labels from the top down to an item, as a pivot names its row. */
 GStrv gb_flame_dup_path (const GbFlame *self, int index);
 
+/* The item with the same labels as the one at @index of @other, or -1. */
+int gb_flame_find_again (const GbFlame *self, const GbFlame *other, int index);
+
 /* "module!function: 1.50 MB" */
 char *gb_flame_describe (const GbFlame *self, int index);
 

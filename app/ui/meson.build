@@ -63,6 +63,7 @@ ui_sources = files(
   'table/gb-row-source.c',
   'widgets/gb-actions.c',
   'widgets/gb-banner.c',
+  'widgets/gb-busy.c',
   'widgets/gb-code.c',
   'widgets/gb-dialogs.c',
   'widgets/gb-meter.c',

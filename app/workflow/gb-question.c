@@ -97,6 +97,13 @@ gb_question_find_peak (gpointer question, GCancellable *cancellable, GError **er
 }
 
 gboolean
+gb_question_has_same_view (const GbQuestion *a, const GbQuestion *b)
+{
+  return a != NULL && b != NULL && a->view != NULL && b->view != NULL
+         && gb_view_equal (a->view, b->view);
+}
+
+gboolean
 gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b)
 {
   if (a == NULL || b == NULL || a->trace != b->trace)

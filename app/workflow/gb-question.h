@@ -37,4 +37,7 @@ gpointer gb_question_find_peak (gpointer question, GCancellable *cancellable, GE
  * group column, over whatever range. */
 gboolean gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b);
 
+/* Of whichever trace.  Either may be NULL. */
+gboolean gb_question_has_same_view (const GbQuestion *a, const GbQuestion *b);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbQuestion, gb_question_unref)

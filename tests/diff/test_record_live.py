@@ -133,7 +133,7 @@ class Following(LiveCase):
 
     @unittest.skipUnless(ctypes.util.find_library("debuginfod"), "libdebuginfod is absent")
     def test_a_download_of_names_outlasts_the_program(self):
-        subprocess.run(["objcopy", "--only-keep-debug", build("live.c"), "live.debug"], cwd=self.tmp, check=True)
+        subprocess.run(["objcopy", "--only-keep-debug", build("live.c"), "served"], cwd=self.tmp, check=True)
         subprocess.run(["strip", build("live.c"), "-o", "live"], cwd=self.tmp, check=True)
         notes = subprocess.check_output(["readelf", "-n", self.tmp / "live"], text=True)
         debuginfod, asked, ended = server.Server(self), threading.Event(), threading.Event()
@@ -141,7 +141,7 @@ class Following(LiveCase):
         def answer_late(handler):
             asked.set()
             ended.wait(120)
-            server.body((self.tmp / "live.debug").read_bytes())(handler)
+            server.body((self.tmp / "served").read_bytes())(handler)
         debuginfod.answers[f"/buildid/{notes.split('Build ID: ')[1].split()[0]}/debuginfo"] = answer_late
         self.env["DEBUGINFOD_URLS"] = debuginfod.url
         process = self.start("./live", "steady")

@@ -125,7 +125,9 @@ class Attach(DialogCase):
         app.wait(lambda: "Recording" in app.labels())
         self.order(2 << 20)
         app.wait(lambda: "2.00 MB" in app.rows()[-1])
-        self.press("Finish")
+        self.assertEqual(app.find_all(BUTTONS, "End Program"), [])
+        app.screenshot("attached")
+        self.press("Stop and Detach")
         app.wait((self.tmp / "obedient.goldbar").exists)
         self.order(3000)
         self.assertEqual(self.table(self.tmp / "obedient.goldbar", "heap", "--columns", "size", "--filter", "obey"),

@@ -5,6 +5,7 @@
 #include "base/gb-units.h"
 #include "draw/gb-axis.h"
 #include "ui/details/gb-source-view.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-prose.h"
 #include "ui/widgets/gb-widgets.h"
 
@@ -363,6 +364,7 @@ gb_details_panel_init (GbDetailsPanel *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   gb_widget_mute_while_covered (GTK_WIDGET (self->source));
   self->worker = gb_worker_new ();
+  gb_busy_watch (self, &self->worker);
 }
 
 GtkWidget *

@@ -5,6 +5,7 @@
 #include "analysis/report/gb-details.h"
 #include "draw/gb-axis.h"
 #include "ui/table/gb-grid.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-widgets.h"
 
 struct _GbNeighbours
@@ -153,4 +154,5 @@ gb_neighbours_init (GbNeighbours *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   self->worker = gb_worker_new ();
+  gb_busy_watch (self, &self->worker);
 }

@@ -5,6 +5,7 @@
 #include "ui/graph/gb-flame-view.h"
 
 #include "document/gb-worker.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-widgets.h"
 
 #include <math.h>
@@ -129,6 +130,9 @@ on_flame (gpointer result, const GError *error, gpointer data)
   gboolean moved =
       flame != NULL && self->flame != NULL
       && !g_strv_equal ((const char *const *) flame->path, (const char *const *) self->flame->path);
+  int again = flame != NULL && self->flame != NULL && !moved
+                  ? gb_flame_find_again (flame, self->flame, self->current)
+                  : -1;
 
   g_clear_pointer (&self->flame, gb_flame_free);
   g_free (self->failure);
@@ -136,6 +140,8 @@ on_flame (gpointer result, const GError *error, gpointer data)
   self->failure = error != NULL ? g_strdup (error->message) : NULL;
   self->current =
       flame != NULL && flame->items->len > 0 ? MAX ((int) flame->n_headings - 1, 0) : -1;
+  if (again >= 0)
+    self->current = again;
   gb_canvas_set_busy (self->canvas, FALSE);
   update_scroll (NULL, gb_canvas_get_area (self->canvas), self);
   if (moved)
@@ -178,9 +184,10 @@ on_measure (GtkWidget *self, const char *action, GVariant *id)
 }
 
 void
-gb_flame_view_ask (GbFlameView *self, GbQuestion *question)
+gb_flame_view_ask (GbFlameView *self, GbQuestion *question, gboolean is_growing)
 {
   GbQuestion *old = self->question;
+  gboolean has_grown = is_growing && gb_question_has_same_view (old, question);
   gboolean same_tree = gb_question_has_same_lines (old, question)
                        && old->view->chart == question->view->chart
                        && g_strv_equal ((const char *const *) old->view->group,
@@ -189,12 +196,14 @@ gb_flame_view_ask (GbFlameView *self, GbQuestion *question)
   if (old == NULL || old->view->table != question->view->table)
     list_measures (self, question->trace, question->view->table);
   self->question = question;
-  if (same_tree)
+  if (same_tree || has_grown)
     question->path = g_strdupv (old->path);
   if (!same_tree || !gb_view_equal (old->view, question->view)
       || old->baseline.trace != question->baseline.trace
       || !gb_range_equal (old->baseline.range, question->baseline.range))
     fetch (self, g_strdupv (question->path));
+  if (has_grown)
+    gb_canvas_set_busy (self->canvas, FALSE);
   g_clear_pointer (&old, gb_question_unref);
   gtk_accessible_update_property (
       GTK_ACCESSIBLE (self->canvas), GTK_ACCESSIBLE_PROPERTY_LABEL,
@@ -487,6 +496,7 @@ gb_flame_view_init (GbFlameView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   self->worker = gb_worker_new ();
+  gb_busy_watch (self, &self->worker);
   self->current = -1;
   self->pointer_x = -1;
   self->canvas = GB_CANVAS (gb_canvas_new (_ ("Flame graph"), draw, draw_over, self));

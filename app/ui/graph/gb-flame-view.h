@@ -10,8 +10,8 @@
 #define GB_TYPE_FLAME_VIEW (gb_flame_view_get_type ())
 G_DECLARE_FINAL_TYPE (GbFlameView, gb_flame_view, GB, FLAME_VIEW, GtkBox)
 
-/* Takes over @question. */
-void gb_flame_view_ask (GbFlameView *self, GbQuestion *question);
+/* Takes over @question.  If its trace @is_growing, a newer state of it keeps the zoom. */
+void gb_flame_view_ask (GbFlameView *self, GbQuestion *question, gboolean is_growing);
 
 /* Into the box that was last chosen, and out by one level or by all.  FALSE if there is no such
  * place. */

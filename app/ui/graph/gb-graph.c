@@ -7,6 +7,7 @@
 #include "draw/gb-axis.h"
 #include "ui/graph/gb-flame-view.h"
 #include "ui/graph/gb-timeline-view.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-widgets.h"
 
 #define MAX_MENU_MARKS 25
@@ -89,7 +90,8 @@ ask (gpointer data)
   gtk_widget_set_visible (GTK_WIDGET (self->flame), boxes);
   gtk_widget_set_visible (GTK_WIDGET (self->timeline), !boxes);
   if (boxes)
-    gb_flame_view_ask (self->flame, new_question (self));
+    gb_flame_view_ask (self->flame, new_question (self),
+                       gb_session_is_growing (gb_tab_model_get_session (self->tab)));
   else
     gb_timeline_view_ask (self->timeline, new_question (self));
   if (refocus)
@@ -470,6 +472,7 @@ static void
 gb_graph_init (GbGraph *self)
 {
   self->worker = gb_worker_new ();
+  gb_busy_watch (self, &self->worker);
   gtk_widget_init_template (GTK_WIDGET (self));
   gb_observe (gb_timeline_view_get_canvas (self->timeline), "menu-requested", on_menu, self);
   gb_observe (gb_flame_view_get_canvas (self->flame), "menu-requested", on_menu, self);

@@ -9,6 +9,7 @@
 #include "draw/gb-axis.h"
 #include "ui/graph/gb-legend.h"
 #include "ui/graph/gb-timeline-input.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-widgets.h"
 
 #define N_BINS 4096
@@ -149,15 +150,14 @@ make_question (GbTimelineView *self, guint max_lines)
   return question;
 }
 
-/* A recording waits for the graph to catch up, and stands still under a selection. */
+/* A recording stands still under a selection. */
 static void
 update_hold (GbTimelineView *self)
 {
   if (self->tab != NULL)
-    gb_session_hold (
-        gb_tab_model_get_session (self->tab), self,
-        gtk_widget_get_mapped (GTK_WIDGET (self))
-            && (self->pending_range.to != 0 || gb_tab_model_get_span (self->tab) != NULL));
+    gb_session_hold (gb_tab_model_get_session (self->tab), self,
+                     gtk_widget_get_mapped (GTK_WIDGET (self))
+                         && gb_tab_model_get_span (self->tab) != NULL);
 }
 
 static void
@@ -198,7 +198,6 @@ on_series (gpointer result, const GError *error, gpointer data)
   self->series = result;
   self->series_range = self->pending_range;
   self->pending_range = (GbRange){ 0 };
-  update_hold (self);
   gb_canvas_set_busy (self->canvas, FALSE);
   refresh_with_legend (self);
   gb_session_check_error (gb_tab_model_get_session (self->tab), error);
@@ -216,7 +215,6 @@ fetch (GbTimelineView *self)
     return;
   gb_worker_cancel (self->worker, CHANNEL_HIGHLIGHT);
   self->pending_range = gb_tab_model_get_shown (self->tab);
-  update_hold (self);
   gb_worker_run (self->worker, CHANNEL_SERIES, gb_question_find_series,
                  make_question (self, GB_PLOT_MAX_LINES), (GDestroyNotify) gb_question_unref,
                  (GDestroyNotify) gb_series_free, on_series, self);
@@ -264,6 +262,7 @@ void
 gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
 {
   gboolean same_lines = gb_question_has_same_lines (self->question, question);
+  gboolean same_view = gb_question_has_same_view (self->question, question);
 
   g_clear_pointer (&self->question, gb_question_unref);
   self->question = question;
@@ -276,7 +275,8 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
   if (!same_lines)
     {
       g_clear_pointer (&self->overview, gb_series_free);
-      g_clear_pointer (&self->highlight, gb_series_free);
+      if (!same_view)
+        g_clear_pointer (&self->highlight, gb_series_free);
       self->series_range = self->pending_range = (GbRange){ 0 };
     }
   if (is_computing (self)
@@ -298,7 +298,7 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
         self->timeline.series = NULL;
       self->timeline.trace = question->trace;
       self->timeline.range = gb_tab_model_get_shown (self->tab);
-      self->timeline.highlight = NULL;
+      self->timeline.highlight = self->highlight;
       gb_canvas_invalidate (self->canvas);
       describe (self);
     }
@@ -455,6 +455,7 @@ static void
 gb_timeline_view_init (GbTimelineView *self)
 {
   self->worker = gb_worker_new ();
+  gb_busy_watch (self, &self->worker);
 
   self->canvas = GB_CANVAS (gb_canvas_new (_ ("Timeline"), draw, draw_over, self));
   gtk_widget_set_vexpand (GTK_WIDGET (self->canvas), TRUE);

@@ -12,6 +12,7 @@ struct _GbRecordRun
   GbRecordJob *job;
   GbWorker *worker;
   char *output;
+  gboolean is_attached;
   GbRecordStatus status;
   GbProgress *progress;
   guint poll_source;
@@ -29,6 +30,12 @@ const GbRecordStatus *
 gb_record_run_get_status (GbRecordRun *self)
 {
   return &self->status;
+}
+
+gboolean
+gb_record_run_is_attached (GbRecordRun *self)
+{
+  return self->is_attached;
 }
 
 const char *
@@ -134,6 +141,7 @@ gb_record_run_new (const GbRecordOptions *options, const char *output)
 
   self->job = gb_record_job_new (options, output);
   self->output = g_strdup (output);
+  self->is_attached = options->pid != 0;
   self->poll_source = g_timeout_add (POLL_MS, on_poll, self);
   gb_worker_run (self->worker, 0, gb_record_job_run, gb_record_job_ref (self->job),
                  gb_record_job_unref, g_free, on_recorded, self);

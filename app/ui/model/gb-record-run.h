@@ -21,6 +21,8 @@ GbRecordRun *gb_record_run_new (const GbRecordOptions *options, const char *outp
 /* Its pid is 0 until the program runs. */
 const GbRecordStatus *gb_record_run_get_status (GbRecordRun *self);
 
+gboolean gb_record_run_is_attached (GbRecordRun *self);
+
 /* Where the trace is meant to go, and once it has finished, where it went. */
 const char *gb_record_run_get_output (GbRecordRun *self);
 void gb_record_run_request (GbRecordRun *self, GbRecordRequest request);

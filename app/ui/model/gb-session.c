@@ -6,7 +6,8 @@
 
 #define CHANNEL_SYMBOLS 1
 #define CHANNEL_COPY 1
-#define FOLLOW_MS 400
+#define LOOK_MS 50
+#define FOLLOW_INTERVAL (300 * G_TIME_SPAN_MILLISECOND)
 
 struct _GbSession
 {
@@ -24,6 +25,7 @@ struct _GbSession
   gboolean is_growing;
   GHashTable *holders;
   guint follow_source;
+  gint64 next_follow;
   guint n_asked;
 
   GbWorker *follower;
@@ -507,10 +509,17 @@ static gboolean
 on_follow_due (gpointer data)
 {
   GbSession *self = data;
+  gboolean is_busy = FALSE;
 
-  if (g_hash_table_size (self->holders) == 0 && !gb_worker_is_busy (self->follower))
-    gb_worker_run (self->follower, 0, refresh, gb_document_ref (self->document),
-                   (GDestroyNotify) gb_document_unref, NULL, on_refreshed, self);
+  if (g_get_monotonic_time () < self->next_follow || g_hash_table_size (self->holders) > 0
+      || gb_worker_is_busy (self->follower))
+    return G_SOURCE_CONTINUE;
+  g_signal_emit_by_name (self, "is-busy", &is_busy);
+  if (is_busy)
+    return G_SOURCE_CONTINUE;
+  self->next_follow = g_get_monotonic_time () + FOLLOW_INTERVAL;
+  gb_worker_run (self->follower, 0, refresh, gb_document_ref (self->document),
+                 (GDestroyNotify) gb_document_unref, NULL, on_refreshed, self);
   return G_SOURCE_CONTINUE;
 }
 
@@ -533,14 +542,35 @@ on_asked (gpointer name, const GError *error, gpointer self)
   g_free (name);
 }
 
+static gboolean
+has_mark (const GbCatalog *catalog, const char *name)
+{
+  for (guint i = 1; i < catalog->marks->len; i++)
+    if (g_strcmp0 (gb_catalog_string (catalog, gb_catalog_mark (catalog, i)->name), name) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* Another window may have been at the recording before. */
+static char *
+choose_name (GbSession *self, const char *stem)
+{
+  for (;;)
+    {
+      g_autofree char *name = g_strdup_printf ("%s-%u", stem, ++self->n_asked);
+
+      if (!has_mark (gb_trace_get_catalog (self->trace), name))
+        return g_steal_pointer (&name);
+    }
+}
+
 void
 gb_session_ask (GbSession *self, GbAsk ask)
 {
-  g_autofree char *name = g_strdup_printf ("%s-%u",
-                                           ask == GB_ASK_MARK       ? "mark"
-                                           : ask == GB_ASK_SNAPSHOT ? "snapshot"
-                                                                    : "scan",
-                                           ++self->n_asked);
+  static const char *const stems[] = {
+    [GB_ASK_MARK] = "mark", [GB_ASK_SNAPSHOT] = "snapshot", [GB_ASK_HOLDERS] = "scan"
+  };
+  g_autofree char *name = choose_name (self, stems[ask]);
   Job *job = job_new (self, name);
 
   job->ask = ask;
@@ -656,6 +686,8 @@ gb_session_class_init (GbSessionClass *klass)
   add_signal ("view-requested", 1, G_TYPE_POINTER);
   add_signal ("views-requested", 1, G_TYPE_POINTER);
   add_signal ("repaired", 0, G_TYPE_NONE);
+  g_signal_new ("is-busy", GB_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, g_signal_accumulator_true_handled,
+                NULL, NULL, G_TYPE_BOOLEAN, 0);
 }
 
 static void
@@ -679,7 +711,7 @@ gb_session_new (GbOpening *opening)
   self->trace = gb_document_dup_trace (self->document);
   gb_rules_copy (&self->rules, &opening->rules);
   if ((self->is_growing = gb_document_is_growing (self->document)))
-    self->follow_source = g_timeout_add (FOLLOW_MS, on_follow_due, self);
+    self->follow_source = g_timeout_add (LOOK_MS, on_follow_due, self);
   for (guint i = 0; i < opening->notes->len; i++)
     gb_session_add_note (self, opening->notes->pdata[i]);
   return self;

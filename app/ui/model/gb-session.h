@@ -14,6 +14,7 @@
  *   "failure" (const char *)            one that stays until it is dismissed
  *   "view-requested" (GbViewRequest *)  for a new tab
  *   "views-requested" (GPtrArray *)     the GbViews of a profile
+ *   "is-busy" ()                        TRUE keeps a growing trace as it is for now
  *   "repaired" ()                       the cache was damaged, and the file should be opened again
  */
 #pragma once

@@ -244,6 +244,20 @@ open_other (GbTabModel *self)
 static void
 follow_trace (GbTabModel *self)
 {
+  gint64 kept_from = gb_trace_get_kept_from (gb_tab_model_get_trace (self));
+  GbRange base = self->baseline.range;
+
+  if (self->is_comparing && self->path == NULL && kept_from > base.from
+      && !gb_range_equal (base, GB_RANGE_WHOLE))
+    {
+      gb_session_say (self->session, _ ("The recording has forgotten the baseline"));
+      gb_tab_model_stop_comparing (self);
+    }
+  if (kept_from > 0 && self->range.to <= kept_from)
+    {
+      gb_session_say (self->session, _ ("The recording has forgotten the range that was shown"));
+      gb_tab_model_set_range (self, GB_RANGE_WHOLE);
+    }
   if (self->is_comparing && self->path == NULL)
     set_baseline_trace (self, gb_trace_ref (gb_tab_model_get_trace (self)));
 }

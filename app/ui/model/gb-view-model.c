@@ -27,6 +27,7 @@ struct _GbViewModel
   gboolean has_neighbours;
   GHashTable *filter_names; /* by query */
   char *leak_filter;
+  gint64 leak_from; /* the earliest moment that it can name */
   GbWorker *peak_finder;
 };
 
@@ -174,6 +175,21 @@ follow_baseline (GbViewModel *self)
   notify_view (self);
 }
 
+/* About a moment that is forgotten, a leak filter would show just the blocks that have lasted. */
+static void
+follow_trace (GbViewModel *self)
+{
+  if (self->leak_filter != NULL
+      && self->leak_from < gb_trace_get_kept_from (gb_view_model_get_trace (self))
+      && g_strv_contains ((const char *const *) self->view->filters, self->leak_filter))
+    {
+      gb_view_drop_filter (self->view, self->leak_filter);
+      gb_session_say (self->session,
+                      _ ("The recording has forgotten the time that the filter asked about"));
+    }
+  notify_view (self);
+}
+
 const char *
 gb_view_model_get_layout (GbViewModel *self)
 {
@@ -216,6 +232,7 @@ apply (GbViewModel *self, char *query, char *name, GbRange needed)
   gb_view_add_filter (view, query);
   g_free (self->leak_filter);
   self->leak_filter = g_strdup (query);
+  self->leak_from = MAX (needed.from, gb_trace_get_kept_from (gb_view_model_get_trace (self)));
   g_hash_table_insert (self->filter_names, query, name);
 
   if (view->range.from > needed.from || view->range.to < needed.to)
@@ -305,7 +322,10 @@ gb_view_model_save (GbViewModel *self, GKeyFile *file, const char *group)
   g_key_file_set_boolean (file, group, "details", self->has_details);
   g_key_file_set_boolean (file, group, "neighbours", self->has_neighbours);
   if (self->leak_filter != NULL)
-    g_key_file_set_string (file, group, "leak-filter", self->leak_filter);
+    {
+      g_key_file_set_string (file, group, "leak-filter", self->leak_filter);
+      g_key_file_set_int64 (file, group, "leak-from", self->leak_from);
+    }
   for (guint i = 0; self->view->filters[i] != NULL; i++)
     g_ptr_array_add (names, g_hash_table_lookup (self->filter_names, self->view->filters[i]) ?: "");
   if (names->len > 0)
@@ -324,6 +344,7 @@ gb_view_model_restore (GbViewModel *self, GKeyFile *file, const char *group)
       gb_view_model_name_filter (self, self->view->filters[i], names[i]);
   g_free (self->leak_filter);
   self->leak_filter = g_key_file_get_string (file, group, "leak-filter", NULL);
+  self->leak_from = g_key_file_get_int64 (file, group, "leak-from", NULL);
   g_object_set (self, "layout", layout, "details",
                 g_key_file_get_boolean (file, group, "details", NULL), "neighbours",
                 g_key_file_get_boolean (file, group, "neighbours", NULL), NULL);
@@ -413,7 +434,7 @@ gb_view_model_new (GbTabModel *tab, const GbView *view)
   self->home = view->table;
   g_object_connect (tab, "swapped-object-signal::notify::range", follow_range, self,
                     "swapped-object-signal::notify::baseline", follow_baseline, self, NULL);
-  g_signal_connect_object (self->session, "notify::trace", G_CALLBACK (notify_view), self,
+  g_signal_connect_object (self->session, "notify::trace", G_CALLBACK (follow_trace), self,
                            G_CONNECT_SWAPPED);
   follow_baseline (self);
   return self;

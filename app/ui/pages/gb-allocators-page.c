@@ -9,6 +9,7 @@
 #include "ui/pages/gb-tab-page.h"
 #include "ui/table/gb-grid.h"
 #include "ui/table/gb-list-rows.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-prose.h"
 
 #define CHANNEL 1
@@ -249,6 +250,7 @@ static void
 gb_allocators_page_init (GbAllocatorsPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  gb_busy_watch (self, &GB_TAB_PAGE (self)->worker);
 }
 
 const GbPageType gb_allocators_page = {

@@ -5,6 +5,7 @@
 #include "ui/pages/gb-tab-page.h"
 #include "ui/table/gb-grid.h"
 #include "ui/table/gb-list-rows.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-dialogs.h"
 #include "ui/widgets/gb-meter.h"
 
@@ -380,6 +381,7 @@ static void
 gb_footprint_page_init (GbFootprintPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  gb_busy_watch (self, &GB_TAB_PAGE (self)->worker);
   gb_widget_add_choice (self->baseline, _ ("None"));
   gb_observe (self->snapshot, "notify::selected", refresh, self);
   gb_observe (self->baseline, "notify::selected", refresh, self);

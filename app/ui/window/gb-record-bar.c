@@ -14,6 +14,7 @@ struct _GbRecordBar
   GtkWidget *controls;
   GtkButton *pause;
   GtkButton *end;
+  GtkButton *last;
   GbMeter *meter;
 
   GbRecordRun *run;
@@ -39,7 +40,11 @@ show_status (GbRecordBar *self)
                                    : status->paused ? _ ("Not recording")
                                                     : _ ("Recording"));
   gb_widget_set_text (self->figures, figures);
-  gtk_button_set_label (self->pause, status->paused ? _ ("Start Recording") : _ ("Stop Recording"));
+  if (gb_record_run_is_attached (self->run))
+    gtk_button_set_label (self->pause, status->paused ? _ ("Resume") : _ ("Pause"));
+  else
+    gtk_button_set_label (self->pause,
+                          status->paused ? _ ("Start Recording") : _ ("Stop Recording"));
   gtk_button_set_label (self->end, self->was_asked_to_end ? _ ("Kill Program") : _ ("End Program"));
   gtk_widget_set_sensitive (GTK_WIDGET (self->pause), !status->ended);
 }
@@ -98,6 +103,10 @@ gb_record_bar_set_run (GbRecordBar *self, GbRecordRun *run)
   gtk_widget_set_visible (GTK_WIDGET (self), run != NULL);
   if (run == NULL)
     return;
+  /* A program that was running already is not ours to end. */
+  gtk_widget_set_visible (GTK_WIDGET (self->end), !gb_record_run_is_attached (run));
+  gtk_button_set_label (self->last,
+                        gb_record_run_is_attached (run) ? _ ("Stop and Detach") : _ ("Finish"));
   gb_observe (run, "notify::status", show_status, self);
   gb_observe (run, "notify::progress", show_saving, self);
   show_status (self);
@@ -121,6 +130,7 @@ gb_record_bar_class_init (GbRecordBarClass *klass)
   gb_template_bind (klass, GbRecordBar, controls);
   gb_template_bind (klass, GbRecordBar, pause);
   gb_template_bind (klass, GbRecordBar, end);
+  gb_template_bind (klass, GbRecordBar, last);
   gb_template_bind (klass, GbRecordBar, meter);
   gtk_widget_class_bind_template_callback (klass, toggle_pause);
   gtk_widget_class_bind_template_callback (klass, end_program);

@@ -10,6 +10,7 @@
 #include "ui/tab/gb-tabs.h"
 #include "ui/widgets/gb-actions.h"
 #include "ui/widgets/gb-banner.h"
+#include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-dialogs.h"
 #include "ui/widgets/gb-meter.h"
 #include "ui/widgets/gb-widgets.h"
@@ -440,6 +441,7 @@ gb_workspace_new (GbSession *session, GtkWidget *window)
   g_object_bind_property (session, "growing", self->live, "visible", G_BINDING_SYNC_CREATE);
   gb_observe (self->symbols_meter, "cancel", gb_session_cancel_symbols, session);
   gb_observe (self->saving_meter, "cancel", gb_session_cancel_saving, session);
+  gb_observe (session, "is-busy", gb_busy_is_within, self);
   gb_observe (session, "notify::rules", on_changed, self);
   gb_observe (session, "notify::trace", update_status, self);
   gb_observe (session, "notify::symbol-statuses", on_symbols, self);
