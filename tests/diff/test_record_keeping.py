@@ -134,6 +134,7 @@ class Endings(KeepingCase):
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         server.settimeout(120)
         self.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.getsockname()[1]}"
+        (self.tmp / "cache").mkdir(exist_ok=True)
         for signals in [signal.SIGINT], [signal.SIGTERM], [signal.SIGHUP, signal.SIGINT]:
             with self.subTest(signals=signals):
                 self.env["DEBUGINFOD_CACHE_PATH"] = str(self.tmp / "cache" / signals[0].name)

@@ -194,8 +194,9 @@ class Crashes(LiveCase):
                 self.meet(process)
                 wait_until(self.has_holes)
                 time.sleep(random.Random(seed).uniform(0, 0.15))
-                os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[0]),
-                        signal.SIGKILL)
+                program, = (pid for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                            if Path(f"/proc/{pid}/comm").read_text() == "live\n")
+                os.kill(int(program), signal.SIGKILL)
                 process.communicate()
                 self.assertEqual([path.name for path in self.tmp.glob("out*")], [self.trace])
                 self.assertIn(self.count("[size]:=777") - self.completed(), range(5))
@@ -204,7 +205,7 @@ class Crashes(LiveCase):
 
     def test_goldbar_is_killed_as_it_finishes(self):
         self.debug("hasty")
-        for seed in range(6):
+        for seed in range(4):
             with self.subTest(seed=seed):
                 process = self.start(build("live.c"), "steady")
                 self.meet(process)

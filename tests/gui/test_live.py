@@ -45,6 +45,7 @@ class Following(DialogCase):
         self.recorder.wait()
         app.wait(lambda: "Live" not in app.labels())
         self.assertIn("3.00 MB", app.rows()[-1])
+        self.assertNotIn("still running", "".join(app.labels()))
 
     def test_buttons_take_a_snapshot_and_a_scan(self):
         self.record()
@@ -73,7 +74,7 @@ class Following(DialogCase):
         app.click((box.x + box.width // 2, box.y + 28))
         zoom = app.wait_for_text("zoomed into")
         app.key("Down")
-        place = app.wait(lambda: (said := flame.get_description()).count("!") == 2 and said)
+        place = app.wait(lambda: (said := flame.get_description()).endswith("1.00 MB") and said)
         self.order(2 << 20)
         app.wait_equal(flame.get_description, place.replace("1.00 MB", "3.00 MB"))
         self.assertIn(zoom, app.labels())

@@ -66,6 +66,23 @@ read_document (gpointer data, GCancellable *cancellable, GError **error)
   return NULL;
 }
 
+/* The status line says that, and only for as long as it is true. */
+static gboolean
+says_it_grows (GbDocument *document, const char *warning)
+{
+  g_autoptr (GbTrace) trace = gb_document_dup_trace (document);
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+
+  for (guint i = 1; i < catalog->gaps->len; i++)
+    {
+      const GbGap *gap = &g_array_index (catalog->gaps, GbGap, i);
+
+      if (gap->after_end && g_strcmp0 (gb_catalog_string (catalog, gap->text), warning) == 0)
+        return gb_document_is_growing (document);
+    }
+  return FALSE;
+}
+
 /* A command line that asks for a view gets no saved rules, so that it shows what `goldbar table`
  * prints with the same options. */
 static gpointer
@@ -82,7 +99,8 @@ prepare_document (gpointer data, GCancellable *cancellable, GError **error)
     self->state = gb_document_load_state (self->document);
   warnings = gb_document_list_warnings (self->document);
   for (guint i = 0; warnings[i] != NULL; i++)
-    g_ptr_array_add (self->notes, g_strdup (warnings[i]));
+    if (!says_it_grows (self->document, warnings[i]))
+      g_ptr_array_add (self->notes, g_strdup (warnings[i]));
 
   if (has_view || gb_view_options_has_rules (&self->options))
     gb_rules_copy (&self->rules, &self->options);

@@ -494,14 +494,14 @@ on_refreshed (gpointer result, const GError *error, gpointer data)
     gb_session_fail (self, error->message);
   else if (g_hash_table_size (self->holders) > 0)
     return;
+  self->is_growing = result != NULL && gb_document_is_growing (self->document);
   take_up_trace (self);
-  if (result != NULL && gb_document_is_growing (self->document))
+  if (self->is_growing)
     return;
   warnings = gb_document_list_warnings (self->document);
   for (guint i = 0; warnings[i] != NULL; i++)
     gb_session_add_note (self, warnings[i]);
   g_clear_handle_id (&self->follow_source, g_source_remove);
-  self->is_growing = FALSE;
   g_object_notify_by_pspec (G_OBJECT (self), properties[PROP_GROWING]);
 }
 

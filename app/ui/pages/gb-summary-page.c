@@ -108,6 +108,15 @@ place_cards (GbSummaryPage *self, Job *job)
     }
 }
 
+/* A recording does not take a card from under a click or the keyboard. */
+static gboolean
+is_in_use (GbSummaryPage *self)
+{
+  return gb_session_is_growing (self->page.session)
+         && gtk_widget_get_state_flags (GTK_WIDGET (self->cards))
+                & (GTK_STATE_FLAG_ACTIVE | GTK_STATE_FLAG_FOCUS_WITHIN);
+}
+
 static void refresh (gpointer data);
 
 static void
@@ -117,9 +126,9 @@ on_topic (gpointer result, const GError *error, gpointer data)
   Job *job = result;
 
   gb_session_check_error (self->page.session, job->error);
-  if (job->findings != NULL)
+  if (job->findings != NULL && !is_in_use (self))
     place_cards (self, job);
-  else if (!g_error_matches (job->error, GB_ERROR, GB_ERROR_DAMAGED))
+  else if (job->findings == NULL && !g_error_matches (job->error, GB_ERROR, GB_ERROR_DAMAGED))
     gb_session_fail (self->page.session, job->error->message);
   job_unref (job);
   if (--self->n_awaited > 0)
