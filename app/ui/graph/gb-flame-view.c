@@ -103,7 +103,7 @@ describe (GbFlameView *self)
                               gb_flame_item (flame, flame->n_headings - 1)->box.shown);
     }
   if (flame != NULL)
-    gtk_menu_button_set_label (self->measure, flame->weight_title);
+    gb_widget_set_menu_label (self->measure, flame->weight_title);
   valid = g_utf8_make_valid (text->str + (flame != NULL ? strlen (flame->weight_title) : 0), -1);
   gtk_label_set_text (GTK_LABEL (self->caption), valid);
   if (flame != NULL && self->current >= 0)

@@ -138,8 +138,8 @@ update (GbTitleBar *self)
   gtk_widget_set_tooltip_text (self->title,
                                view->table->help != NULL ? _ (view->table->help) : NULL);
   gb_widget_set_text (self->preset_label, name);
-  gtk_menu_button_set_label (self->chart_button,
-                             has_bins ? _ ("Over Time") : _ (charts[view->chart][1]));
+  gb_widget_set_menu_label (self->chart_button,
+                            has_bins ? _ ("Over Time") : _ (charts[view->chart][1]));
   gtk_widget_set_visible (GTK_WIDGET (self->chart_button),
                           !g_str_equal (gb_view_model_get_layout (self->model), "table"));
   gtk_widget_set_visible (GTK_WIDGET (self->leak_button),

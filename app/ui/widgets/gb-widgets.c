@@ -107,6 +107,13 @@ gb_widget_new_box (GtkOrientation orientation, int spacing, const char *css_clas
 }
 
 void
+gb_widget_set_menu_label (GtkMenuButton *button, const char *label)
+{
+  if (g_strcmp0 (gtk_menu_button_get_label (button), label) != 0)
+    gtk_menu_button_set_label (button, label);
+}
+
+void
 gb_widget_clear_box (GtkWidget *box)
 {
   GtkWidget *child;

@@ -40,6 +40,9 @@ GtkWidget *gb_widget_new_box (GtkOrientation orientation, int spacing, const cha
                               ...) G_GNUC_NULL_TERMINATED;
 void gb_widget_clear_box (GtkWidget *box);
 
+/* GTK would make the button's contents anew even for the same @label. */
+void gb_widget_set_menu_label (GtkMenuButton *button, const char *label);
+
 /* Appends an item with a string @target, and a mnemonic that no other item of @menu has. */
 void gb_widget_append_item (GMenu *menu, const char *text, const char *action, const char *target);
 
