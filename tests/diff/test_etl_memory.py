@@ -98,6 +98,12 @@ class Allocations(EtlCase):
                          [("game.exe (1784)", "Leak", "NonPaged", "leaky.sys", "never"),
                           ("game.exe (1784)", "Io", "Paged", None, "free")])
 
+    def test_a_driver_of_a_32_bit_kernel_is_every_process_s_too(self):
+        trace = game(width=4)
+        trace.image(1, 4, trace.kernel + 0x100000, PAGE, "leaky.sys", etl.START)
+        trace.pool(2, GAME, MAIN, "Leak", 0x9000, 64, stack=[trace.kernel + 0x100002, BASE])
+        self.assertEqual(self.rows(self.save(trace), "pool", "driver"), [("leaky.sys",)])
+
     def test_contiguous_memory_from_both_providers_counts_once(self):
         trace = game()
         trace.contiguous(1, GAME, MAIN, 65536)

@@ -61,6 +61,29 @@ class Sessions(EtlCase):
             members = {"heap.etl": add_heap_events(heap, 1000), "kernel.etl": add_kernel_events(game())}
             self.assertWhole(self.save(zipped(members)))
 
+    def test_counters_of_one_rate_need_not_be_the_same(self):
+        kernel, heap = game(), etl.Trace()
+        heap.start += SECOND // 2
+        path = self.save(zipped({"heap.etl": add_heap_events(heap), "kernel.etl": kernel}))
+        self.assertEqual(self.rows(path, "heap", "start"), [(0.502,)])
+
+    def test_a_session_that_has_fallen_silent_still_runs(self):
+        kernel, heap = game(frequency=2_000_000), etl.Trace()
+        kernel.virtual_alloc(10, GAME, MAIN, 0x100000, 4096)
+        kernel.seconds, heap.start = 100, heap.start + 90 * SECOND
+        path = self.save(zipped({"heap.etl": add_heap_events(heap), "kernel.etl": kernel}))
+        self.assertEqual(self.rows(path, "heap", "start,process"), [(90.002, "game.exe (1784)")])
+
+    def test_each_session_has_its_own_stack_keys(self):
+        kernel, heap = game(), etl.Trace()
+        for number, (trace, log) in enumerate(((kernel, kernel.sample), (heap, heap.ready_thread)), 1):
+            log(number, GAME, MAIN)
+            trace.stack_key(number, number, GAME, MAIN, 0x70)
+            trace.define_key(10 + number, 0x70, [BASE + number])
+        path = self.save(zipped({"heap.etl": heap, "kernel.etl": kernel}))
+        self.assertEqual(self.rows(path, "stack-counts", "event,stack"),
+                         [("SampledProfile", ["game.exe!+0x1"]), ("ReadyThread", ["game.exe!+0x2"])])
+
     def test_a_merged_file_beside_its_parts_counts_once(self):
         members = {"heap.etl": add_heap_events(etl.Trace()), "kernel.etl": add_kernel_events(game()),
                    "merged.etl": add_heap_events(add_kernel_events(game()))}
@@ -136,7 +159,7 @@ class Wrapped(EtlCase):
 
     def test_the_mode_and_the_numbers_of_the_buffers_tell(self):
         for mode, first_sequence, wanted in ((etl.SEQUENTIAL, 9, [10, 50, 60]), (etl.CIRCULAR, 1, [10, 50, 60]),
-                                             (etl.CIRCULAR, 9, [50, 60]), (etl.IN_MEMORY, None, [50, 60])):
+                                             (etl.CIRCULAR, 2, [50, 60]), (etl.IN_MEMORY, None, [50, 60])):
             trace = game()
             trace.mode, trace.first_sequence = mode, first_sequence
             self.assertEqual(self.sizes(trace), wanted, (mode, first_sequence))

@@ -83,6 +83,28 @@ class Rules:
         self.assertEqual(self.groups(self.save(trace), "stack-counts", "event", "count"),
                          {name: 10 for name in owners})
 
+    def test_kinds_that_have_stacks_are_learnt_wherever_their_stacks_are_logged(self):
+        for seed in range(12):
+            rng, trace = random.Random(seed), self.game()
+            kinds = {"SampledProfile": trace.sample, "ReadyThread": trace.ready_thread,
+                     "HeapAlloc": lambda *who: trace.heap_alloc(*who, HEAP, 16 * who[0], 1),
+                     "HeapFree": lambda *who: trace.heap_free(*who, HEAP, 8),
+                     "VirtualAlloc": lambda *who: trace.virtual_alloc(*who, who[0] << 16, PAGE)}
+            owners = rng.sample(list(kinds), 2)
+            others = [kind for kind in kinds if kind not in owners]
+            # Each kind is alone in a tick once: before all ties, or after them.
+            alone = [[kind] for kind in kinds]
+            ties = [rng.sample([rng.choice(owners), *rng.sample(others, 2)], 3) for _ in range(20)]
+            wanted = {}
+            for time, tick in enumerate(alone + ties if seed % 2 else ties + alone, 1):
+                for kind in tick:
+                    kinds[kind](10 * time, GAME, MAIN)
+                trace.interrupt(10 * time + 1)
+                for kind in set(tick) & set(owners):
+                    trace.stack(10 * time + 2, 10 * time, GAME, MAIN, [BASE + 1], cpu=seed // 2 % 2)
+                    wanted[kind] = wanted.get(kind, 0) + 1
+            self.assertEqual(self.groups(self.save(trace), "stack-counts", "event", "count"), wanted, seed)
+
     # Exits
 
     def fill(self, trace):

@@ -139,6 +139,7 @@ class Trace:
         self.compression, self.buffer_size = compression, buffer_size
         self.origin = 5_000_000_000
         self.start = self.boot = 133_000_000_000_000_000
+        self.seconds = 0  # for which the header says that the session ran
         self.mode, self.first_sequence = SEQUENTIAL, None
         self.events_lost = self.buffers_lost = 0
         self.kernel = 0xFFFFF80001000000 if width == 8 else 0x82000000
@@ -319,7 +320,8 @@ class Trace:
                            self.compression or 0, used, flags, 4 * header) + body
 
     def header(self, n_buffers=0):
-        body = self.pack("IBBxxIIqIIIIIIII", self.buffer_size, 10, 0, 19045, 2, self.start, 156250, 0,
+        body = self.pack("IBBxxIIqIIIIIIII", self.buffer_size, 10, 0, 19045, 2,
+                         self.start + self.seconds * 10 ** 7, 156250, 0,
                          self.mode | 0x04000000 * bool(self.compression), n_buffers, 1, self.width,
                          self.events_lost, self.mhz)
         body = body.ljust(232 + 2 * self.width, b"\0")

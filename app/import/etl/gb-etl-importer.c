@@ -31,8 +31,9 @@ check (Import *self, GbEtlMerge *merge, guint pass, GError **error)
          && gb_import_check (self->input, self->writer, 0, error);
 }
 
+/* @past may be NULL. */
 static gboolean
-read_backwards (Import *self, GError **error)
+read_backwards (Import *self, GbEtlPast *past, GError **error)
 {
   g_autoptr (GbEtlMerge) merge = gb_etl_merge_new (self->recording, TRUE);
   const GbEtlRecord *record;
@@ -40,12 +41,31 @@ read_backwards (Import *self, GError **error)
   for (guint n = 1; (record = gb_etl_merge_next (merge, error)) != NULL; n++)
     {
       gb_etl_stacks_add (self->stacks, record);
-      gb_etl_past_undo (self->past, record);
+      if (past != NULL)
+        gb_etl_past_undo (past, record);
       if (n % CHECK_INTERVAL == 0 && !check (self, merge, 0, error))
         return FALSE;
     }
-  gb_etl_stacks_finish (self->stacks, self->writer);
+  gb_etl_stacks_finish (self->stacks);
   return *error == NULL && check (self, merge, 0, error);
+}
+
+static gboolean
+find_stacks_and_past (Import *self, GError **error)
+{
+  GbEtlStacks *wiser;
+
+  if (!read_backwards (self, self->past, error))
+    return FALSE;
+  if ((wiser = gb_etl_stacks_new_wiser (self->stacks)) != NULL)
+    {
+      gb_etl_stacks_free (self->stacks);
+      self->stacks = wiser;
+      if (!read_backwards (self, NULL, error))
+        return FALSE;
+    }
+  gb_etl_stacks_report (self->stacks, self->writer);
+  return TRUE;
 }
 
 static gboolean
@@ -80,7 +100,7 @@ read_etl (GbInput *input, GbWriter *writer, GError **error)
   self.stacks = gb_etl_stacks_new (gb_etl_recording_get_survey (self.recording), self.frames);
   self.past = gb_etl_past_new (self.recording, writer);
 
-  good = read_backwards (&self, &failure) && read_forwards (&self, &failure);
+  good = find_stacks_and_past (&self, &failure) && read_forwards (&self, &failure);
   if (!good)
     g_propagate_error (error, failure);
 

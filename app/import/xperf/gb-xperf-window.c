@@ -204,20 +204,28 @@ give_stacks (GbXperfWindow *self, Item *group, guint worst)
 static void
 settle (GbXperfWindow *self, Item *group)
 {
-  guint n_rows = 0;
-
   if (g_hash_table_lookup (self->groups, &group->time) == group)
     g_hash_table_remove (self->groups, &group->time);
   join_parts (group);
   give_stacks (self, group, GB_WIN_FIT_UNLIKELY_AND_OPEN);
   give_stacks (self, group, FIT_LATER);
+}
 
-  /* A row that is alone in its microsecond shows whether its kind was recorded with stacks. */
-  for (const Item *item = group; item != NULL; item = item->next)
-    n_rows += item->row.kind != NULL;
-  if (n_rows == 1 && group->row.kind != NULL)
-    *(group->context.stack != 0 ? &group->row.kind->habit.seen_with
-                                : &group->row.kind->habit.seen_without) = TRUE;
+/* A row that is alone in its microsecond shows whether its kind was recorded with stacks.  So does
+ * one that a stack of its thread follows at once. */
+static void
+learn_habit (const Item *leader)
+{
+  GbWinHabit *habit = &leader->row.kind->habit;
+  gboolean has_stack = FALSE;
+
+  habit->seen_with |= leader->next != NULL && is_free_block (leader->next, leader->row.tid);
+  for (const Item *item = leader->next; item != NULL; item = item->next)
+    if (item->row.kind != NULL)
+      return;
+    else
+      has_stack |= get_tie (&leader->row, item->block.tid, GB_NO_ID) != GB_WIN_TIE_NONE;
+  *(has_stack ? &habit->seen_with : &habit->seen_without) = TRUE;
 }
 
 static void
@@ -231,6 +239,8 @@ review (GbXperfWindow *self)
       Item *item = &self->ring[at % GB_XPERF_WINDOW];
       const GbXperfRow *row = &item->row;
 
+      if (row->kind != NULL && item->last != NULL)
+        learn_habit (item);
       if (row->kind == NULL && item->block.all_user)
         gb_win_callers_undo_user_half (callers, item->block.tid, item->block.stack);
       else if (row->kind == NULL)
@@ -306,12 +316,7 @@ push (GbXperfWindow *self, const Item *new_item)
       g_hash_table_add (self->groups, &item->time);
     }
   else
-    {
-      /* What the whole window shows of each kind helps to settle its first groups. */
-      if (group->size == 1 && group->row.kind != NULL && is_free_block (item, group->row.tid))
-        group->row.kind->habit.seen_with = TRUE;
-      group->last->next = item;
-    }
+    group->last->next = item;
   group->last = item;
   group->size++;
 }

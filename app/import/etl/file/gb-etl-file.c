@@ -153,6 +153,7 @@ parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tall
           continue;
         }
       record->cpu = cpu;
+      record->file = 0;
       in_order &= record->time >= latest;
       latest = record->time;
       buffer->n_records++;
@@ -569,11 +570,12 @@ gb_etl_file_get_start (GbEtlFile *self)
 gint64
 gb_etl_file_get_end (GbEtlFile *self)
 {
-  return convert (self, self->end);
+  return convert (self, MAX (self->end, self->header.end));
 }
 
 /* For a file that does not say what was overwritten.  Merging loses the session's mode, but one in
- * memory has no opening rundown, and starts with a silence if it wrapped. */
+ * memory has no opening rundown, and starts with a silence if it wrapped.  Buffers are numbered
+ * from 0. */
 static gboolean
 may_have_wrapped (GbEtlFile *self, gint64 first_event)
 {
@@ -581,7 +583,7 @@ may_have_wrapped (GbEtlFile *self, gint64 first_event)
   const Tally *tally = &self->tally;
 
   if (header->is_circular)
-    return tally->last_sequence == 0 || (guint64) tally->last_sequence > tally->n_buffers
+    return tally->last_sequence == 0 || (guint64) tally->last_sequence >= tally->n_buffers
            || header->n_written > tally->n_buffers;
   return header->is_in_memory
          || (gb_etl_survey_has (self->survey, GB_ETL_PROCESS_DC_END)

@@ -50,6 +50,7 @@ void gb_etl_file_report (GbEtlFile *self, GbWriter *writer);
 /* Makes the times below, and those in stack records, ticks of @clock.  Call it once at most. */
 void gb_etl_file_set_clock (GbEtlFile *self, const GbEtlClock *clock);
 
+/* When the session ran, which may be longer than it had anything to log. */
 gint64 gb_etl_file_get_start (GbEtlFile *self);
 gint64 gb_etl_file_get_end (GbEtlFile *self);
 

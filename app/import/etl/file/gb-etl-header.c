@@ -44,6 +44,8 @@ gb_etl_header_parse (GbEtlHeader *self, const GbEtlRecord *record)
   self->clock.rate = self->is_rate_assumed ? GB_ETL_FILETIME_RATE : rate;
   self->clock.origin = record->time;
   self->clock.start = (gint64) (read_field (&payload, tail + 16, 8) & G_MAXINT64);
+  self->end = gb_etl_clock_convert (&(GbEtlClock){ GB_ETL_FILETIME_RATE }, &self->clock,
+                                    (gint64) read_field (&payload, 16, 8));
   self->boot = (gint64) (read_field (&payload, tail, 8) & G_MAXINT64);
   self->buffer_size = read_field (&payload, 0, 4);
   self->n_written = read_field (&payload, 36, 4);
@@ -97,10 +99,12 @@ gb_etl_clock_convert (const GbEtlClock *self, const GbEtlClock *other, gint64 ti
   return (gint64) CLAMP (converted, G_MININT64, G_MAXINT64);
 }
 
+/* Start times are exact to a sixty-fourth of a second, and drift a little against the counter. */
 gboolean
 gb_etl_clock_is_shared (const GbEtlClock *self, const GbEtlClock *other)
 {
   __int128 error = (__int128) gb_etl_clock_convert (self, other, self->origin) - self->origin;
+  __int128 apart = (__int128) self->origin - other->origin;
 
-  return self->rate == other->rate && ABS (error) < self->rate;
+  return self->rate == other->rate && ABS (error) < self->rate / 20 + ABS (apart) / 1000;
 }

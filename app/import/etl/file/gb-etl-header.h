@@ -16,6 +16,7 @@ typedef struct
 {
   GbEtlClock clock;
   gboolean is_rate_assumed;
+  gint64 end;  /* the tick at which the session stopped; before the origin if unknown */
   gint64 boot; /* a FILETIME, or 0 */
   guint32 buffer_size;
   guint32 n_written; /* buffers */

@@ -110,6 +110,7 @@ typedef struct
   guint16 cpu;
   guint8 version;
   guint8 width; /* of a pointer: 4 or 8 */
+  guint8 file;  /* its number in a recording */
 } GbEtlRecord;
 
 /* Reads the record at @offset of @data and steps past it.  FALSE at the end of the records, where

@@ -316,5 +316,9 @@ gboolean
 gb_etl_recording_read (GbEtlRecording *self, const GbEtlExtent *extent, GbEtlBuffer *buffer,
                        GError **error)
 {
-  return gb_etl_file_read (self->files->pdata[extent->file], extent->offset, buffer, error);
+  if (!gb_etl_file_read (self->files->pdata[extent->file], extent->offset, buffer, error))
+    return FALSE;
+  for (gsize i = 0; extent->file != 0 && i < buffer->n_records; i++)
+    buffer->records[i].file = extent->file;
+  return TRUE;
 }

@@ -4,6 +4,9 @@
  * that has stacks takes the ready fragments of its thread, so where a coarse clock gives many
  * events one tick, each gets the stack that followed it.  What is still ready when the tick ends
  * goes to the event that fits it best.
+ *
+ * The survey misses a kind whose stacks never come straight after their events.  It is learnt here,
+ * from an event that has its tick to itself.
  */
 #include "import/etl/stacks/gb-etl-stacks.h"
 
@@ -19,6 +22,12 @@
 
 #define LEAD 8 /* how many events ahead a walk is fetched */
 
+enum
+{
+  KIND_LEARNT = 1,  /* it has stacks after all */
+  KIND_DOUBTED = 2, /* it shared a tick with a stack while it was thought to have none */
+};
+
 typedef struct
 {
   gint64 time; /* of its event */
@@ -33,15 +42,16 @@ typedef struct
   GbEtlWalk walk; /* its tid is GB_NO_ID while unknown */
   guint32 caller;
   guint32 cpu;
-  guint64 sequence;      /* the fragments below this were logged after it */
+  guint64 sequence; /* the fragments below this were logged after it */
+  GbEtlHook hook;
   gboolean is_anonymous; /* its header names no thread */
-  gboolean has_stacks;   /* its kind does */
 } Event;
 
 typedef struct
 {
   guint64 key;
-  guint32 is_kernel;
+  guint16 is_kernel;
+  guint16 file; /* each session has its own keys */
   guint32 chain;
 } Definition;
 
@@ -61,6 +71,10 @@ struct GbEtlStacks
   guint n_ready;
   Event events[TICK_LIMIT];
   guint n_events;
+  gboolean has_offer; /* in this tick */
+
+  guint8 kinds[GB_ETL_N_HOOKS];
+  gboolean has_misjudged;
 
   guint64 n_orphans;
   guint64 n_undefined;
@@ -93,6 +107,22 @@ gb_etl_stacks_free (GbEtlStacks *self)
   g_free (self);
 }
 
+GbEtlStacks *
+gb_etl_stacks_new_wiser (GbEtlStacks *self)
+{
+  GbEtlStacks *wiser = self->has_misjudged ? gb_etl_stacks_new (self->survey, self->frames) : NULL;
+
+  if (wiser != NULL)
+    memcpy (wiser->kinds, self->kinds, sizeof self->kinds);
+  return wiser;
+}
+
+static inline gboolean
+has_stacks (const GbEtlStacks *self, GbEtlHook hook)
+{
+  return self->kinds[hook] & KIND_LEARNT || gb_etl_survey_has_stacks (self->survey, hook);
+}
+
 static inline gboolean
 is_due_before (const Fragment *a, const Fragment *b)
 {
@@ -121,6 +151,7 @@ pop_waiting (GArray *waiting)
 static void
 offer (GbEtlStacks *self, const Fragment *fragment)
 {
+  self->has_offer |= fragment->time == self->now;
   if (fragment->time == self->now && self->n_ready < READY_LIMIT)
     self->ready[self->n_ready++] = *fragment;
   else if (fragment->time < self->now && self->waiting->len < WAITING_LIMIT)
@@ -195,7 +226,7 @@ place_leftover (GbEtlStacks *self, const Fragment *fragment, guint n_events)
 
   for (Event *event = self->events; event < self->events + n_events; event++)
     {
-      guint rank = 2 * gb_win_fit (event->has_stacks, get_tie (event, fragment))
+      guint rank = 2 * gb_win_fit (has_stacks (self, event->hook), get_tie (event, fragment))
                    + (fragment->sequence >= event->sequence);
 
       if (rank < best_rank)
@@ -233,8 +264,27 @@ settle (GbEtlStacks *self, guint n_events, guint64 sequence)
 }
 
 static void
+learn_kinds (GbEtlStacks *self)
+{
+  const Event *first = self->events;
+
+  if (self->n_events > 1)
+    for (const Event *event = first; event < first + self->n_events; event++)
+      self->kinds[event->hook] |= has_stacks (self, event->hook) ? 0 : KIND_DOUBTED;
+  else if (self->n_events == 1 && self->n_ready > 0 && !has_stacks (self, first->hook)
+           && get_tie (first, self->ready) <= GB_WIN_TIE_OPEN)
+    {
+      self->has_misjudged |= self->kinds[first->hook] & KIND_DOUBTED;
+      self->kinds[first->hook] = KIND_LEARNT;
+    }
+}
+
+static void
 end_tick (GbEtlStacks *self)
 {
+  if (self->has_offer)
+    learn_kinds (self);
+  self->has_offer = FALSE;
   if (self->n_events > 0)
     settle (self, self->n_events, G_MAXUINT64);
   self->n_orphans += self->n_ready;
@@ -300,10 +350,10 @@ add_event (GbEtlStacks *self, const GbEtlRecord *record)
     .walk = { .tid = gb_etl_record_get_tid (record), .exact = record->hook == GB_ETL_SAMPLE },
     .cpu = record->cpu,
     .sequence = self->sequence,
+    .hook = record->hook,
     .is_anonymous = record->tid == GB_NO_ID,
-    .has_stacks = self->n_ready > 0 && gb_etl_survey_has_stacks (self->survey, record->hook),
   };
-  if (event->has_stacks)
+  if (self->n_ready > 0 && has_stacks (self, record->hook))
     claim_ready (self, event);
   if (record->stack != 0)
     add_own_stack (self, event, record);
@@ -329,7 +379,7 @@ add_fragment (GbEtlStacks *self, const GbEtlRecord *record)
   if (record->hook != GB_ETL_STACK)
     {
       Definition wanted = { gb_etl_pointer (&payload, record->width),
-                            record->hook == GB_ETL_STACK_KEY_KERNEL };
+                            record->hook == GB_ETL_STACK_KEY_KERNEL, record->file };
 
       *(wanted.is_kernel ? &walk->kernel : &walk->user) =
           g_array_index (self->definitions, Definition, gb_intern_find (self->keys, &wanted)).chain;
@@ -352,7 +402,7 @@ static void
 define_key (GbEtlStacks *self, const GbEtlRecord *record)
 {
   GbCursor payload = gb_etl_record_read (record);
-  Definition definition = { gb_etl_pointer (&payload, record->width) };
+  Definition definition = { gb_etl_pointer (&payload, record->width), .file = record->file };
   const guint8 *addresses = payload.data + payload.offset;
   gsize count = gb_cursor_left (&payload) / record->width;
   guint32 at;
@@ -389,10 +439,15 @@ gb_etl_stacks_add (GbEtlStacks *self, const GbEtlRecord *record)
 }
 
 void
-gb_etl_stacks_finish (GbEtlStacks *self, GbWriter *writer)
+gb_etl_stacks_finish (GbEtlStacks *self)
 {
   end_tick (self);
   self->n_orphans += self->waiting->len;
+}
+
+void
+gb_etl_stacks_report (GbEtlStacks *self, GbWriter *writer)
+{
   if (self->n_orphans > 0)
     gb_writer_warn (writer, self->n_orphans, _ ("Stack records that match no event were left out"));
   if (self->n_empty > 0)

@@ -16,9 +16,14 @@ GbEtlStacks *gb_etl_stacks_new (const GbEtlSurvey *survey, GbEtlFrames *frames);
 void gb_etl_stacks_free (GbEtlStacks *self);
 
 void gb_etl_stacks_add (GbEtlStacks *self, const GbEtlRecord *record);
+void gb_etl_stacks_finish (GbEtlStacks *self);
+
+/* NULL, unless @self learnt too late that a kind of event has stacks.  The result knows that from
+ * the start, and is to be given the records in its place. */
+GbEtlStacks *gb_etl_stacks_new_wiser (GbEtlStacks *self);
 
 /* Warns of the stacks that could not be used. */
-void gb_etl_stacks_finish (GbEtlStacks *self, GbWriter *writer);
+void gb_etl_stacks_report (GbEtlStacks *self, GbWriter *writer);
 
 /* The walk of the next event, or 0. */
 guint32 gb_etl_stacks_take (GbEtlStacks *self);

@@ -189,7 +189,7 @@ gb_etl_decode_image (const GbEtlRecord *record, GbEtlImageDecoder *decoder, GbEt
   info->pid = gb_cursor_u32 (&payload);
   gb_cursor_take (&payload, !is_pdb && record->version >= 2 ? 28 + record->width : 0);
   /* A driver is the kernel's, whichever process had it loaded. */
-  if (info->begin >> 63)
+  if (info->begin >> (8 * record->width - 1))
     info->pid = 0;
   if (payload.failed || info->pid == GB_NO_ID
       || (is_pdb ? gb_cursor_left (&payload) < GB_ETL_GUID_SIZE + 4
