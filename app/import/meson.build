@@ -48,6 +48,7 @@ sources = files(
   'gb-valgrind-frame.c',
   'heaptrack/gb-heaptrack-heap.c',
   'heaptrack/gb-heaptrack-importer.c',
+  'heaptrack/gb-heaptrack-lexer.c',
   'kernel/gb-kernel-pairing.c',
   'kernel/gb-kernel-reader.c',
   'massif/gb-massif-importer.c',

@@ -87,6 +87,24 @@ class Heaptrack(Case):
         self.assertEqual(self.table(path, "heap", "--columns", "end,stack"),
                          self.table(APP, "heap", "--columns", "end,stack"))
 
+    def test_lines_read_ahead_mean_what_they_do_one_by_one(self):
+        """A trailing space keeps a line from being read ahead."""
+        rng = random.Random(9)
+        lines = ["v 10400 3", "X app", "s 3 app", "i 10 1 1", "t 1 0"]
+        for n_kinds in range(1, 9000):
+            lines += [f"t 1 {rng.randrange(2)}", f"a {rng.randrange(1 << rng.randrange(1, 40)):x} {n_kinds:x}"]
+            for _ in range(rng.randrange(9)):
+                line = f"{rng.choice('++-')} {rng.randrange(n_kinds + 1):0{rng.randrange(10)}x}"
+                at = rng.randrange(len(line) * 20)
+                stray = rng.choice([*"/:`gAF@,)\té", "", "\n"])
+                lines.append(line[:at] + stray + line[at + 1:] if at < len(line) else line)
+        text = "\n".join(lines) + "\n"
+        paths = [self.write("ahead", text + END), self.write("one", text.replace("\n", " \n") + END)]
+        got, want = ((self.table(path, "heap", "--columns", "size,temporary,leaked"), self.info(path)["warnings"])
+                     for path in paths)
+        self.assertGreater(len(want[0]), 20000)
+        self.assertTrue(got == want)
+
     def test_command_with_line_ends(self):
         text = APP.read_text().replace("--fast", "-c import x\na = 1\ns = 2\nt 1 0\nprint(a)")
         self.assertEqual(self.table(self.write("t", text), "heap", "--columns", "size,stack"),

@@ -193,10 +193,12 @@ gb_heaptrack_heap_play (GbHeaptrackHeap *self, const guint32 *events, guint n)
   const Kind *kinds = (const Kind *) self->kinds->data;
   gboolean looks_ahead = self->kinds->len + self->n_runs > CACHED_RECORDS;
 
-  for (guint i = 0; looks_ahead && i < n; i++)
+  for (guint i = 0; looks_ahead && i < MIN (n, 3 * LOOK_AHEAD); i++)
     __builtin_prefetch (&kinds[events[i] / 2]);
   for (guint i = 0; i < n; i++)
     {
+      if (looks_ahead && i + 3 * LOOK_AHEAD < n)
+        __builtin_prefetch (&kinds[events[i + 3 * LOOK_AHEAD] / 2]);
       if (looks_ahead && i + LOOK_AHEAD < n)
         __builtin_prefetch (&self->runs[kinds[events[i + LOOK_AHEAD] / 2].newest]);
       if (events[i] % 2)

@@ -5,11 +5,13 @@
  */
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
+#include "base/gb-simd.h"
 #include "base/gb-units.h"
 #include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
 #include "import/heaptrack/gb-heaptrack-heap.h"
+#include "import/heaptrack/gb-heaptrack-lexer.h"
 
 #define NEWEST_FORMAT 3
 #define MILLISECOND (GB_SECOND / 1000)
@@ -17,7 +19,6 @@
 #define INLINE_LIMIT 1024
 #define FIELD_LIMIT (2 + 3 * INLINE_LIMIT)
 #define PROBE_LINES 20
-#define USUAL_LINE_LIMIT ((int) sizeof "t 12345678 12345678")
 
 typedef struct
 {
@@ -461,56 +462,80 @@ skip_line (Reader *self)
     self->first_skipped = self->n_lines;
 }
 
-/* Nearly every line is an event, a node or a kind, written in one way.  Reads those, and returns
- * the first line that is anything else or is close to @limit. */
-static const char *
-read_usual_lines (Reader *self, const char *line, const char *limit)
+GB_VECTORIZED static guint32
+find_highest (const guint32 *values, gsize n)
+{
+  guint32 highest = 0;
+
+  for (gsize i = 0; i < n; i++)
+    highest = MAX (highest, values[i]);
+  return highest;
+}
+
+/* Counts the events from @at up to @end, and skips those of no known kind.  The others are played
+ * later, from *@first on. */
+static inline void
+check_events (Reader *self, const guint32 *events, guint *first, guint at, guint end)
 {
   guint32 n_sound_kinds = gb_heaptrack_heap_get_n_sound_kinds (self->heap);
-  guint32 events[512];
-  guint n_events = 0;
 
-  while (limit - line > USUAL_LINE_LIMIT && line[1] == ' ' && !self->stopped)
-    {
-      guint32 first, second;
-      const char *end = line + 2 + gb_scan_short_hex (line + 2, &first);
-      gboolean ok = TRUE;
-      guint n;
-
-      if (G_UNLIKELY (end == line + 2))
-        break;
-      if (G_LIKELY (((*line == '+') | (*line == '-')) && *end == '\n' && first < n_sound_kinds))
-        events[n_events++] = 2 * first + (*line == '-');
-      else if ((*line == 't' || *line == 'a') && *end == ' '
-               && (n = gb_scan_short_hex (end + 1, &second)) > 0 && *(end += 1 + n) == '\n')
-        {
-          ok = *line == 't' ? add_node (self, first, second) : add_kind (self, first, second);
-          n_sound_kinds = gb_heaptrack_heap_get_n_sound_kinds (self->heap);
-        }
-      else
-        break;
-      self->n_lines++;
-      if (G_UNLIKELY (!ok))
-        skip_line (self);
-      if (G_UNLIKELY (n_events == G_N_ELEMENTS (events)))
-        {
-          gb_heaptrack_heap_play (self->heap, events, n_events);
-          n_events = 0;
-        }
-      line = end + 1;
-    }
-  gb_heaptrack_heap_play (self->heap, events, n_events);
-  return line;
+  self->n_lines += end - at;
+  if (end - at > 32 && find_highest (events + at, end - at) / 2 < n_sound_kinds)
+    return;
+  for (; at < end; at++)
+    if (G_UNLIKELY (events[at] / 2 >= n_sound_kinds)
+        && !gb_heaptrack_heap_has_kind (self->heap, events[at] / 2))
+      {
+        gb_heaptrack_heap_play (self->heap, events + *first, at - *first);
+        *first = at + 1;
+        if (self->n_skipped++ == 0)
+          self->first_skipped = self->n_lines - (end - *first);
+      }
 }
 
 static void
-read_run (Reader *self, const char *line, const char *limit)
+read_stretch (Reader *self, const GbHeaptrackRun *run, guint index)
 {
-  for (const char *end; line < limit; line = end + 1)
+  const GbHeaptrackStretch *stretch = &g_array_index (run->stretches, GbHeaptrackStretch, index);
+  const guint32 *events = (const guint32 *) run->events->data;
+  guint first = index > 0 ? stretch[-1].events_end : 0, at = first;
+
+  for (guint i = index > 0 ? stretch[-1].definitions_end : 0; i < stretch->definitions_end; i++)
     {
-      line = self->format > 0 ? read_usual_lines (self, line, limit) : line;
+      const GbHeaptrackDefinition *line =
+          &g_array_index (run->definitions, GbHeaptrackDefinition, i);
+
+      if (at < line->n_events_before)
+        check_events (self, events, &first, at, line->n_events_before);
+      at = line->n_events_before;
+      self->n_lines++;
+      if (!(line->type == 't' ? add_node (self, line->fields[0], line->fields[1])
+                              : add_kind (self, line->fields[0], line->fields[1])))
+        skip_line (self);
       if (self->stopped)
-        break;
+        return;
+    }
+  check_events (self, events, &first, at, stretch->events_end);
+  gb_heaptrack_heap_play (self->heap, events + first, stretch->events_end - first);
+}
+
+static void
+read_run (Reader *self, const GbHeaptrackRun *run)
+{
+  const GbHeaptrackStretch *stretches = (const GbHeaptrackStretch *) run->stretches->data;
+  const char *text = run->text->str, *limit = text + run->text->len;
+  guint next = 0;
+
+  for (const char *line = text, *end; line < limit && !self->stopped; line = end + 1)
+    {
+      while (next < run->stretches->len && text + stretches[next].start < line)
+        next++;
+      if (self->format > 0 && next < run->stretches->len && text + stretches[next].start == line)
+        {
+          read_stretch (self, run, next);
+          end = text + stretches[next].end - 1;
+          continue;
+        }
       end = rawmemchr (line, '\n');
       self->n_lines++;
       if (self->n_lines > self->n_title_lines && !read_record (self, line, &end, limit))
@@ -543,14 +568,13 @@ count_definitions (Reader *self)
 static gboolean
 read_runs (Reader *self, GbInput *input, GError **error)
 {
-  g_autoptr (GbLines) lines = gb_lines_new (input);
-  const char *run;
-  gsize length;
+  g_autoptr (GbHeaptrackLexer) lexer = gb_heaptrack_lexer_new (input);
+  const GbHeaptrackRun *run;
 
-  while (!self->stopped && (run = gb_lines_next_run (lines, &length, &self->error)) != NULL)
+  while (!self->stopped && (run = gb_heaptrack_lexer_next (lexer, &self->error)) != NULL)
     {
-      if (!gb_lines_is_unfinished (lines) || is_safe_unfinished (self, run))
-        read_run (self, run, run + length);
+      if (!run->is_unfinished || is_safe_unfinished (self, run->text->str))
+        read_run (self, run);
       if (!gb_heaptrack_heap_check (self->heap, error)
           || !gb_import_check (input, self->writer, count_definitions (self), error))
         return FALSE;
