@@ -5,8 +5,8 @@
 
 typedef struct GbBlobs GbBlobs;
 
-/* Takes @db, and @fd unless that is -1.  If @is_head, the blobs before the first of @db are in the
- * file @fd, which may be growing.  Otherwise @fd is just held open. */
+/* Takes @db, and @fd.  If @is_head, the blobs before the first of @db are in the
+ * file @fd, which may be growing.  Otherwise @db is a connection to @fd. */
 GbBlobs *gb_blobs_new (sqlite3 *db, int fd, gboolean is_head);
 void gb_blobs_free (GbBlobs *self);
 

@@ -30,6 +30,7 @@ typedef struct
   guint delta;
   guint shift;
   guint width;
+  const guint8 *planes[8]; /* once unpacked */
 } Header;
 
 GbCodec *
@@ -70,16 +71,37 @@ GB_VECTORIZED static Survey
 survey (const guint64 *values, gsize n)
 {
   const guint64 sign = (guint64) 1 << 63; /* signed comparisons vectorize */
-  gint64 least = G_MAXINT64, most = G_MININT64;
+  gint64 least[4 * 4], most[4 * 4]; /* several vectors, since each waits for its last result */
   guint64 differing = 0;
+  Survey found = { 0, G_MAXUINT64, 0 };
+  gsize i = 0;
 
-  for (gsize i = 0; i < n; i++)
+  for (guint lane = 0; lane < G_N_ELEMENTS (least); lane++)
     {
-      differing |= values[i] ^ values[0];
-      least = MIN (least, (gint64) (values[i] ^ sign));
-      most = MAX (most, (gint64) (values[i] ^ sign));
+      least[lane] = G_MAXINT64;
+      most[lane] = G_MININT64;
     }
-  return (Survey){ differing, least ^ sign, most ^ sign };
+  for (gsize j = 0; j < n; j++)
+    differing |= values[j] ^ values[0];
+  for (; differing != 0 && i + G_N_ELEMENTS (least) <= n; i += G_N_ELEMENTS (least))
+#pragma GCC unroll 1
+    for (guint lane = 0; lane < G_N_ELEMENTS (least); lane++)
+      {
+        least[lane] = MIN (least[lane], (gint64) (values[i + lane] ^ sign));
+        most[lane] = MAX (most[lane], (gint64) (values[i + lane] ^ sign));
+      }
+  for (; differing != 0 && i < n; i++)
+    {
+      found.least = MIN (found.least, values[i]);
+      found.most = MAX (found.most, values[i]);
+    }
+  for (guint lane = 0; lane < G_N_ELEMENTS (least); lane++)
+    {
+      found.least = MIN (found.least, least[lane] ^ sign);
+      found.most = MAX (found.most, most[lane] ^ sign);
+    }
+  found.differing = differing;
+  return found;
 }
 
 /* Replaces each value by its zigzag-coded step, and returns the bits that any step has. */
@@ -119,10 +141,12 @@ split_planes (const guint64 *restrict values, guint8 *restrict planes, gsize n, 
 
 /* Nearly every column has at most four planes, and those are joined in one pass. */
 GB_VECTORIZED static void
-join_planes (guint64 *restrict values, const guint8 *restrict planes, gsize n, guint width,
+join_planes (guint64 *restrict values, const guint8 *const *planes, gsize n, guint width,
              guint64 base, guint shift)
 {
-#define BYTE(plane) ((guint32) planes[(plane) *n + i] << 8 * (plane))
+  const guint8 *restrict low[] = { planes[0], planes[1], planes[2], planes[3] };
+
+#define BYTE(plane) ((guint32) low[plane][i] << 8 * (plane))
 #define JOIN(bits)                                                                                 \
   for (gsize i = 0; i < n; i++)                                                                    \
   (values[i] = base + ((guint64) (bits) << shift))
@@ -140,7 +164,7 @@ join_planes (guint64 *restrict values, const guint8 *restrict planes, gsize n, g
 
   for (guint plane = 4; plane < width && 8 * plane + shift < 64; plane++)
     for (gsize i = 0; i < n; i++)
-      values[i] += (guint64) planes[plane * n + i] << (8 * plane + shift);
+      values[i] += (guint64) planes[plane][i] << (8 * plane + shift);
 }
 
 static void
@@ -190,6 +214,12 @@ pack (GbCodec *self, guint64 id, const Header *header, gsize n, gsize least_gain
   return self->blob;
 }
 
+static guint
+count_bytes (guint64 bits)
+{
+  return (64 - __builtin_clzll (bits) + 7) / 8;
+}
+
 const GByteArray *
 gb_codec_encode (GbCodec *self, guint64 id, guint64 *values, gsize n, gboolean delta)
 {
@@ -202,12 +232,78 @@ gb_codec_encode (GbCodec *self, guint64 id, guint64 *values, gsize n, gboolean d
       guint64 bits =
           delta ? subtract_neighbours (values, n, shift) : (found.most - found.least) >> shift;
 
-      header = (Header){ delta ? header.base : found.least, delta, shift,
-                         (64 - __builtin_clzll (bits) + 7) / 8 };
+      header = (Header){ delta ? header.base : found.least, delta, shift, count_bytes (bits) };
     }
   g_byte_array_set_size (self->planes, n * header.width);
   split_planes (values, self->planes->data, n, header.width, header.delta ? 0 : header.base,
                 header.delta ? 0 : header.shift);
+  return pack (self, id, &header, n, n / 32);
+}
+
+GB_VECTORIZED static Survey
+survey_slim (const guint32 *values, gsize n)
+{
+  guint32 differing = 0, least = G_MAXUINT32, most = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      differing |= values[i] ^ values[0];
+      least = MIN (least, values[i]);
+      most = MAX (most, values[i]);
+    }
+  return (Survey){ differing, least, most };
+}
+
+GB_VECTORIZED static void
+split_slim (const guint32 *restrict values, guint8 *restrict planes, gsize n, guint width,
+            guint32 base, guint shift)
+{
+  for (guint plane = 0; plane < width; plane++, planes += n, shift += 8)
+    for (gsize i = 0; i < n; i++)
+      planes[i] = (guint8) ((values[i] - base) >> shift);
+}
+
+const GByteArray *
+gb_codec_encode_slim (GbCodec *self, guint64 id, const guint32 *values, gsize n)
+{
+  Survey found = values != NULL ? survey_slim (values, n) : (Survey){ 0 };
+  Header header = { .base = found.least };
+
+  if (found.differing != 0)
+    {
+      header.shift = __builtin_ctzll (found.differing);
+      header.width = count_bytes ((found.most - found.least) >> header.shift);
+      split_slim (values, g_byte_array_set_size (self->planes, n * header.width)->data, n,
+                  header.width, header.base, header.shift);
+    }
+  return pack (self, id, &header, n, n / 32);
+}
+
+/* As subtract_neighbours(), but each step takes the place of the value before it. */
+GB_VECTORIZED static guint32
+subtract_slim (guint32 *values, gsize n)
+{
+  guint32 bits = 0;
+
+  for (gsize i = 0; i + 1 < n; i++)
+    {
+      gint32 step = (gint32) (values[i + 1] - values[i]);
+
+      bits |= values[i] = (guint32) step << 1 ^ (guint32) (step >> 31);
+    }
+  return bits;
+}
+
+const GByteArray *
+gb_codec_encode_steps (GbCodec *self, guint64 id, guint64 base, guint32 *offsets, gsize n)
+{
+  guint32 bits = subtract_slim (offsets, n);
+  Header header = { base, bits != 0, 0, bits != 0 ? count_bytes (bits) : 0 };
+  guint8 *planes = g_byte_array_set_size (self->planes, n * header.width + 1)->data;
+
+  /* Written a byte late, the 0 at the end of each plane begins the next. */
+  offsets[n - 1] = planes[0] = 0;
+  split_slim (offsets, planes + 1, n, header.width, 0, 0);
   return pack (self, id, &header, n, n / 32);
 }
 
@@ -243,30 +339,28 @@ gb_codec_check (guint64 id, const GByteArray *blob)
   return !cursor.failed && stated == checksum (id, blob);
 }
 
-static gboolean
-read_plane (GbCodec *self, GbCursor *cursor, guint8 *plane, gsize n)
+/* Returns the plane where it lies in the blob, or unpacked into @room, or else NULL. */
+static const guint8 *
+read_plane (GbCodec *self, GbCursor *cursor, guint8 *room, gsize n)
 {
   gsize length = gb_cursor_u32 (cursor);
   const guint8 *bytes = gb_cursor_take (cursor, length);
 
   if (bytes == NULL || n == 0)
-    return FALSE;
+    return NULL;
   if (length == n)
-    {
-      memcpy (plane, bytes, n);
-      return TRUE;
-    }
+    return bytes;
   if (self->decompressor == NULL)
     self->decompressor = ZSTD_createDCtx ();
-  return ZSTD_decompressDCtx (self->decompressor, plane, n, bytes, length) == n;
+  return ZSTD_decompressDCtx (self->decompressor, room, n, bytes, length) == n ? room : NULL;
 }
 
-/* Checks @blob, and leaves its planes ready. */
+/* Checks @blob, and finds its planes. */
 static gboolean
 unpack (GbCodec *self, guint64 id, const GByteArray *blob, Header *found, gsize n)
 {
   GbCursor cursor = gb_cursor_make (blob->data, blob->len);
-  Header header;
+  Header header = { 0 };
 
   gb_cursor_take (&cursor, CHECKSUM_SIZE);
   if (!gb_codec_check (id, blob) || gb_cursor_u32 (&cursor) != n)
@@ -280,31 +374,43 @@ unpack (GbCodec *self, guint64 id, const GByteArray *blob, Header *found, gsize 
 
   g_byte_array_set_size (self->planes, n * header.width);
   for (guint plane = 0; plane < header.width; plane++)
-    if (!read_plane (self, &cursor, self->planes->data + plane * n, n))
+    if (!(header.planes[plane] = read_plane (self, &cursor, self->planes->data + plane * n, n)))
       return FALSE;
   *found = header;
   return TRUE;
 }
 
-GB_VECTORIZED static void
-join_short (guint16 *restrict values, const guint8 *restrict planes, gsize n, guint width)
+/* Returns the highest value. */
+GB_VECTORIZED static guint16
+join_short (guint16 *restrict values, const guint8 *restrict low, const guint8 *restrict high,
+            gsize n)
 {
-  for (gsize i = 0; i < n && width == 1; i++)
-    values[i] = planes[i];
-  for (gsize i = 0; i < n && width == 2; i++)
-    values[i] = planes[i] | planes[n + i] << 8;
+  guint16 highest = 0;
+
+  if (high == NULL)
+    for (gsize i = 0; i < n; i++)
+      {
+        values[i] = low[i];
+        highest = MAX (highest, values[i]);
+      }
+  else
+    for (gsize i = 0; i < n; i++)
+      {
+        values[i] = low[i] | high[i] << 8;
+        highest = MAX (highest, values[i]);
+      }
+  return highest;
 }
 
-gboolean
+int
 gb_codec_decode_short (GbCodec *self, guint64 id, const GByteArray *blob, guint16 *values, gsize n)
 {
   Header header;
 
   if (!unpack (self, id, blob, &header, n) || header.base != 0 || header.delta || header.shift != 0
       || header.width == 0 || header.width > 2)
-    return FALSE;
-  join_short (values, self->planes->data, n, header.width);
-  return TRUE;
+    return -1;
+  return join_short (values, header.planes[0], header.planes[1], n);
 }
 
 gboolean
@@ -316,10 +422,10 @@ gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, guint64 *val
     return FALSE;
   if (!header.delta)
     {
-      join_planes (values, self->planes->data, n, header.width, header.base, header.shift);
+      join_planes (values, header.planes, n, header.width, header.base, header.shift);
       return TRUE;
     }
-  join_planes (values, self->planes->data, n, header.width, 0, 0);
+  join_planes (values, header.planes, n, header.width, 0, 0);
   for (gsize i = 0; i < n; i++)
     values[i] = header.base += (values[i] >> 1 ^ -(values[i] & 1)) << header.shift;
   return TRUE;

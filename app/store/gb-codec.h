@@ -17,6 +17,14 @@ void gb_codec_free (GbCodec *self);
 const GByteArray *gb_codec_encode (GbCodec *self, guint64 id, guint64 *values, gsize n,
                                    gboolean delta);
 
+/* The same with no @delta, for @values of 32 bits.  NULL stands for zeros. */
+const GByteArray *gb_codec_encode_slim (GbCodec *self, guint64 id, const guint32 *values, gsize n);
+
+/* The same with @delta, for values that are @base plus one of @offsets.  Those have 31 bits, and
+ * the first is 0. */
+const GByteArray *gb_codec_encode_steps (GbCodec *self, guint64 id, guint64 base, guint32 *offsets,
+                                         gsize n);
+
 /* Tells whether @blob is whole, and is the blob numbered @id. */
 gboolean gb_codec_check (guint64 id, const GByteArray *blob);
 
@@ -26,7 +34,9 @@ gboolean gb_codec_decode (GbCodec *self, guint64 id, const GByteArray *blob, gui
 
 /* The same for values of 16 bits, with no base, steps or shift, and packed for speed of reading. */
 const GByteArray *gb_codec_encode_short (GbCodec *self, guint64 id, const guint16 *values, gsize n);
-gboolean gb_codec_decode_short (GbCodec *self, guint64 id, const GByteArray *blob, guint16 *values,
-                                gsize n);
+
+/* Returns the highest of the values, or -1. */
+int gb_codec_decode_short (GbCodec *self, guint64 id, const GByteArray *blob, guint16 *values,
+                           gsize n);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbCodec, gb_codec_free)

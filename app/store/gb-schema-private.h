@@ -20,11 +20,8 @@ gboolean gb_schema_delete_blobs (sqlite3 *db, gint64 first, gint64 last, GError 
 gboolean gb_schema_finish (sqlite3 *db, const GbFormat *format, const GbContents *contents,
                            GError **error);
 
-/* Opens @path defensively, and lowers the version of @format to the file's.  The file's tables must
- * be exactly those of that version. */
-sqlite3 *gb_schema_open (const char *path, GbFormat *format, GError **error);
-
-/* The two halves of that, for a database that is open.  The first returns @db. */
+/* Call both before reading a file.  The first returns @db.  The second lowers the version of
+ * @format to the file's, whose tables must be exactly those of that version. */
 sqlite3 *gb_schema_distrust (sqlite3 *db);
 gboolean gb_schema_check_identity (sqlite3 *db, GbFormat *format, GError **error);
 

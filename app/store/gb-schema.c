@@ -346,27 +346,6 @@ gb_schema_get_first_blob (sqlite3 *db)
   return id;
 }
 
-sqlite3 *
-gb_schema_open (const char *path, GbFormat *format, GError **error)
-{
-  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
-  g_autofree char *escaped = g_uri_escape_string (absolute, "/", FALSE);
-  /* Immutable: no locks are taken, and no journal beside the file is read or made. */
-  g_autofree char *uri = g_strconcat ("file://", escaped, "?immutable=1", NULL);
-  g_autoptr (sqlite3) db = NULL;
-
-  if (sqlite3_open_v2 (uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
-    {
-      int number = sqlite3_system_errno (db);
-
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (number),
-                   _ ("The Goldbar file cannot be opened: %s"), g_strerror (number));
-      return NULL;
-    }
-  return gb_schema_check_identity (gb_schema_distrust (db), format, error) ? g_steal_pointer (&db)
-                                                                           : NULL;
-}
-
 /* Steps to the row numbered @id.  Numbers that must rise by one keep a looping tree from being
  * read for ever.  FALSE at the end, or with @error set. */
 static gboolean

@@ -363,21 +363,6 @@ store_new (void)
   return self;
 }
 
-GbStore *
-gb_store_open (const char *path, GError **error)
-{
-  g_autoptr (GbStore) self = store_new ();
-  sqlite3 *db = gb_schema_open (path, &self->format, error);
-  GStatBuf status;
-
-  if (db == NULL)
-    return NULL;
-  self->blobs = gb_blobs_new (db, -1, FALSE);
-  return load (self, db, g_stat (path, &status) == 0 ? status.st_size : 0, error)
-             ? g_steal_pointer (&self)
-             : NULL;
-}
-
 static int
 duplicate (int fd, GError **error)
 {
@@ -387,21 +372,37 @@ duplicate (int fd, GError **error)
   return fd;
 }
 
-GbStore *
-gb_store_open_fd (int fd, GError **error)
+/* Takes @fd. */
+static GbStore *
+open_finished (int fd, GError **error)
 {
   g_autoptr (GbStore) self = store_new ();
+  sqlite3 *db = gb_schema_distrust (gb_fd_db_open (fd, -1));
   struct stat status;
-  sqlite3 *db;
 
-  if ((fd = duplicate (fd, error)) < 0)
-    return NULL;
-  db = gb_schema_distrust (gb_fd_db_open (fd, -1));
   self->blobs = gb_blobs_new (db, fd, FALSE);
   return gb_schema_check_identity (db, &self->format, error)
                  && load (self, db, fstat (fd, &status) == 0 ? status.st_size : 0, error)
              ? g_steal_pointer (&self)
              : NULL;
+}
+
+GbStore *
+gb_store_open (const char *path, GError **error)
+{
+  int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), number = errno;
+
+  if (fd >= 0)
+    return open_finished (fd, error);
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (number),
+               _ ("The Goldbar file cannot be opened: %s"), g_strerror (number));
+  return NULL;
+}
+
+GbStore *
+gb_store_open_fd (int fd, GError **error)
+{
+  return (fd = duplicate (fd, error)) >= 0 ? open_finished (fd, error) : NULL;
 }
 
 GbStore *

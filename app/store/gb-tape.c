@@ -1,7 +1,6 @@
 /* gb-tape.c: finding a store's tapes, and reading their reels. */
 #include "store/gb-tape.h"
 
-#include "base/gb-simd.h"
 #include "store/gb-store-private.h"
 
 #define MOST_BYTES (2 * GB_BYTES_LIMIT)   /* each block is there twice */
@@ -168,16 +167,6 @@ gb_reader_read_kinds (GbReader *self, const GbReel *reel, GbKinds *kinds, GError
   return bytes == reel->kinds->bytes || gb_schema_damaged (error, _ ("a value is out of range"));
 }
 
-GB_VECTORIZED static guint16
-find_highest (const guint16 *steps, gsize n)
-{
-  guint16 highest = 0;
-
-  for (gsize i = 0; i < n; i++)
-    highest = MAX (highest, steps[i]);
-  return highest;
-}
-
 static guint64
 add_sizes (const GbKinds *kinds, const guint16 *steps, gsize n)
 {
@@ -192,11 +181,15 @@ gboolean
 gb_reader_read_steps (GbReader *self, const GbChunk *chunk, const GbKinds *kinds, guint16 *steps,
                       GError **error)
 {
+  int highest;
+
   if (!gb_reader_fetch (self, chunk->first_blob, error))
     return FALSE;
-  if (!gb_codec_decode_short (self->codec, chunk->first_blob, self->blob, steps, chunk->n_rows))
+  highest =
+      gb_codec_decode_short (self->codec, chunk->first_blob, self->blob, steps, chunk->n_rows);
+  if (highest < 0)
     return gb_schema_damaged (error, _ ("a checksum is wrong"));
-  return (find_highest (steps, chunk->n_rows) / 2 < kinds->n
+  return ((guint) highest / 2 < kinds->n
           && (kinds->largest <= HARMLESS_SIZE
               || add_sizes (kinds, steps, chunk->n_rows) == chunk->bytes))
          || gb_schema_damaged (error, _ ("a value is out of range"));

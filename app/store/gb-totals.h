@@ -29,6 +29,10 @@ void gb_totals_clear (GbTotals *self);
 
 GbTotal *gb_totals_append (GbTotals *self, guint32 key, guint32 variant);
 
+/* Adds @n rows that count 1 each. */
+void gb_totals_add_rows (GbTotals *self, const guint32 *keys, const guint32 *variants,
+                         const guint32 *sizes, gsize n);
+
 /* With many keys an addition waits twice for memory.  Call this before adding row @i of @keys. */
 static inline void
 gb_totals_look_ahead (const GbTotals *self, const guint64 *keys, gsize i, gsize n)
@@ -40,15 +44,21 @@ gb_totals_look_ahead (const GbTotals *self, const guint64 *keys, gsize i, gsize 
     }
 }
 
-static inline void
-gb_totals_add (GbTotals *self, guint32 key, guint32 variant, guint64 count, guint64 size)
+static inline GbTotal *
+gb_totals_find (GbTotals *self, guint32 key, guint32 variant)
 {
   guint32 at = self->first[key];
-  GbTotal *total;
 
   while (at != 0 && self->totals[at].variant != variant)
     at = self->totals[at].next;
-  total = G_LIKELY (at != 0) ? &self->totals[at] : gb_totals_append (self, key, variant);
+  return G_LIKELY (at != 0) ? &self->totals[at] : gb_totals_append (self, key, variant);
+}
+
+static inline void
+gb_totals_add (GbTotals *self, guint32 key, guint32 variant, guint64 count, guint64 size)
+{
+  GbTotal *total = gb_totals_find (self, key, variant);
+
   total->count += count;
   total->size += size;
 }

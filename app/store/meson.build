@@ -19,6 +19,7 @@ sources = files(
   'writer/gb-lineage.c',
   'writer/gb-live-set.c',
   'writer/gb-past.c',
+  'writer/gb-slim-batch.c',
   'writer/gb-taper.c',
   'writer/gb-writer-blocks.c',
   'writer/gb-writer-checkpoints.c',

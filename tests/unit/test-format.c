@@ -45,12 +45,13 @@ grow_format (void)
 static GbCatalog *
 read_catalog (const char *path, GbFormat *format)
 {
-  g_autoptr (sqlite3) db = gb_schema_open (path, format, NULL);
+  g_autoptr (sqlite3) db = NULL;
   g_autoptr (GArray) chunks = gb_array_new_numbered (sizeof (GbChunk));
   g_autoptr (GArray) extent = gb_array_new_numbered (sizeof (GbExtent));
   GbCatalog *catalog = gb_catalog_new ();
 
-  g_assert_nonnull (db);
+  g_assert_cmpint (sqlite3_open (path, &db), ==, SQLITE_OK);
+  g_assert_true (gb_schema_check_identity (db, format, NULL));
   g_assert_true (gb_schema_read (db, format, &(GbContents){ *catalog, chunks, extent }, NULL));
   return catalog;
 }

@@ -104,6 +104,35 @@ test_codec_round_trip (void)
 }
 
 static void
+test_slim_codec_round_trip (void)
+{
+  g_autoptr (GbCodec) codec = gb_codec_new ();
+
+  for (guint round = 0; round < 400; round++)
+    {
+      gsize n = g_test_rand_int_range (1, round % 10 ? 40 : 9000);
+      gboolean steps = round % 2;
+      guint bits = round / 2 % (33 - steps);
+      guint64 base = steps ? (guint64) (guint32) g_test_rand_int () << 15 : 0;
+      guint32 mask = round % 3 ? G_MAXUINT32 : G_MAXUINT32 << round % 32;
+      g_autofree guint64 *want = g_new (guint64, n), *got = g_new (guint64, n);
+      g_autofree guint32 *values = g_new (guint32, n);
+      const GByteArray *blob;
+
+      for (gsize i = 0; i < n; i++)
+        {
+          values[i] = (guint64) (guint32) g_test_rand_int () >> (32 - bits) & mask;
+          values[i] = steps ? values[i] * (i > 0) : values[i] + round;
+          want[i] = base + values[i];
+        }
+      blob = steps ? gb_codec_encode_steps (codec, round, base, values, n)
+                   : gb_codec_encode_slim (codec, round, values, n);
+      g_assert_true (gb_codec_decode (codec, round, blob, got, n));
+      g_assert_cmpmem (got, n * 8, want, n * 8);
+    }
+}
+
+static void
 test_stack_depth_is_limited (void)
 {
   for (guint depth = GB_STACK_DEPTH_LIMIT; depth <= GB_STACK_DEPTH_LIMIT + 1; depth++)
@@ -353,6 +382,7 @@ main (int argc, char **argv)
 {
   gb_test_init (&argc, &argv);
   g_test_add_func ("/store/codec-round-trip", test_codec_round_trip);
+  g_test_add_func ("/store/slim-codec", test_slim_codec_round_trip);
   g_test_add_func ("/store/stack-depth-is-limited", test_stack_depth_is_limited);
   g_test_add_func ("/store/many-live-sets-stay-dense", test_many_live_sets_stay_dense);
 #define ADD(name, func) g_test_add ("/store/" name, Fixture, NULL, set_up, func, tear_down)

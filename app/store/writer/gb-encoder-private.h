@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/gb-schema-private.h"
+#include "store/writer/gb-slim-batch-private.h"
 
 typedef struct GbEncoder GbEncoder;
 
@@ -23,6 +24,10 @@ GbBatch *gb_encoder_take_batch (GbEncoder *self);
  * Other kinds than rows use the first columns, and steps are guint16s.  Waits while the thread is
  * far behind. */
 void gb_encoder_submit (GbEncoder *self, GbChunk chunk, GbBatch *batch);
+
+/* The same two for a chunk of rows in a tier that goes by lifetime.  Free one with g_free(). */
+GbSlimBatch *gb_encoder_take_slim_batch (GbEncoder *self);
+void gb_encoder_submit_slim (GbEncoder *self, GbChunk chunk, GbSlimBatch *slim);
 
 /* Submits @records, from index 1, as chunks with a column for each of their 32-bit fields. */
 void gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records);

@@ -19,7 +19,8 @@
 typedef struct
 {
   GbChunk chunk;
-  GbBatch *batch; /* NULL: stop */
+  GbBatch *batch;
+  GbSlimBatch *slim; /* with neither, the thread stops */
 } Job;
 
 /* The chunks of one tier since its last totals. */
@@ -42,6 +43,7 @@ struct GbEncoder
   GThread *thread;
   GAsyncQueue *jobs;
   GAsyncQueue *spare_batches;
+  GAsyncQueue *spare_slim_batches;
   GAsyncQueue *permits; /* one for each job that may still wait */
   GError *error;        /* set once, atomically */
 
@@ -74,25 +76,35 @@ commit (GbEncoder *self)
     note_outcome (self, gb_schema_commit (self->db, &error), &error);
 }
 
+static void
+list_chunk (GbEncoder *self, GbChunk *chunk)
+{
+  chunk->first_blob = self->next_blob;
+  g_array_append_val (self->chunks, *chunk);
+}
+
+/* @blob must have been encoded as the next. */
+static void
+write_blob (GbEncoder *self, const GByteArray *blob)
+{
+  GError *error = NULL;
+
+  if (self->error == NULL)
+    note_outcome (self, gb_schema_write_blob (self->db, self->next_blob++, blob, &error), &error);
+}
+
 /* Bit i of @deltas says that column i is nearly sorted. */
 static void
 write_chunk (GbEncoder *self, GbChunk *chunk, guint64 *const *columns, guint n_columns,
              guint deltas)
 {
-  GError *error = NULL;
-
-  chunk->first_blob = self->next_blob;
-  g_array_append_val (self->chunks, *chunk);
-  for (guint i = 0; i < n_columns && self->error == NULL; i++)
-    {
-      guint64 id = self->next_blob++;
-      const GByteArray *blob =
-          chunk->kind == GB_CHUNK_OF_STEPS
-              ? gb_codec_encode_short (self->codec, id, (guint16 *) columns[i], chunk->n_rows)
-              : gb_codec_encode (self->codec, id, columns[i], chunk->n_rows, deltas >> i & 1);
-
-      note_outcome (self, gb_schema_write_blob (self->db, id, blob, &error), &error);
-    }
+  list_chunk (self, chunk);
+  for (guint i = 0; i < n_columns; i++)
+    write_blob (self, chunk->kind == GB_CHUNK_OF_STEPS
+                          ? gb_codec_encode_short (self->codec, self->next_blob,
+                                                   (guint16 *) columns[i], chunk->n_rows)
+                          : gb_codec_encode (self->codec, self->next_blob, columns[i],
+                                             chunk->n_rows, deltas >> i & 1));
 }
 
 static void
@@ -140,7 +152,7 @@ find_bounds (const guint64 *values, guint n, guint64 *min, guint64 *max)
 }
 
 static void
-add_to_group (Group *group, GbChunk *chunk, const GbBatch *batch)
+add_to_totals (Group *group, GbChunk *chunk, const GbBatch *batch)
 {
   guint64 *const *parts = batch->parts;
   gboolean weighted = GB_LAYER_IS_WEIGHTED (chunk->layer);
@@ -156,17 +168,27 @@ add_to_group (Group *group, GbChunk *chunk, const GbBatch *batch)
                      weighted ? parts[GB_PART_METADATA][i] : 1, parts[GB_PART_SIZE][i]);
       bytes += parts[GB_PART_SIZE][i];
     }
-
-  if (group->chunk.covers == 0)
-    group->chunk = *chunk;
   chunk->bytes = bytes;
-  group->n_rows += batch->n_rows;
+}
+
+/* For a chunk that has been written, and whose rows are in the totals. */
+static void
+add_to_group (GbEncoder *self, Group *group, const GbChunk *chunk)
+{
+  if (group->chunk.covers == 0)
+    {
+      group->chunk = *chunk;
+      group->chunk.bytes = 0;
+    }
+  group->n_rows += chunk->n_rows;
   group->chunk.covers++;
-  group->chunk.bytes += bytes;
+  group->chunk.bytes += chunk->bytes;
   group->chunk.min_start = MIN (group->chunk.min_start, chunk->min_start);
   group->chunk.max_start = MAX (group->chunk.max_start, chunk->max_start);
   group->chunk.min_end = MIN (group->chunk.min_end, chunk->min_end);
   group->chunk.max_end = MAX (group->chunk.max_end, chunk->max_end);
+  if (group->chunk.covers == GB_CHUNKS_PER_TOTAL && !self->is_head)
+    write_totals (self, group, FALSE);
 }
 
 static void
@@ -177,15 +199,39 @@ write_rows (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
   guint64 *ends = batch->parts[GB_PART_END];
   guint deltas = GB_PART_BIT (GB_PART_END);
 
-  add_to_group (group, chunk, batch);
+  add_to_totals (group, chunk, batch);
   if (chunk->tier <= GB_TIER_LONG)
     for (guint i = 0; i < chunk->n_rows; i++)
       starts[i] = ends[i] - starts[i];
   else
     deltas |= GB_PART_BIT (GB_PART_START) | GB_PART_BIT (GB_PART_ADDRESS);
   write_chunk (self, chunk, batch->parts, GB_N_PARTS, deltas);
-  if (group->chunk.covers == GB_CHUNKS_PER_TOTAL && !self->is_head)
-    write_totals (self, group, FALSE);
+  add_to_group (self, group, chunk);
+}
+
+static void
+write_slim_rows (GbEncoder *self, GbChunk *chunk, GbSlimBatch *slim)
+{
+  Group *group = &self->groups[chunk->layer][chunk->tier];
+  guint32 *columns[GB_N_PARTS] = {
+    [GB_PART_START] = slim->lifetimes, [GB_PART_END] = slim->ends,
+    [GB_PART_KEY] = slim->keys,        [GB_PART_SIZE] = slim->sizes,
+    [GB_PART_FLAGS] = slim->flags,     [GB_PART_FREE_KEY] = slim->free_keys,
+  };
+  gsize n = slim->n_rows;
+
+  gb_totals_reserve (&group->totals, (gsize) gb_slim_batch_describe (slim, chunk) + 1);
+  gb_totals_add_rows (&group->totals, slim->keys, slim->flags, slim->sizes, n);
+  list_chunk (self, chunk);
+  for (guint part = 0; part < GB_N_PARTS; part++)
+    if (part == GB_PART_ADDRESS && slim->has_addresses)
+      write_blob (self, gb_codec_encode (self->codec, self->next_blob, slim->addresses, n, FALSE));
+    else if (part == GB_PART_END)
+      write_blob (self, gb_codec_encode_steps (self->codec, self->next_blob, slim->first_end,
+                                               slim->ends, n));
+    else
+      write_blob (self, gb_codec_encode_slim (self->codec, self->next_blob, columns[part], n));
+  add_to_group (self, group, chunk);
 }
 
 static void
@@ -218,13 +264,19 @@ encode_jobs (gpointer data)
   for (;;)
     {
       g_autofree Job *job = g_async_queue_pop (self->jobs);
+      gboolean writes = self->error == NULL && self->db != NULL;
 
-      if (job->batch == NULL)
+      if (job->batch == NULL && job->slim == NULL)
         return NULL;
-      if (self->error == NULL && self->db != NULL)
+      if (writes && job->slim != NULL)
+        write_slim_rows (self, &job->chunk, job->slim);
+      else if (writes)
         write_job (self, &job->chunk, job->batch);
       commit (self);
-      g_async_queue_push (self->spare_batches, job->batch);
+      if (job->slim != NULL)
+        g_async_queue_push (self->spare_slim_batches, job->slim);
+      else
+        g_async_queue_push (self->spare_batches, job->batch);
       g_async_queue_push (self->permits, self);
     }
 }
@@ -242,6 +294,7 @@ encoder_new (sqlite3 *db, gboolean is_growing)
   self->next_blob = 1;
   self->jobs = g_async_queue_new ();
   self->spare_batches = g_async_queue_new_full ((GDestroyNotify) gb_batch_free);
+  self->spare_slim_batches = g_async_queue_new_full (g_free);
   self->permits = g_async_queue_new ();
   for (guint i = 0; i < MAX_WAITING; i++)
     g_async_queue_push (self->permits, self);
@@ -324,6 +377,7 @@ gb_encoder_free (GbEncoder *self)
       gb_totals_clear (&self->groups[layer][tier].totals);
   g_async_queue_unref (self->jobs);
   g_async_queue_unref (self->spare_batches);
+  g_async_queue_unref (self->spare_slim_batches);
   g_async_queue_unref (self->permits);
   g_array_unref (self->chunks);
   g_array_unref (self->forgotten);
@@ -344,13 +398,32 @@ gb_encoder_take_batch (GbEncoder *self)
   return batch;
 }
 
+GbSlimBatch *
+gb_encoder_take_slim_batch (GbEncoder *self)
+{
+  GbSlimBatch *slim = g_async_queue_try_pop (self->spare_slim_batches) ?: g_new (GbSlimBatch, 1);
+
+  slim->n_rows = 0;
+  return slim;
+}
+
+static void
+submit (GbEncoder *self, Job job)
+{
+  g_async_queue_pop (self->permits);
+  g_async_queue_push (self->jobs, g_memdup2 (&job, sizeof job));
+}
+
 void
 gb_encoder_submit (GbEncoder *self, GbChunk chunk, GbBatch *batch)
 {
-  Job job = { chunk, batch };
+  submit (self, (Job){ chunk, batch });
+}
 
-  g_async_queue_pop (self->permits);
-  g_async_queue_push (self->jobs, g_memdup2 (&job, sizeof job));
+void
+gb_encoder_submit_slim (GbEncoder *self, GbChunk chunk, GbSlimBatch *slim)
+{
+  submit (self, (Job){ chunk, NULL, slim });
 }
 
 gboolean

@@ -26,6 +26,9 @@ typedef struct
 typedef struct
 {
   GbEncoder *encoder;
+
+  /* A tier has at most one of these, which is not empty. */
+  GbSlimBatch *slim_batches[GB_N_LAYERS][GB_N_TIERS];
   GbBatch *batches[GB_N_LAYERS][GB_N_TIERS];
   guint64 bytes;
   guint64 n_refused;
@@ -52,18 +55,6 @@ typedef struct
   guint bin;
   guint shift;
 } GbLedger;
-
-typedef struct
-{
-  GbTick start;
-  GbTick end;
-  guint64 address;
-  guint64 size;
-  guint64 metadata;
-  guint32 key;
-  guint32 free_key;
-  guint32 flags;
-} GbEntry;
 
 /* Takes @encoder. */
 void gb_ledger_init (GbLedger *self, GbEncoder *encoder);
@@ -95,6 +86,7 @@ void gb_ledger_extend (GbLedger *self);
 void gb_ledger_begin_tapes (GbLedger *self);
 void gb_ledger_advance_clock (GbLedger *self);
 void gb_ledger_submit (GbLedger *self, GbLayer layer, GbTier tier);
+void gb_ledger_add_row (GbLedger *self, GbLayer layer, GbTier tier, GbEntry entry);
 
 static inline GbTick
 gb_ledger_tick (GbLedger *self)
@@ -143,8 +135,7 @@ gb_ledger_enter (GbLedger *self, GbLayer layer, const GbEntry *entry)
 {
   GbTick lifetime = entry->end - entry->start;
   GbTier tier = (lifetime >> 16 != 0) + (lifetime >> 20 != 0) + (lifetime >> 24 != 0);
-  GbBatch *batch;
-  guint row;
+  GbSlimBatch *slim;
 
   if (entry->end == GB_TICK_NEVER)
     tier = GB_TIER_ENDLESS;
@@ -156,18 +147,9 @@ gb_ledger_enter (GbLedger *self, GbLayer layer, const GbEntry *entry)
   if ((entry->flags & GB_FLAG_ENDED_BY) == GB_ENDED_EXIT)
     tier = GB_TIER_EXIT;
 
-  batch = self->batches[layer][tier];
-  if (G_UNLIKELY (batch == NULL))
-    batch = self->batches[layer][tier] = gb_encoder_take_batch (self->encoder);
-  row = batch->n_rows++;
-  batch->parts[GB_PART_START][row] = entry->start;
-  batch->parts[GB_PART_END][row] = entry->end;
-  batch->parts[GB_PART_KEY][row] = entry->key;
-  batch->parts[GB_PART_SIZE][row] = entry->size;
-  batch->parts[GB_PART_FLAGS][row] = entry->flags;
-  batch->parts[GB_PART_ADDRESS][row] = entry->address;
-  batch->parts[GB_PART_FREE_KEY][row] = entry->free_key;
-  batch->parts[GB_PART_METADATA][row] = entry->metadata;
-  if (G_UNLIKELY (row == GB_CHUNK_ROWS - 1))
+  slim = self->slim_batches[layer][tier];
+  if (G_UNLIKELY (slim == NULL || !gb_slim_batch_add (slim, entry)))
+    gb_ledger_add_row (self, layer, tier, *entry);
+  else if (G_UNLIKELY (slim->n_rows == GB_CHUNK_ROWS))
     gb_ledger_submit (self, layer, tier);
 }

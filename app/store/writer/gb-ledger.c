@@ -107,7 +107,12 @@ gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *encoder)
       level->highs = g_memdup2 (level->highs, GB_LEVEL_BINS * sizeof (gint64));
       level->lasts = g_memdup2 (level->lasts, GB_LEVEL_BINS * sizeof (gint64));
       for (guint tier = 0; tier < GB_N_TIERS; tier++)
-        self->batches[layer][tier] = copy_batch (self, other->batches[layer][tier], GB_N_PARTS);
+        {
+          self->batches[layer][tier] = copy_batch (self, other->batches[layer][tier], GB_N_PARTS);
+          if (g_steal_pointer (&self->slim_batches[layer][tier]) != NULL)
+            gb_slim_batch_widen (other->slim_batches[layer][tier],
+                                 self->batches[layer][tier] = gb_encoder_take_batch (encoder));
+        }
     }
 }
 
@@ -154,7 +159,10 @@ gb_ledger_clear (GbLedger *self)
 {
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
     for (guint tier = 0; tier < GB_N_TIERS; tier++)
-      g_clear_pointer (&self->batches[layer][tier], gb_batch_free);
+      {
+        g_clear_pointer (&self->batches[layer][tier], gb_batch_free);
+        g_clear_pointer (&self->slim_batches[layer][tier], g_free);
+      }
   for (guint layer = 0; layer < G_N_ELEMENTS (self->levels); layer++)
     {
       g_free (self->levels[layer].highs);
@@ -222,9 +230,59 @@ gb_ledger_advance_clock (GbLedger *self)
 void
 gb_ledger_submit (GbLedger *self, GbLayer layer, GbTier tier)
 {
-  gb_encoder_submit (self->encoder,
-                     (GbChunk){ .kind = GB_CHUNK_OF_ROWS, .layer = layer, .tier = tier },
-                     g_steal_pointer (&self->batches[layer][tier]));
+  GbChunk chunk = { .kind = GB_CHUNK_OF_ROWS, .layer = layer, .tier = tier };
+
+  if (self->slim_batches[layer][tier] != NULL)
+    gb_encoder_submit_slim (self->encoder, chunk,
+                            g_steal_pointer (&self->slim_batches[layer][tier]));
+  else if (self->batches[layer][tier] != NULL)
+    gb_encoder_submit (self->encoder, chunk, g_steal_pointer (&self->batches[layer][tier]));
+}
+
+/* A chunk of a tier that goes by lifetime begins slim, and widens for a row that does not fit. */
+static GbBatch *
+begin_batch (GbLedger *self, GbLayer layer, GbTier tier, const GbEntry *entry)
+{
+  GbSlimBatch *slim = g_steal_pointer (&self->slim_batches[layer][tier]);
+  GbBatch *batch;
+
+  if (slim == NULL && tier <= GB_TIER_LONG)
+    {
+      slim = gb_encoder_take_slim_batch (self->encoder);
+      slim->first_end = entry->end;
+      slim->has_addresses = entry->address != 0;
+      if (gb_slim_batch_add (slim, entry))
+        {
+          self->slim_batches[layer][tier] = slim;
+          return NULL;
+        }
+    }
+  batch = self->batches[layer][tier] = gb_encoder_take_batch (self->encoder);
+  if (slim != NULL)
+    gb_slim_batch_widen (slim, batch);
+  g_free (slim);
+  return batch;
+}
+
+void
+gb_ledger_add_row (GbLedger *self, GbLayer layer, GbTier tier, GbEntry entry)
+{
+  GbBatch *batch = self->batches[layer][tier] ?: begin_batch (self, layer, tier, &entry);
+  guint row;
+
+  if (batch == NULL)
+    return;
+  row = batch->n_rows++;
+  batch->parts[GB_PART_START][row] = entry.start;
+  batch->parts[GB_PART_END][row] = entry.end;
+  batch->parts[GB_PART_KEY][row] = entry.key;
+  batch->parts[GB_PART_SIZE][row] = entry.size;
+  batch->parts[GB_PART_FLAGS][row] = entry.flags;
+  batch->parts[GB_PART_ADDRESS][row] = entry.address;
+  batch->parts[GB_PART_FREE_KEY][row] = entry.free_key;
+  batch->parts[GB_PART_METADATA][row] = entry.metadata;
+  if (row == GB_CHUNK_ROWS - 1)
+    gb_ledger_submit (self, layer, tier);
 }
 
 void
@@ -296,8 +354,7 @@ gb_ledger_flush (GbLedger *self)
 {
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
     for (guint tier = 0; tier < GB_N_TIERS; tier++)
-      if (self->batches[layer][tier] != NULL)
-        gb_ledger_submit (self, layer, tier);
+      gb_ledger_submit (self, layer, tier);
   if (self->clock != NULL)
     gb_encoder_submit (self->encoder, (GbChunk){ .kind = GB_CHUNK_OF_CLOCK },
                        g_steal_pointer (&self->clock));
