@@ -57,12 +57,15 @@ invent_stacks (Inventor *self)
 static void
 begin_process (Inventor *self, guint32 pid)
 {
-  GbTraits traits = { .event = gb_writer_string (self->writer, "malloc") };
+  GbTraits traits = { 0 };
 
   self->process = gb_writer_add_process (self->writer, pid, "daemon");
   for (guint i = 0; i < N_STACKS; i++)
-    self->keys[i] = gb_writer_key (self->writer, self->process, 0, self->stacks[i],
-                                   gb_writer_traits (self->writer, &traits));
+    {
+      traits.event = gb_writer_string (self->writer, (char[]){ (char) ('A' + i), '\0' });
+      self->keys[i] = gb_writer_key (self->writer, self->process, 0, self->stacks[i],
+                                     gb_writer_traits (self->writer, &traits));
+    }
   traits.heap = 7;
   self->arena_key = gb_writer_key (self->writer, self->process, 0, self->stacks[1],
                                    gb_writer_traits (self->writer, &traits));
@@ -107,6 +110,16 @@ invent_event (Inventor *self, guint i)
     }
 }
 
+/* Making a head, as for a reader or a checkpoint, must leave the tape as it is. */
+static void
+make_head (GbWriter *writer)
+{
+  g_autoptr (GbWriter) head = gb_writer_new_head (writer, NULL);
+  g_autoptr (GBytes) image = gb_writer_finish_head (head, NULL);
+
+  g_assert_nonnull (image);
+}
+
 static GbTrace *
 invent (const char *path, guint32 seed, gboolean with_tapes)
 {
@@ -129,6 +142,8 @@ invent (const char *path, guint32 seed, gboolean with_tapes)
       invent_event (self, i);
       if (i == N_EVENTS / 8)
         lengthen (writer, i + 50000);
+      if (with_tapes && i == N_EVENTS / 4)
+        make_head (writer);
       if (i != N_EVENTS / 3)
         continue;
       begin_process (self, 2);
@@ -160,11 +175,12 @@ append_table (GString *text, GbTrace *trace, const GbView *view)
 }
 
 static void
-append_graph (GString *text, GbTrace *trace, const GbView *view)
+append_graph (GString *text, GbTrace *trace, const GbView *view, guint n_lines)
 {
-  g_autoptr (GbSeries) series = gb_series_new (trace, view, 60, 2, NULL, NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GbSeries) series = gb_series_new (trace, view, 60, n_lines, NULL, &error);
 
-  g_assert_nonnull (series);
+  g_assert_no_error (error);
   for (guint i = 0; i <= series->n_lines; i++)
     for (guint bin = 0; bin < series->n_bins; bin++)
       {
@@ -182,7 +198,7 @@ answer (GbTrace *trace, const GbView *view)
   g_autoptr (GString) text = g_string_new (NULL);
 
   append_table (text, trace, view);
-  append_graph (text, trace, view);
+  append_graph (text, trace, view, 2);
   return g_strsplit (text->str, "\n", -1);
 }
 
@@ -192,6 +208,18 @@ compare (GbTrace *taped, GbTrace *plain, const GbView *view)
   g_auto (GStrv) got = answer (taped, view), want = answer (plain, view);
 
   g_assert_cmpstrv (got, want);
+}
+
+/* Lines may fit in one vector, in two or in none. */
+static void
+compare_graphs (GbTrace *taped, GbTrace *plain, const GbView *view, guint n_lines)
+{
+  g_autoptr (GString) got = g_string_new (NULL), want = g_string_new (NULL);
+
+  append_graph (got, taped, view, n_lines);
+  append_graph (want, plain, view, n_lines);
+  g_assert_nonnull (strstr (want->str, "Other"));
+  g_assert_true (g_string_equal (got, want));
 }
 
 static GbView *
@@ -313,6 +341,14 @@ test_same_answers (void)
                     filters[i % G_N_ELEMENTS (filters)], pick_range (taped, 0.3));
 
       compare (taped, plain, view);
+    }
+  for (guint i = 0; i < 4; i++)
+    {
+      g_autoptr (GbView) view = new_view ("event", "size", NULL, GB_RANGE_WHOLE);
+
+      view->range.from = pick_range (taped, 1).from / 2;
+      view->range.to = view->range.from + duration / 8;
+      compare_graphs (taped, plain, view, (guint[]){ 5, 6, 13, 14 }[i]);
     }
 
   gb_trace_unref (taped);

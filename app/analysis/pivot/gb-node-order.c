@@ -1,31 +1,23 @@
 /* gb-node-order.c: puts the children of a node in order, which may take finding their peaks. */
 #include "analysis/pivot/gb-node-order-private.h"
 
+#include "analysis/scan/gb-lanes-internal.h"
+#include "analysis/scan/gb-playback-internal.h"
+
 /* Each batch of peaks costs a sweep of the store, so it also covers the nodes likely to be opened
  * next: those that hold this part of the one being opened, or all of them if rows are few. */
 #define LOOK_AHEAD_SHARE 64
 #define FEW_ROWS 200000
 
+/* A tape is swept three times as fast for groups that fit in a vector.  So with many rows on one,
+ * looking ahead stops while another node's children are still likely to fit. */
+#define MANY_ROWS 30000000
+#define FEW_GROUPS (GB_GROUPS_IN_LANES - 4)
+
 static guint64
 count_rows (const GbNodes *self, const GbNode *node)
 {
   return gb_summary_count_rows (self->answer->sides[0], node->slices[0]);
-}
-
-static void
-split_ahead (GbNodes *self, const GbNode *opened)
-{
-  guint64 least =
-      count_rows (self, self->root) <= FEW_ROWS ? 0 : count_rows (self, opened) / LOOK_AHEAD_SHARE;
-  gint64 heavy = ABS (gb_nodes_get_weight (self, opened)) / LOOK_AHEAD_SHARE;
-
-  for (guint i = self->n_with_peaks; i < self->nodes->len && i - self->n_with_peaks < FEW_ROWS; i++)
-    {
-      GbNode *node = self->nodes->pdata[i];
-
-      if (least == 0 || ABS (gb_nodes_get_weight (self, node)) > heavy)
-        gb_nodes_split (self, node);
-    }
 }
 
 /* Numbers the nodes that lack a peak.  An only child shares its parent's number. */
@@ -45,6 +37,29 @@ number_groups (GbNodes *self)
                              : g_array_append_val (parents, above)->len - 1;
     }
   return parents;
+}
+
+static void
+split_ahead (GbNodes *self, const GbNode *opened)
+{
+  guint64 n_rows = count_rows (self, self->root);
+  guint64 least = n_rows <= FEW_ROWS ? 0 : count_rows (self, opened) / LOOK_AHEAD_SHARE;
+  gint64 heavy = ABS (gb_nodes_get_weight (self, opened)) / LOOK_AHEAD_SHARE;
+  gboolean is_sparing = n_rows > MANY_ROWS && gb_playback_can_serve (self->answer->sides[0]->plan);
+  g_autoptr (GArray) groups = is_sparing ? number_groups (self) : NULL;
+  guint n_groups = is_sparing ? groups->len : 0;
+
+  for (guint i = self->n_with_peaks;
+       i < self->nodes->len && i - self->n_with_peaks < FEW_ROWS && n_groups <= FEW_GROUPS; i++)
+    {
+      GbNode *node = self->nodes->pdata[i];
+      guint before = self->nodes->len;
+
+      if (least == 0 || ABS (gb_nodes_get_weight (self, node)) > heavy)
+        gb_nodes_split (self, node);
+      if (is_sparing && self->nodes->len > before + 1)
+        n_groups += self->nodes->len - before;
+    }
 }
 
 static gboolean

@@ -43,6 +43,31 @@ watch_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_data
   *(Watch *) user_data = watch;
 }
 
+/* For a sweep that starts at the watch's `from`.  Only the last new high needs its tick. */
+static void
+watch_passage (const GbPassage *passage, gpointer user_data)
+{
+  Watch *self = user_data;
+  GbPassage rest = *passage;
+  gint64 level = self->level, high;
+  gsize n_to_high = 0;
+
+  note_level (self, self->from);
+  high = self->peak.bytes;
+#pragma GCC unroll 8
+  for (gsize i = 0; i < rest.n; i++)
+    if (__builtin_expect_with_probability ((level += gb_passage_at (&rest, i)->change) > high, 0,
+                                           0.999))
+      {
+        high = level;
+        n_to_high = i + 1;
+      }
+  self->level = level;
+  gb_passage_skip (&rest, n_to_high);
+  if (n_to_high > 0)
+    self->peak = (GbPeak){ high, rest.tick + 1 };
+}
+
 static void
 keep_first_highest (GbPeak *best, const GbPeak *other)
 {
@@ -123,7 +148,7 @@ search_total (guint worker, gpointer user_data, GError **error)
 {
   Search *self = user_data;
   Watch watch = { .from = edge_of (self, worker), .peak.bytes = -1 };
-  GbSweep sweep = { .levels = &watch.level, .step = watch_steps, .user_data = &watch };
+  GbSweep sweep = { { 0 }, &watch.level, watch_steps, &watch, watch_passage };
 
   if (!gb_sweep (self->plan, watch.from, edge_of (self, worker + 1), &sweep, self->cancellable,
                  error))
@@ -182,8 +207,8 @@ search_groups (guint worker, gpointer user_data, GError **error)
 {
   Search *self = user_data;
   g_autoptr (GbSummits) summits = gb_summits_new (self->n_groups, self->parents);
-  GbSweep sweep = { *self->chooser, gb_summits_get_levels (summits), gb_summits_take_steps,
-                    summits };
+  GbSweep sweep = { *self->chooser, gb_summits_get_levels (summits), gb_summits_take_steps, summits,
+                    gb_summits_take_passage };
 
   if (!gb_sweep (self->plan, edge_of (self, worker), edge_of (self, worker + 1), &sweep,
                  self->cancellable, error))

@@ -7,7 +7,7 @@
 #include "base/gb-effort.h"
 #include "store/gb-tape.h"
 
-#define RUN 1024 /* steps handed on at once, so that they stay in the first-level cache */
+#define MOVE_SLOT_BITS 12
 #define STEPS_FOR_A_ROW 4
 
 typedef struct
@@ -80,21 +80,6 @@ load_steps (Player *self, const GbChunk *chunk, GError **error)
   return gb_reader_read_steps (self->reader, chunk, &self->kinds, self->steps, error);
 }
 
-/* Moves @at and @tick past the steps of @chunk that come before @edge. */
-static void
-pass_steps (const Player *self, const GbChunk *chunk, GbTick edge, guint *at, GbTick *tick)
-{
-  guint i = *at;
-  GbTick now = *tick;
-
-  if (chunk->max_start < edge)
-    i = chunk->n_rows;
-  for (; i < chunk->n_rows && now + self->kinds.gaps[self->steps[i] / 2] < edge; i++)
-    now += self->kinds.gaps[self->steps[i] / 2];
-  *at = i;
-  *tick = now;
-}
-
 /* ---- In order */
 
 typedef struct
@@ -104,35 +89,58 @@ typedef struct
   GbTick from;
   GbTick to;
   gboolean lists_any;
-  gboolean lists_few;
-  gboolean has_long_gap;                       /* the offsets of a run might not fit */
-  GbLevelStep meanings[2 * GB_KINDS_PER_REEL]; /* of each step, with its gap for an offset */
-  GbLevelStep run[RUN];
+  GbPassage reel;
+  guint16 move_of[2 * GB_KINDS_PER_REEL];
+  GbLevelStep moves[2 * GB_KINDS_PER_REEL]; /* a start, and then its end */
+  guint16 slots[1 << MOVE_SLOT_BITS];       /* the latest move of each hash */
 } Replay;
 
-static void
-find_meanings (Replay *self)
+/* A collision only costs a second move that means the same. */
+static guint
+find_move (Replay *self, GbLevelStep start)
+{
+  guint64 hash = ((guint64) start.group << 32 | start.offset) * 0xd6e8feb86659fd93u + start.change;
+  guint16 *slot = &self->slots[hash * 0x9e3779b97f4a7c15u >> (64 - MOVE_SLOT_BITS)];
+
+  if (*slot >= self->reel.n_moves || memcmp (&self->moves[*slot], &start, sizeof start) != 0)
+    {
+      *slot = self->reel.n_moves;
+      self->moves[self->reel.n_moves++] = start;
+      self->moves[self->reel.n_moves++] = (GbLevelStep){ start.group, start.offset, -start.change };
+    }
+  return *slot;
+}
+
+/* A kind that is not listed changes nothing, in group 0. */
+static inline GbLevelStep
+get_start (const Replay *self, guint kind)
 {
   const GbKinds *kinds = &self->player->kinds;
   const guint8 *listed = self->player->plan->keys;
   const guint32 *by_key = self->sweep->chooser.by_key;
-  guint64 n_steps[2] = { 0 }; /* that change nothing, and others */
+  GbLevelStep start = { by_key ? by_key[kinds->keys[kind]] : 0, kinds->gaps[kind],
+                        kinds->sizes[kind] };
 
-  self->has_long_gap = FALSE;
-  for (gsize i = 0; i < kinds->n; i++)
+  if (start.group == GB_NO_GROUP || self->player->variants[kind] == GB_DROPPED
+      || (listed != NULL && !listed[kinds->keys[kind]]))
+    start.group = start.change = 0;
+  return start;
+}
+
+static void
+find_moves (Replay *self)
+{
+  self->reel.n_moves = 0;
+  self->reel.edition++;
+  self->lists_any = FALSE;
+  for (gsize i = 0; i < self->player->kinds.n; i++)
     {
-      GbLevelStep start = { by_key ? by_key[kinds->keys[i]] : 0, kinds->gaps[i], kinds->sizes[i] };
+      GbLevelStep start = get_start (self, i);
 
-      if (start.group == GB_NO_GROUP || self->player->variants[i] == GB_DROPPED
-          || (listed != NULL && !listed[kinds->keys[i]]))
-        start.group = start.change = 0;
-      self->meanings[2 * i] = start;
-      self->meanings[2 * i + 1] = (GbLevelStep){ start.group, start.offset, -start.change };
-      n_steps[start.change != 0] += kinds->counts[0][i] + kinds->counts[1][i];
-      self->has_long_gap |= start.offset >= G_MAXUINT32 / RUN;
+      self->move_of[2 * i] = find_move (self, start);
+      self->move_of[2 * i + 1] = self->move_of[2 * i] + 1;
+      self->lists_any |= start.change != 0;
     }
-  self->lists_any = n_steps[1] > 0;
-  self->lists_few = n_steps[1] < n_steps[0];
 }
 
 static void
@@ -141,81 +149,47 @@ enter_reel (Replay *self)
   const GbKinds *kinds = &self->player->kinds;
 
   for (gsize i = 0; i < kinds->n; i++)
-    self->sweep->levels[self->meanings[2 * i].group] +=
-        self->meanings[2 * i].change
-        * ((gint64) kinds->counts[0][i] - (gint64) kinds->counts[1][i]);
+    {
+      GbLevelStep start = get_start (self, i);
+
+      self->sweep->levels[start.group] +=
+          start.change * ((gint64) kinds->counts[0][i] - (gint64) kinds->counts[1][i]);
+    }
 }
 
 static void
-enter_steps (Replay *self, guint n)
+play_chunk (Replay *self, const GbChunk *chunk)
 {
-  for (guint i = 0; self->sweep->levels != NULL && i < n; i++)
-    {
-      const GbLevelStep *step = &self->meanings[self->player->steps[i]];
+  const GbSweep *sweep = self->sweep;
+  GbPassage rest = self->reel, part;
 
-      self->sweep->levels[step->group] += step->change;
-    }
-}
-
-/* Returns the number of steps in the run.  Leaving some out makes each wait for the one before. */
-G_ALWAYS_INLINE static inline guint
-fill_run (Replay *self, const guint16 *restrict steps, guint n, guint32 *length,
-          gboolean leaves_out)
-{
-  const GbLevelStep *restrict meanings = self->meanings;
-  GbLevelStep *restrict next = self->run;
-  guint32 offset = 0;
-
-#pragma GCC unroll 4
-  for (guint i = 0; i < n; i++)
-    {
-      const GbLevelStep *step = &meanings[steps[i]];
-
-      *next = *step;
-      next->offset = offset += step->offset;
-      next += !leaves_out || step->change != 0;
-    }
-  *length = offset;
-  return next - self->run;
-}
-
-/* Hands on the steps from @at on that are before the end.  The one before them was at @tick. */
-static void
-play_steps (Replay *self, guint at, guint n, GbTick tick)
-{
-  while (at < n && tick < self->to)
-    {
-      const guint16 *steps = self->player->steps + at;
-      guint n_read = MIN (n - at, self->has_long_gap ? 1 : RUN);
-      guint32 length;
-      guint n_kept = self->lists_few ? fill_run (self, steps, n_read, &length, TRUE)
-                                     : fill_run (self, steps, n_read, &length, FALSE);
-
-      while (n_kept > 0 && tick + self->run[n_kept - 1].offset >= self->to)
-        n_kept--;
-      if (n_kept > 0)
-        self->sweep->step (self->run, n_kept, tick, self->sweep->user_data);
-      tick += length;
-      at += n_read;
-    }
+  rest.n = chunk->n_rows;
+  rest.tick = chunk->min_start;
+  rest.last = chunk->max_start;
+  part = gb_passage_split (&rest, self->from);
+  for (guint i = 0; sweep->levels != NULL && i < part.n; i++)
+    sweep->levels[gb_passage_at (&part, i)->group] += gb_passage_at (&part, i)->change;
+  part = gb_passage_split (&rest, self->to);
+  if (part.n > 0 && sweep->play != NULL)
+    sweep->play (&part, sweep->user_data);
+  else
+    gb_passage_unpack (&part, part.n, sweep->step, sweep->user_data);
 }
 
 static gboolean
 play_reel (Replay *self, const GbReel *reel, GbEffort *effort, GError **error)
 {
-  for (guint i = 0; i < reel->n_chunks && reel->chunks[i]->min_start < self->to; i++)
+  find_moves (self);
+  for (guint i = 0; self->lists_any && i < reel->n_chunks && reel->chunks[i]->min_start < self->to;
+       i++)
     {
       const GbChunk *chunk = reel->chunks[i];
-      GbTick tick = chunk->min_start;
-      guint at = 0;
 
       if (chunk->max_start < self->from && self->sweep->levels == NULL)
         continue;
       if (!load_steps (self->player, chunk, error))
         return FALSE;
-      pass_steps (self->player, chunk, self->from, &at, &tick);
-      enter_steps (self, at);
-      play_steps (self, at, chunk->n_rows, tick);
+      play_chunk (self, chunk);
       gb_effort_reach (effort, CLAMP (chunk->max_start, self->from, self->to) - self->from);
     }
   return TRUE;
@@ -234,6 +208,8 @@ gb_playback_sweep (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sw
   self->sweep = sweep;
   self->from = from;
   self->to = to;
+  self->reel = (GbPassage){ player->steps, .move_of = self->move_of, .moves = self->moves };
+  memset (self->slots, 0, sizeof self->slots);
   for (guint i = 0; i < reels->len; i++)
     {
       const GbReel *reel = &g_array_index (reels, GbReel, i);
@@ -243,10 +219,9 @@ gb_playback_sweep (const GbPlan *plan, GbTick from, GbTick to, const GbSweep *sw
         continue;
       if (!load_reel (player, reel, error))
         return FALSE;
-      find_meanings (self);
       if (is_earlier)
         enter_reel (self);
-      else if (self->lists_any && !play_reel (self, reel, &effort, error))
+      else if (!play_reel (self, reel, &effort, error))
         return FALSE;
     }
   return TRUE;
@@ -284,6 +259,21 @@ static gboolean
 is_cut (const Census *self, const GbChunk *chunk)
 {
   return self->zone < self->n_edges && self->edges[self->zone] <= chunk->max_start;
+}
+
+/* Moves @at and @tick past the steps of @chunk that come before @edge. */
+static void
+pass_steps (const Player *self, const GbChunk *chunk, GbTick edge, guint *at, GbTick *tick)
+{
+  guint i = *at;
+  GbTick now = *tick;
+
+  if (chunk->max_start < edge)
+    i = chunk->n_rows;
+  for (; i < chunk->n_rows && now + self->kinds.gaps[self->steps[i] / 2] < edge; i++)
+    now += self->kinds.gaps[self->steps[i] / 2];
+  *at = i;
+  *tick = now;
 }
 
 static void

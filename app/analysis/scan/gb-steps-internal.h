@@ -2,13 +2,7 @@
 #pragma once
 
 #include "analysis/columns/gb-rows-internal.h"
-
-typedef struct
-{
-  guint32 group;
-  guint32 offset; /* its tick, from the first of the call */
-  gint64 change;  /* in bytes */
-} GbLevelStep;
+#include "analysis/scan/gb-passage-internal.h"
 
 /* Puts rows into groups.  When zeroed, it puts all in group 0. */
 typedef struct
@@ -32,7 +26,9 @@ typedef struct
    * NULL, chunks that hold no step are not read. */
   gint64 *levels;
 
-  /* Steps that change nothing may be left out. */
-  void (*step) (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_data);
+  GbStepFunc step;
   gpointer user_data;
+
+  /* Takes the steps of a tape in place of step(), unless it is NULL. */
+  void (*play) (const GbPassage *passage, gpointer user_data);
 } GbSweep;

@@ -4,15 +4,12 @@
  */
 #include "analysis/series/gb-bins-private.h"
 
+#include "analysis/scan/gb-lanes-internal.h"
 #include "analysis/scan/gb-sweep-internal.h"
 #include "base/containers/gb-containers.h"
-#include "base/gb-simd.h"
 #include "store/gb-clock.h"
 
-#define N_LANES 16
-#define TOTAL_LANE (N_LANES - 1)
-#define LANE_STEPS 1024
-#define LANE_CHANGE_BITS 21 /* so many steps of so many bits fit in a lane */
+#define FEWEST_IN_LANES 16
 
 typedef struct
 {
@@ -49,6 +46,7 @@ typedef struct
   gint64 total;
   gint64 total_high;
   gboolean is_at_high; /* and the lines' levels there are still to be noted */
+  GbLanes lanes;
 } Follower;
 
 static void
@@ -62,6 +60,7 @@ static void
 follower_clear (Follower *self)
 {
   g_free (self->levels);
+  gb_lanes_clear (&self->lanes);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Follower, follower_clear)
@@ -124,38 +123,15 @@ follow (Follower *self, GbTick tick, guint line, gint64 change)
 
 /* ---- Blocks */
 
-/* What a run of steps does to each line and to the total, all at once in a vector's lanes.  FALSE
- * if a change is too large for them. */
-GB_VECTORIZED static gboolean
-add_in_lanes (const GbLevelStep *restrict steps, gsize n, gint32 *restrict changes,
-              gint32 *restrict rises)
+static void
+raise_lines (Follower *self, const GbLaneSums *sums)
 {
-#define LANES(line) [line] = { [line] = G_MAXUINT32, [TOTAL_LANE] = G_MAXUINT32 }
-  static const guint32 masks[TOTAL_LANE][N_LANES] = {
-    LANES (0), LANES (1), LANES (2),  LANES (3),  LANES (4),  LANES (5),  LANES (6),  LANES (7),
-    LANES (8), LANES (9), LANES (10), LANES (11), LANES (12), LANES (13), LANES (14),
-  };
-  typedef guint32 Lanes
-      __attribute__ ((vector_size (N_LANES / 2 * sizeof (guint32)), aligned (4), may_alias));
-  Lanes sums[2] = { 0 }, highs[2] = { 0 };
-  guint64 bits = 0;
-
-  for (gsize i = 0; i < n; i++)
+  for (guint line = 0; line < self->filling->n_lines; line++)
     {
-      bits |= steps[i].change + (1 << (LANE_CHANGE_BITS - 1));
-      for (guint half = 0; half < 2; half++)
-        {
-          Lanes high;
-
-          sums[half] += ((const Lanes *) masks[steps[i].group])[half] & (guint32) steps[i].change;
-          for (guint lane = 0; lane < N_LANES / 2; lane++)
-            high[lane] = MAX ((gint32) highs[half][lane], (gint32) sums[half][lane]);
-          highs[half] = high;
-        }
+      self->highs[line] =
+          MAX (self->highs[line], self->levels[line] + sums->rises[GB_LANE_OF_LINE + line]);
+      self->levels[line] += sums->changes[GB_LANE_OF_LINE + line];
     }
-  memcpy (changes, sums, sizeof sums);
-  memcpy (rises, highs, sizeof highs);
-  return bits >> LANE_CHANGE_BITS == 0;
 }
 
 /* As follow() for steps that lie in the open bin.  The lines' levels at a new high of the total are
@@ -167,18 +143,14 @@ follow_in_bin (Follower *self, const GbLevelStep *steps, gsize n)
   gint64 *restrict highs = self->highs;
   GbLine *lines = self->filling->series->lines;
   gint64 total = self->total, total_high = self->total_high;
-  gint32 changes[N_LANES], rises[N_LANES];
+  GbLaneSums sums;
 
   note_stacked (self);
-  if (self->filling->n_lines <= TOTAL_LANE && add_in_lanes (steps, n, changes, rises))
+  if (self->filling->n_lines <= GB_LINES_IN_LANES && gb_lanes_add_to_lines (steps, n, &sums))
     {
-      for (guint line = 0; line < self->filling->n_lines; line++)
-        {
-          highs[line] = MAX (highs[line], levels[line] + rises[line]);
-          levels[line] += changes[line];
-        }
-      total_high = MAX (total_high, total + rises[TOTAL_LANE]);
-      total += changes[TOTAL_LANE];
+      raise_lines (self, &sums);
+      total_high = MAX (total_high, total + sums.rises[GB_LANE_OF_TOTAL]);
+      total += sums.changes[GB_LANE_OF_TOTAL];
     }
   else
     for (gsize i = 0; i < n; i++)
@@ -214,11 +186,72 @@ follow_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_dat
     {
       while (first + steps[at].offset >= edges[self->bin + 1])
         follow_to (self, self->bin + 1);
-      end = MIN (n, at + LANE_STEPS);
+      end = MIN (n, at + GB_STEPS_IN_LANES);
       while (first + steps[end - 1].offset >= edges[self->bin + 1])
         end--;
       follow_in_bin (self, steps + at, end - at);
     }
+}
+
+/* The steps in which the total reached its high, and the total before them. */
+typedef struct
+{
+  GbPassage steps;
+  gint64 total;
+} Climb;
+
+/* The bin has the lines' levels before @climb, and gets those at its top. */
+static void
+finish_climb (Follower *self, Climb *climb)
+{
+  GbSeries *series = self->filling->series;
+
+  for (guint i = 0; i < climb->steps.n && series->n_lines > 0 && climb->total < self->total_high;
+       i++)
+    {
+      const GbLevelStep *step = gb_passage_at (&climb->steps, i);
+
+      series->lines[step->group].stacked[self->bin] += step->change;
+      climb->total += step->change;
+    }
+  climb->steps.n = 0;
+}
+
+/* Only the steps about the edge of a bin, or about a large one, are unpacked. */
+static void
+follow_passage (const GbPassage *passage, gpointer user_data)
+{
+  Follower *self = user_data;
+  GbPassage rest = *passage;
+  Climb climb = { 0 };
+
+  follow_to (self, 0);
+  while (rest.n > 0)
+    {
+      gint64 room = (gint64) (self->filling->edges[self->bin + 1] - rest.tick);
+      GbPassage run = rest;
+      GbLaneSums sums;
+
+      run.n = MIN (rest.n, CLAMP (room - FEWEST_IN_LANES, FEWEST_IN_LANES, GB_STEPS_IN_LANES));
+      if (!gb_lanes_add_passage (&self->lanes, &run, &sums)
+          || sums.changes[GB_LANE_OF_TICKS] >= room)
+        {
+          finish_climb (self, &climb);
+          gb_passage_unpack (&rest, run.n, follow_steps, self);
+          continue;
+        }
+      if (self->total + sums.rises[GB_LANE_OF_TOTAL] > self->total_high)
+        {
+          climb = (Climb){ run, self->total };
+          self->total_high = self->total + sums.rises[GB_LANE_OF_TOTAL];
+          self->is_at_high = TRUE;
+        }
+      note_stacked (self);
+      raise_lines (self, &sums);
+      self->total += sums.changes[GB_LANE_OF_TOTAL];
+      gb_passage_advance (&rest, run.n, rest.tick + sums.changes[GB_LANE_OF_TICKS]);
+    }
+  finish_climb (self, &climb);
 }
 
 static gboolean
@@ -229,6 +262,11 @@ sweep_bins (const Filling *self, guint first, guint end, GError **error)
 
   follower_init (&follower, self, first);
   sweep.levels = follower.levels;
+  if (self->n_lines <= GB_LINES_IN_LANES)
+    {
+      gb_lanes_init_lines (&follower.lanes, self->n_lines);
+      sweep.play = follow_passage;
+    }
   if (first < end
       && !gb_sweep (self->plan, self->edges[first], self->edges[end], &sweep, self->cancellable,
                     error))
