@@ -1,8 +1,10 @@
 """Measures Goldbar beside heaptrack, and prints the tables of docs/performance.md.
 
 Run it on an idle machine. The workloads are those of the reference folder beside the checkout.
+`tests/bench/run targets` is a shorter run with options of its own.
 """
 import argparse
+import contextlib
 import gzip
 import json
 import os
@@ -15,7 +17,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 from tests.bench import live, measure, window
 from tests.bench.measure import Cost, medians, run
@@ -242,8 +244,8 @@ class Bench:
                 f"{theirs.wall / first.wall:.1f}", f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}")
 
     def query(self, name: str, store: Path, table: str = "heap") -> None:
-        costs = [run([BUILD / "tests/bench/queries", store, table]) for _ in range(self.runs)]
-        times = [dict(line.split("\t") for line in cost.output.splitlines()) for cost in costs]
+        costs = [run([BUILD / "tests/bench/queries", store, table, "all"]) for _ in range(self.runs)]
+        times = [dict(line.split("\t")[:2] for line in cost.output.splitlines()) for cost in costs]
         middles = [sorted(float(t[query]) for t in times)[len(times) // 2] for query in QUERIES]
         row(name, *(f"{ms:.0f}" for ms in middles), f"{max(cost.megabytes for cost in costs):.0f}")
 
@@ -299,6 +301,21 @@ class Bench:
         text.unlink()
 
 
+@contextlib.contextmanager
+def open_bench(parser: argparse.ArgumentParser, args: argparse.Namespace, duration: float = 0) -> Iterator[Bench]:
+    if not SOURCES.is_dir():
+        parser.error(f"the workloads are not in {SOURCES}")
+    with tempfile.TemporaryDirectory(prefix="goldbar-bench-") as scratch:
+        folder = (args.folder or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        os.environ.update({f"XDG_{kind}_HOME": str(folder / kind.lower())
+                           for kind in ("CACHE", "CONFIG", "DATA", "STATE")}, DEBUGINFOD_URLS="")
+        bench = Bench(folder, args.runs, args.workload, duration)
+        yield bench
+    if bench.disagreements:
+        print(f"\n{bench.disagreements} totals disagree", file=sys.stderr)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
@@ -309,19 +326,9 @@ def main() -> int:
     args = parser.parse_args()
     if set(args.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
-    if not SOURCES.is_dir():
-        parser.error(f"the workloads are not in {SOURCES}")
-
-    with tempfile.TemporaryDirectory(prefix="goldbar-bench-") as scratch:
-        folder = (args.folder or Path(scratch)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        os.environ.update({f"XDG_{kind}_HOME": str(folder / kind.lower())
-                           for kind in ("CACHE", "CONFIG", "DATA", "STATE")}, DEBUGINFOD_URLS="")
-        bench = Bench(folder, args.runs, args.workload, args.duration)
+    with open_bench(parser, args, args.duration) as bench:
         for part in args.parts or PARTS:
             getattr(bench, part)()
-    if bench.disagreements:
-        print(f"\n{bench.disagreements} totals disagree", file=sys.stderr)
     return int(bench.disagreements > 0)
 
 
