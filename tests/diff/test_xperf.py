@@ -59,6 +59,14 @@ class Meanings(Case):
         events = self.table(GAME, "events", "--range", "Level 1, loaded:0.000701", "--columns", "event")
         self.assertEqual([row["event"] for row in events], ["Mark", "HardFault"])
 
+    def test_a_json_document_can_be_searched_as_text(self):
+        name = 'a" : 0.10000000000000001,\\" : 0.10000000000000001'
+        path = self.write("t.txt", f"HeapAlloc, 1, a.exe (4), 8, 0x1, 0x10, 1\nMark, 100000, {name}\n")
+        text = self.goldbar("info", path, "--format", "json").stdout
+        self.assertIn('"heap": 1', text)
+        self.assertIn('"time": 0.1\n', text)
+        self.assertEqual(self.info(path)["marks"][0]["name"], name)
+
     def test_control_characters_in_a_json_document(self):
         name = "a\x1f\x1b\x7f\x9b\u202e\"\\é"
         text = self.goldbar("info", self.write("t", f"{alloc(1, 16)}\nMark, 701, {name}\n"), "--format", "json").stdout
