@@ -1,7 +1,8 @@
 /* frames.c: preloaded into goldbar-gui, it logs when frames are painted and the main loop stalls.
  *
  * Lines go to the file that GOLDBAR_FRAME_LOG names: "frame MICROSECONDS",
- * "stall MICROSECONDS LENGTH", and "finding MICROSECONDS" for the first frame that has one.
+ * "stall MICROSECONDS LENGTH PROCESSOR_TIME", and "finding MICROSECONDS" for the first frame that
+ * has one.
  */
 #include <gtk/gtk.h>
 
@@ -24,16 +25,27 @@ log_frame (GdkFrameClock *clock, gpointer user_data)
     }
 }
 
+static gint64
+get_thread_time (void)
+{
+  struct timespec used;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &used);
+  return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
 static gboolean
 beat (gpointer user_data)
 {
   static GdkFrameClock *clock;
-  static gint64 previous;
-  gint64 now = g_get_monotonic_time ();
+  static gint64 previous, previously_used;
+  gint64 now = g_get_monotonic_time (), used = get_thread_time ();
 
   if (clock != NULL && now - previous > 3000 * BEAT_MILLISECONDS)
-    fprintf (log_file, "stall %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", now, now - previous);
+    fprintf (log_file, "stall %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
+             now, now - previous, used - previously_used);
   previous = now;
+  previously_used = used;
 
   if (clock == NULL && gtk_is_initialized ())
     {

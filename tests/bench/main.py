@@ -283,10 +283,11 @@ class Bench:
                 row(work.name, action, f"{rate:.0f}", f"{stall:.0f}" if stall else "under 30")
 
     def walkthrough(self) -> None:
-        heading("The window at 100 million allocations", "Step", "Longest stall, ms", "Under 100")
+        heading("The window at 100 million allocations", "Step", "Longest stall, ms", "Processor time, ms",
+                "Under 100")
         work = Workload("live-100M", [str(BUILD / "tests/bench/shapes"), "live", str(10**8)])
-        for step, stall in window.walk(self.trace(work, ".goldbar"), self.folder).items():
-            row(step, f"{stall:.0f}" if stall else "under 30", "yes" if stall < 100 else "no")
+        for step, (stall, busy) in window.walk(self.trace(work, ".goldbar"), self.folder).items():
+            row(step, f"{stall:.0f}" if stall else "under 30", f"{busy:.0f}", "yes" if stall < 100 else "no")
 
     def dump(self) -> None:
         heading("Reading xperf text", "Size, MB", "Seconds", "MB a second", "Memory, MB")

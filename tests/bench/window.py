@@ -22,11 +22,11 @@ class Session:
         self.app.attach()
         self.app.wait(lambda: self.app.rows() if len(arguments) > 1 else self.app.timeline())
 
-    def longest_stall(self, since: float) -> float:
+    def longest_stall(self, since: float, on_processor: bool = False) -> float:
         """In milliseconds.  The watchdog logs none under 30."""
         lines = [line.split() for line in self.log.read_text().splitlines()]
-        return max((int(line[2]) / 1000 for line in lines if line[0] == "stall" and int(line[1]) / 1e6 >= since),
-                   default=0)
+        return max((int(line[2 + on_processor]) / 1000 for line in lines
+                    if line[0] == "stall" and int(line[1]) / 1e6 >= since), default=0)
 
     def rest(self) -> None:
         """Waits until the window has used no processor time for half a second."""
@@ -109,8 +109,8 @@ WALKTHROUGH: dict[str, re.Pattern[str] | tuple[str, ...]] = {
 }
 
 
-def walk(store: Path, folder: Path) -> dict[str, float]:
-    """The longest stall of each step, in milliseconds, with nothing saved from an earlier opening."""
+def walk(store: Path, folder: Path) -> dict[str, tuple[float, float]]:
+    """Each step's longest stall, by the clock and by processor time, with nothing saved from an earlier opening."""
     for state in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.state"):
         state.unlink()
     session, stalls = Session(folder, store), {}
@@ -123,6 +123,6 @@ def walk(store: Path, folder: Path) -> dict[str, float]:
         elif button is not None:
             button.do_action(0)
         session.rest()
-        stalls[name] = session.longest_stall(started)
+        stalls[name] = session.longest_stall(started), session.longest_stall(started, on_processor=True)
     session.app.close()
     return stalls
