@@ -118,7 +118,8 @@ gb_legend_list (const GbSeries *series, gboolean stacked, const char *const *hid
       const GbLine *line = &series->lines[i];
       const char *name = line->name != NULL ? line->name : "";
       gboolean is_rest = i == n - 1 && i > 0 && line->query == NULL && series->is_additive;
-      GbLegendEntry entry = { name, *name != '\0' ? name : _ ("n/a"), line, is_rest ? -1 : 0 };
+      GbLegendEntry entry = { name, *name != '\0' ? line->shown ?: name : _ ("n/a"), line,
+                              is_rest ? -1 : 0 };
 
       g_array_append_val (legend, entry);
     }

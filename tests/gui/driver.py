@@ -317,6 +317,14 @@ class App:
         for step in (1, -1, 1, -1):
             xdotool("sleep", 0.1, "mousemove_relative", "--", step, 0)
 
+    def measure(self, node, formula, *operators, part=(0, 0, 1, 1)):
+        """An ImageMagick formula over a node's pixels.  part is left, top, width and height, as shares."""
+        box = self.box(node)
+        x, y = self.place(self.point(node, *part[:2]))
+        crop = f"{int(box.width * part[2])}x{int(box.height * part[3])}+{x}+{y}"
+        return float(subprocess.check_output(["import", "-silent", "-window", self.xid, "-crop", crop, "+repage",
+                                              *operators, "-format", f"%[fx:{formula}]", "info:"]))
+
     def brightness(self):
         """Of the whole window, from 0 to 1."""
         return float(subprocess.check_output(["import", "-silent", "-window", self.xid, "-resize", "1x1!",

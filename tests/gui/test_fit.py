@@ -1,6 +1,4 @@
 """Small windows, long names and deep trees."""
-import subprocess
-
 from tests.gui.driver import BUTTONS, FIELDS
 from tests.gui.page_case import EXAMPLE
 from tests.gui.pane_case import PaneCase
@@ -33,15 +31,22 @@ class Width(PaneCase):
         trace = HeapTrace().block(1, None, 88888888, MAIN).block(2, None, 11111111, LOAD)
         app = self.open(trace=trace)
         app.key("ctrl+h", "Right", "Right", *["shift+Left"] * 2, "ctrl+t")
-        app.wait(lambda: app.box(app.headers()["Size (B)"]).width < 70)
 
         def ink(label):
-            box = app.box(app.cell(label))
-            x, y = app.place((box.x + 2, box.y + 2))
-            return subprocess.check_output(["import", "-silent", "-window", app.xid, "-crop",
-                                            f"{box.width - 4}x{box.height - 4}+{x}+{y}", "-threshold", "50%",
-                                            "-format", "%[fx:round((1-mean)*w*h)]", "info:"], text=True)
-        app.wait(lambda: 0 < int(ink("88,888,888")) < 15 and 0 < int(ink("11,111,111")) < 15)
+            return app.measure(app.cell(label), "(1-mean)*w*h", "-colorspace", "gray", "-threshold", "65%",
+                               part=(0.05, 0.2, 0.9, 0.6))
+        app.wait(lambda: 0 < ink("88,888,888") < 20 and 0 < ink("11,111,111") < 20)
+
+    def test_long_names_leave_the_graph_in_sight(self):
+        """The graph is all colour, so what is white is the card under the pointer."""
+        trace = HeapTrace().mark(9, "quit")
+        for i in range(8):
+            trace.block(0, None, 4096, f"game.exe!engine::{'Assets::' * 20}Load{i}(int, char const*)")
+        app = self.open("--chart", "stacked", trace=trace, group="function")
+        app.find(BUTTONS, f"engine::{'Assets::' * 20}Load0")
+        app.move(app.point(app.timeline(), 0.3, 0.3))
+        app.wait(lambda: 0.05 < app.measure(app.timeline(), "mean", "-colorspace", "gray", "-threshold", "96%",
+                                            part=(0.1, 0.4, 0.85, 0.4)) < 0.3)
 
     def test_the_legend_lists_every_line(self):
         trace = HeapTrace()

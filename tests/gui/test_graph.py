@@ -46,6 +46,7 @@ class Timeline(StoryCase):
         app.wait_equal(self.times, [0, 5, 0.1, 0.3])
         app.key("0", "p")
         app.wait_equal(self.times, [0, 3, 3, 3])
+        app.wait_for_text("Showing 0 s to 3 s")
         app.wait_equal(self.total, "70.00 MB")
 
     def test_zoom_between_marks(self):

@@ -286,7 +286,7 @@ class Exporting(PaneCase):
 
     def test_image_does_not_replace_the_trace(self):
         trace = self.write("trace.svg", game().text())
-        self.app = self.launch(trace)
+        self.app = self.launch(trace, "heap")
         self.app.wait(self.total)
         self.export_image(trace, replace=True)
         self.app.wait_for_text("Nothing was exported")

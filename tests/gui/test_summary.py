@@ -9,7 +9,7 @@ from tests.lib.heap_trace import HeapTrace
 
 
 class Answers(PageCase):
-    def test_one_click_leads_to_the_line_that_holds_the_peak(self):
+    def test_one_click_leads_to_the_line_of_the_peak_or_to_the_largest_holder(self):
         most, = self.table(EXAMPLE, "heap", "--group", "blame,blame_line", "--columns", "at_peak", "--limit", 1)
         size, line = size_text(most["at_peak"]), most["blame_line"].rpartition(":")[2]
         app = self.start(EXAMPLE)
@@ -18,13 +18,45 @@ class Answers(PageCase):
         app.click(link)
         app.wait(lambda: f"{size} at line {line}" in app.find(FIELDS, "Source").get_description())
         self.assertIn(f"Peak: {most['blame']}", app.tabs())
+        self.assertIn("Live at the peak", app.labels())
+        source = app.find(FIELDS, "Source")
+        # Its gold shade reaches across the text.
+        app.wait(lambda: app.measure(source, "maxima.r", "-scale", "1x40!", "-fx", "r-b") > 0.08)
         app.screenshot("source")
 
-    def test_every_finding_of_the_report_is_shown(self):
+        root, = self.table(EXAMPLE, "holders", "--group", "root", "--columns", "size", "--limit", 1,
+                           "--filter", "[snapshot]:=exit AND [root]:<>none")
+        self.press("Summary")
+        app.press(re.compile(re.escape(f"{size_text(root['size'])} {root['root']}")))
+        app.wait(lambda: app.rows()[0][0] == root["root"] and size_text(root["size"]) in app.rows()[0])
+
+    def test_a_function_opens_to_its_callers_and_library_frames_fold(self):
+        frames = ("game.exe!main", "game.exe!std::sort", "game.exe!std::less", "game.exe!Take")
+        trace = self.write("game.txt", HeapTrace().block(1, None, 64, *frames, "game.exe!Grow").text())
+        app = self.start(trace, "heap", "--group", "function,stack", "--columns", "size")
+        app.wait_equal(lambda: [line[0] for line in self.lines()],
+                       ["Grow", "game.exe!Grow", "game.exe!Take", "game.exe!std::less (+1 frame)", "game.exe!main",
+                        "Total"])
+
+    def test_every_figure_of_a_sample_is_marked(self):
+        self.goldbar("record", "--sample=4KB", "-o", "sampled.goldbar", "--", "/usr/bin/python3", "-Sc",
+                     "a = [bytes(9000) for _ in range(999)]")
+        app = self.start("sampled.goldbar", "heap", "--group", "function", "--columns", "size")
+        app.wait(lambda: self.lines()[-1][1].startswith("~"))
+        app.wait(lambda: app.find(BUTTONS, "Other").get_description().startswith("~"))
+        app.key("Home", "ctrl+b")
+        app.wait_for_text("Inclusive ~")
+        app.key("ctrl+b", "ctrl+shift+n")
+        app.wait_equal(lambda: [cell[0] for cell in app.rows()[-1][2:]], ["~"] * 3)
+
+    def test_every_finding_is_shown_and_a_dropped_graph_opens(self):
         findings = json.loads(self.goldbar("report", EXAMPLE, "--format", "json").stdout)["findings"]
         self.assertGreater(len(findings), 4)
         app = self.start(EXAMPLE)
         app.wait(lambda: {finding["headline"] for finding in findings} <= set(app.labels()))
+
+        app.drag(app.find(BUTTONS, "Committed Memory"), app.timeline(), before_release=app.wait_for_drag)
+        app.wait_equal(app.tabs, ["Summary", "Committed Memory"])
 
     def test_a_frame_can_be_called_not_mine(self):
         trace = self.write("game.txt", HeapTrace().block(1, None, 64, "game.exe!Load", "game.exe!Take").text())
@@ -55,10 +87,23 @@ class Words(PageCase):
     def test_events_are_not_called_lines(self):
         self.start(EXAMPLE, "events").find(BUTTONS, "Over Time")
 
+    def test_red_grew_and_blue_shrank_in_the_table_and_the_flame_graph(self):
+        trace = self.write("game.txt", HeapTrace().block(1, 2, 2000, "a!Old").block(5, 6, 3000, "a!New").text())
+        app = self.start(trace, "heap", "--group", "function", "--columns", "size", "--range", ":3", "--chart", "flame")
+        self.cell("Old")
+        app.key("ctrl+shift+n", "ctrl+r")
+        app.wait_for_dialog("Zoom to Range")
+        app.key("ctrl+a")
+        app.type("4:\n")
+        flame = app.find(named="Flame graph")
+        for label, left, sign in (("+2.93 KB", 0.2, 1), ("-1.95 KB", 0.8, -1)):
+            app.wait(lambda: sign * app.measure(app.cell(label), "mean.r-mean.b") > 0.03)
+            app.wait(lambda: sign * app.measure(flame, "mean.r-mean.b", part=(left, 0, 0.1, 0.2)) > 0.03)
+
     def test_size_classes_are_bars_in_their_own_order(self):
         trace = self.write("game.txt", HeapTrace().block(1, None, 10).block(2, None, 5000).block(3, None, 5000).text())
         bars = self.start(trace, "heap", "--preset", "Sizes by Class").find(named="Bar chart")
-        self.app.wait_equal(bars.get_description, "Count; 1-16 B: 1")
+        self.app.wait_equal(bars.get_description, "Size; 1-16 B: 10 B")
 
     def test_different_counters_are_never_averaged(self):
         app = self.start(EXAMPLE, "counters", "--group", "process", "--columns", "size:avg,count")

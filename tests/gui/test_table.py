@@ -152,14 +152,14 @@ class Rows(PaneCase):
 
 
 class Snapshots(PaneCase):
-    def test_massif_opens_on_its_largest_snapshot(self):
+    def test_massif_opens_bottom_up_on_its_largest_snapshot(self):
         text = "desc: (none)\ncmd: ./app\ntime_unit: i\n"
         for index, size in enumerate((700, 900, 800, 600)):
             text += (f"#-----------\nsnapshot={index}\n#-----------\ntime={index * 1500000000}\n"
                      f"mem_heap_B={size}\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=detailed\n"
                      f"n1: {size} (heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n"
-                     f" n0: {size} 0x401000: Hold{size} (app.c:10)\n")
+                     f" n1: {size} 0x401{size}: Hold{size} (app.c:10)\n  n0: {size} 0x402000: main (app.c:20)\n")
         self.app = self.launch(self.write("massif.out.1", text))
-        self.app.wait_equal(lambda: [cell.split("!")[-1] for cell in self.first_cells() if "Hold" in cell],
-                            ["Hold900"])
+        self.app.wait_equal(lambda: [cell.split("!")[-1] for cell in self.first_cells()[:5]],
+                            ["1", "heap", "Hold900", "Hold900", "main"])
         self.app.screenshot("massif")

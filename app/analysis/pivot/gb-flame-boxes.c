@@ -13,10 +13,11 @@ clear_box (gpointer data)
   g_free ((char *) box->shown);
 }
 
-/* Children share their parent's width by magnitude, so gains and losses both show. */
+/* Children share their parent's width by magnitude, so gains and losses both show.  They come
+ * widest first, unless it @keeps_order. */
 static void
-add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, GArray *boxes,
-              GPtrArray *behind)
+add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, gboolean keeps_order,
+              GArray *boxes, GPtrArray *behind)
 {
   g_autofree GbPair *order = NULL;
   double width = box.width;
@@ -28,7 +29,7 @@ add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, GA
     {
       gint64 weight = gb_nodes_get_weight (nodes, node->children[i]);
 
-      order[i] = (GbPair){ G_MAXINT64 - ABS (weight), i };
+      order[i] = (GbPair){ keeps_order ? i : G_MAXINT64 - ABS (weight), i };
       total += ABS (weight);
     }
   gb_sort_pairs (order, node->n_children);
@@ -38,8 +39,9 @@ add_children (GbNodes *nodes, GbNode *node, GbFlameBox box, double min_width, GA
       GbNode *child = node->children[order[i].value];
 
       box.weight = gb_nodes_get_weight (nodes, child);
-      if (box.weight == 0 || (box.width = width * ABS (box.weight) / total) < min_width)
-        break;
+      box.width = box.weight != 0 ? width * ABS (box.weight) / total : 0;
+      if (box.weight == 0 || box.width < min_width)
+        continue;
       box.kind = child->kind;
       box.label = gb_nodes_dup_label (nodes, child);
       box.module = g_strdup (gb_nodes_get_module (nodes, child));
@@ -62,7 +64,8 @@ gb_flame_boxes_list (GbNodes *nodes, const char *const *path, double min_width, 
   for (; top != NULL && path != NULL && *path != NULL; path++)
     top = gb_nodes_find_child (nodes, top, *path);
   if (top != NULL)
-    add_children (nodes, top, (GbFlameBox){ .parent = -1, .width = 1 }, min_width, boxes, behind);
+    add_children (nodes, top, (GbFlameBox){ .parent = -1, .width = 1 }, min_width,
+                  max_depth == 1 && nodes->answer->sort < nodes->answer->n_groups, boxes, behind);
 
   for (guint i = 0; i < boxes->len; i++)
     {
@@ -72,7 +75,7 @@ gb_flame_boxes_list (GbNodes *nodes, const char *const *path, double min_width, 
         return NULL;
       box.parent = i;
       if (++box.depth != max_depth)
-        add_children (nodes, behind->pdata[i], box, min_width, boxes, behind);
+        add_children (nodes, behind->pdata[i], box, min_width, FALSE, boxes, behind);
     }
   return g_steal_pointer (&boxes);
 }

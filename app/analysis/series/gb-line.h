@@ -11,6 +11,7 @@ typedef struct
   gint64 *high;    /* its own highest level */
   gint64 *stacked; /* its level when the total was highest: these add up to the total's high */
   gint64 *last;    /* its level on leaving the bin */
+  char *shown;     /* its name for people, if that is another */
 } GbLine;
 
 typedef struct

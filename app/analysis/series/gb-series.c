@@ -53,6 +53,7 @@ static void
 clear_line (GbLine *line)
 {
   g_free (line->name);
+  g_free (line->shown);
   g_free (line->query);
   g_free (line->high);
 }
@@ -123,16 +124,26 @@ rank_candidates (GbNodes *nodes, GPtrArray *candidates, guint max_lines, GCancel
 }
 
 static char *
-name_line (GbNodes *nodes, const GbNode *node)
+name_line (GbNodes *nodes, const GbNode *node, char *(*dup_name) (const GbNodes *, const GbNode *) )
 {
-  g_autofree char *label = gb_nodes_dup_label (nodes, node);
+  g_autofree char *label = dup_name (nodes, node);
   g_autofree char *owner = NULL;
 
   if (node->parent->parent == NULL || node->parent->column == node->column
       || node->parent->values[0] == GB_ABSENT)
     return g_steal_pointer (&label);
-  owner = gb_nodes_dup_label (nodes, node->parent);
+  owner = dup_name (nodes, node->parent);
   return g_strdup_printf ("%s: %s", owner, label);
+}
+
+static GbLine
+new_node_line (const GbSeries *self, GbNodes *nodes, const GbNode *node)
+{
+  GbLine line = new_line (self, name_line (nodes, node, gb_nodes_dup_label),
+                          gb_nodes_dup_query (nodes, node));
+
+  line.shown = name_line (nodes, node, gb_nodes_dup_shown);
+  return line;
 }
 
 /* For lines that overlap, the total is only their outline. */
@@ -175,7 +186,7 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
       const GbNode *node = candidates->pdata[order[i].value];
 
       if (i < max_lines)
-        add_line (self, new_line (self, name_line (nodes, node), gb_nodes_dup_query (nodes, node)));
+        add_line (self, new_node_line (self, nodes, node));
       else if (i == max_lines)
         add_line (self, new_line (self, g_strdup (_ ("Other")), NULL));
       gb_summary_assign (summary, node->slices[0], MIN (i, max_lines), by_fact);

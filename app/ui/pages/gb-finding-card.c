@@ -4,6 +4,7 @@
 #include "ui/widgets/gb-widgets.h"
 
 #define MAX_LINES 5
+#define MAX_TAB_NAME 20
 
 struct _GbFindingCard
 {
@@ -34,7 +35,9 @@ open_culprit (GtkWidget *widget, const char *action, GVariant *index)
 {
   GbFindingCard *self = GB_FINDING_CARD (widget);
   const GbCulprit *culprit = self->finding->culprits->pdata[g_variant_get_uint32 (index)];
-  g_autofree char *title = g_strdup_printf ("%s: %s", self->finding->title, culprit->name);
+  gboolean is_long = culprit->place != NULL && strlen (culprit->name) > MAX_TAB_NAME;
+  g_autofree char *title =
+      g_strdup_printf ("%s: %s", self->finding->title, is_long ? culprit->place : culprit->name);
 
   gb_session_open_view (self->session, &(GbViewRequest){ culprit->view, title, TRUE });
 }

@@ -13,6 +13,7 @@
 #include "ui/widgets/gb-dialogs.h"
 
 #define TOPIC_KEY "gb-topic"
+#define RANK_KEY "gb-rank"
 
 #define GB_TYPE_SUMMARY_PAGE (gb_summary_page_get_type ())
 G_DECLARE_FINAL_TYPE (GbSummaryPage, gb_summary_page, GB, SUMMARY_PAGE, GbTabPage)
@@ -73,38 +74,53 @@ find_topic (gpointer data, GCancellable *cancellable, GError **error)
   return g_atomic_rc_box_acquire (job);
 }
 
-static GbTopic
-get_topic (gpointer child)
+static int
+get_number (gpointer child, const char *key)
 {
-  return GPOINTER_TO_UINT (g_object_get_data (child, TOPIC_KEY));
+  return GPOINTER_TO_INT (g_object_get_data (child, key));
 }
 
-/* Replaces the cards of the job's topic.  The peak leads, whatever the report's order. */
+static int
+compare_cards (GtkFlowBoxChild *first, GtkFlowBoxChild *second, gpointer unused)
+{
+  return get_number (first, RANK_KEY) - get_number (second, RANK_KEY);
+}
+
+/* The peak leads, whatever the report's order, and mere remarks come last. */
+static int
+rank_finding (const GbFinding *finding, GbTopic topic, int index)
+{
+  gboolean is_remark = finding->culprits->len == 0 && finding->view == NULL && !finding->is_warning;
+  int place = is_remark ? GB_N_TOPICS + 1 : topic == GB_TOPIC_PEAK ? 0 : (int) topic + 1;
+
+  return place * 1000 + index;
+}
+
+/* Replaces the cards of the job's topic. */
 static void
 place_cards (GbSummaryPage *self, Job *job)
 {
-  guint rank = job->topic == GB_TOPIC_PEAK ? 0 : job->topic + 1;
   GtkFlowBoxChild *child;
-  int position = 0;
 
-  while ((child = gtk_flow_box_get_child_at_index (self->cards, position)) != NULL
-         && get_topic (child) <= rank)
-    if (get_topic (child) < rank)
-      position++;
+  for (int i = 0; (child = gtk_flow_box_get_child_at_index (self->cards, i)) != NULL;)
+    if (get_number (child, TOPIC_KEY) != (int) job->topic)
+      i++;
     else
       {
         gb_widget_release_focus (GTK_WIDGET (child));
         gtk_flow_box_remove (self->cards, GTK_WIDGET (child));
       }
-  while (job->findings->len > 0)
+  for (int i = 0; job->findings->len > 0; i++)
     {
-      child = g_object_new (
-          GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_GROUP,
-          "child",
-          gb_finding_card_new (self->page.session, g_ptr_array_steal_index (job->findings, 0)),
-          NULL);
-      g_object_set_data (G_OBJECT (child), TOPIC_KEY, GUINT_TO_POINTER (rank));
-      gtk_flow_box_insert (self->cards, GTK_WIDGET (child), position++);
+      GbFinding *finding = g_ptr_array_steal_index (job->findings, 0);
+
+      child = g_object_new (GTK_TYPE_FLOW_BOX_CHILD, "focusable", FALSE, "accessible-role",
+                            GTK_ACCESSIBLE_ROLE_GROUP, "child",
+                            gb_finding_card_new (self->page.session, finding), NULL);
+      g_object_set_data (G_OBJECT (child), TOPIC_KEY, GINT_TO_POINTER (job->topic));
+      g_object_set_data (G_OBJECT (child), RANK_KEY,
+                         GINT_TO_POINTER (rank_finding (finding, job->topic, i)));
+      gtk_flow_box_append (self->cards, GTK_WIDGET (child));
     }
 }
 
@@ -284,6 +300,7 @@ static void
 gb_summary_page_init (GbSummaryPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_flow_box_set_sort_func (self->cards, compare_cards, NULL, NULL);
   self->page.focus = GTK_WIDGET (self->graph);
 }
 

@@ -13,7 +13,8 @@
 #include "ui/widgets/gb-widgets.h"
 
 #define GRAPH_SHARE 0.4
-#define MAIN_SHARE 0.56
+#define MAIN_SHARE 0.56 /* beside source */
+#define LIST_SHARE 0.74 /* beside the stack of one block or event */
 #define NARROW_WIDTH 900
 
 struct _GbPane
@@ -95,6 +96,7 @@ place_handle (GbPane *self, GParamSpec *spec, GtkPaned *paned)
 {
   GtkOrientation orientation = gtk_orientable_get_orientation (GTK_ORIENTABLE (paned));
   int size = gtk_widget_get_size (GTK_WIDGET (paned), orientation), most;
+  gboolean is_list = self->model != NULL && gb_view_model_get_view (self->model)->group[0] == NULL;
 
   g_object_get (paned, "max-position", &most, NULL);
   if (most == G_MAXINT || size == 0 || !is_open (gtk_paned_get_start_child (paned))
@@ -102,8 +104,10 @@ place_handle (GbPane *self, GParamSpec *spec, GtkPaned *paned)
       || g_object_get_data (G_OBJECT (paned), "gb-placed") != NULL)
     return;
   g_object_set_data (G_OBJECT (paned), "gb-placed", paned);
-  gtk_paned_set_position (
-      paned, (int) (size * (paned == self->outer && !self->is_narrow ? MAIN_SHARE : GRAPH_SHARE)));
+  gtk_paned_set_position (paned, (int) (size
+                                        * (paned != self->outer || self->is_narrow ? GRAPH_SHARE
+                                           : is_list                               ? LIST_SHARE
+                                                                                   : MAIN_SHARE)));
 }
 
 /* Where the details do not fit beside the table they go below it, and the graph makes room. */

@@ -233,6 +233,16 @@ show_graph (GbTabs *self, GVariant *target)
       shown[0] == NULL ? gb_tabs_get_analysis (self) : add_analysis (self, NULL, NULL), id, "both");
 }
 
+/* A graph that is dropped on a page, which cannot stack it. */
+static gboolean
+on_drop (GbTabs *self, const GValue *value)
+{
+  g_action_group_activate_action (
+      G_ACTION_GROUP (self->actions), "show-graph",
+      g_variant_new_string (gtk_string_object_get_string (g_value_get_object (value))));
+  return TRUE;
+}
+
 /* The name of the action says where, and with what. */
 static void
 add_graph (GbTabs *self, GVariant *id, GAction *action)
@@ -486,9 +496,11 @@ static void
 gb_tabs_class_init (GbTabsClass *klass)
 {
   G_OBJECT_CLASS (klass)->dispose = gb_tabs_dispose;
+  g_type_ensure (GTK_TYPE_STRING_OBJECT);
   gb_template_use (klass, "tab/gb-tabs.ui");
   gb_template_bind (klass, GbTabs, view);
   gtk_widget_class_bind_template_callback (klass, on_selected);
+  gtk_widget_class_bind_template_callback (klass, on_drop);
   gtk_widget_class_bind_template_callback (klass, on_close_page);
   g_signal_new ("changed", GB_TYPE_TABS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }

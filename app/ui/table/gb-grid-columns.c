@@ -3,7 +3,7 @@
 
 #define MAX_TEXT_WIDTH 340
 #define MIN_TEXT_WIDTH 90
-#define GOOD_NAME_WIDTH 300
+#define GOOD_NAME_WIDTH 260
 #define MIN_NAME_WIDTH 130
 #define MIN_KEY_WIDTH 52
 #define MIN_SCROLLING_WIDTH 140 /* keys scroll too, if they would leave less than this */
@@ -129,8 +129,19 @@ choose_widths (GbColumns *self, int width)
       for (guint i = 0; i < self->n_slots; i++)
         self->total += self->slots[i].width = get_width (self, i, squeeze);
     }
+  /* What the squeeze has left over goes first to the columns that it can make whole again. */
   for (guint i = 0; i < self->n_slots; i++)
-    n_elastic += is_elastic (self, i);
+    {
+      int missing = get_width (self, i, 0) - self->slots[i].width;
+
+      if (is_elastic (self, i))
+        n_elastic++;
+      else if (i >= self->first_datum && missing <= width - self->total)
+        {
+          self->slots[i].width += missing;
+          self->total += missing;
+        }
+    }
   for (guint i = 0; i < self->n_slots && n_elastic > 0; i++)
     if (is_elastic (self, i))
       {
