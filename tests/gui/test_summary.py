@@ -103,7 +103,7 @@ class Words(PageCase):
     def test_size_classes_are_bars_in_their_own_order(self):
         trace = self.write("game.txt", HeapTrace().block(1, None, 10).block(2, None, 5000).block(3, None, 5000).text())
         bars = self.start(trace, "heap", "--preset", "Sizes by Class").find(named="Bar chart")
-        self.app.wait_equal(bars.get_description, "Size; 1-16 B: 10 B")
+        self.app.wait_equal(bars.get_description, "Count; 1-16 B: 1")
 
     def test_different_counters_are_never_averaged(self):
         app = self.start(EXAMPLE, "counters", "--group", "process", "--columns", "size:avg,count")

@@ -128,7 +128,7 @@ class Rows(PaneCase):
 
     def test_copy_keeps_names_as_text(self):
         formula, markup = "=cmd!x", "a.dll!<b>bold</b>&amp;"
-        app = self.open(trace=HeapTrace().block(1, None, 3000, formula).block(2, None, 2000, markup)
+        app = self.open("--full-names", trace=HeapTrace().block(1, None, 3000, formula).block(2, None, 2000, markup)
                         .block(3, None, 1500, MAIN))
         self.select(formula)
         app.click(app.cell(markup), holding="shift")

@@ -21,7 +21,9 @@ static guint
 choose_weight (GbAnswer *self, GArray *fields)
 {
   const GbField *all = (const GbField *) fields->data;
-  gboolean counts = self->view->table->shape == GB_SHAPE_EVENTS;
+  gboolean is_histogram =
+      self->view->chart == GB_CHART_BARS && self->view->sort != NULL && self->sort < self->n_groups;
+  gboolean counts = self->view->table->shape == GB_SHAPE_EVENTS || is_histogram;
 
   if (self->view->sort != NULL && self->sort >= self->n_groups
       && gb_field_adds_up (&all[self->sort]))
