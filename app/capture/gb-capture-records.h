@@ -77,6 +77,8 @@ typedef enum
   GB_NOTICE_UNSEEN_CUSTOM, /* a sentence */
   GB_NOTICE_BOUND_BY_NAME, /* a module's path; `stack` has GbCaptureFlags for what is missed */
   GB_NOTICE_NOT_PLANNED,   /* the path of a module that the launcher could not read */
+  GB_NOTICE_UNSEEN_FREES,  /* the name of the request that freed many blocks at once */
+  GB_NOTICE_SANITIZER,     /* the name of a module that maps memory by its own instructions */
 } GbNotice;
 
 /* Since version 2, the record's `size` is the pid that the process itself sees, as in GB_OP_EXEC.

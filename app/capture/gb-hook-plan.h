@@ -21,7 +21,7 @@ typedef enum
   GB_ROLE_EXPAND,             /* in place; returns the block, or NULL */
   GB_ROLE_RESIZE,             /* in place; returns the size that the block now has */
   GB_ROLE_FREE,
-  GB_ROLE_DESTROY_HEAP, /* `helper` is mi_heap_visit_blocks() */
+  GB_ROLE_DESTROY_HEAP, /* may free many blocks at once; `number` is a GbDestroyer */
   /* A program's own allocator.  `number` is its number. */
   GB_ROLE_CUSTOM_ALLOCATE,
   GB_ROLE_CUSTOM_FREE,
@@ -37,10 +37,19 @@ typedef enum
   GB_ROLE_START_MAIN,
   GB_ROLE_CLOCK, /* not hooked: clock_gettime(), behind whatever else has that name */
   /* The dynamic loader. */
-  GB_ROLE_LOADER_NEWS, /* it calls this when its lists of modules change */
-  GB_ROLE_LOADER_CALL, /* no function, but the two instructions of system call `number` */
+  GB_ROLE_LOADER_NEWS,  /* it calls this when its lists of modules change */
+  GB_ROLE_LOADER_TELLS, /* no function, but a call of that one, for when a debugger has it */
+  GB_ROLE_LOADER_CALL,  /* no function, but the two instructions of system call `number` */
   GB_N_ROLES
 } GbHookRole;
+
+typedef enum
+{
+  GB_DESTROYER_MI_HEAP,     /* `helper` is mi_heap_visit_blocks() */
+  GB_DESTROYER_MI_UNLISTED, /* the same, where the linker has dropped that function */
+  GB_DESTROYER_MALLCTL,
+  GB_DESTROYER_MALLCTL_BY_MIB, /* `helper` is mallctlnametomib() */
+} GbDestroyer;
 
 /* What a function does.  The three arguments count from 0, or are GB_NO_ARGUMENT. */
 typedef struct

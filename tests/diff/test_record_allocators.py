@@ -1,4 +1,5 @@
 """`goldbar record`: every call is seen once, whichever allocator it goes to and however it gets there."""
+import ctypes.util
 import os
 import platform
 import shutil
@@ -11,11 +12,16 @@ from tests.lib.recording import RecordCase, build, plugin
 LAYER = str(FIXTURES / "record/layer.c")
 JEMALLOC = "-DJEMALLOC", "-Wl,--no-as-needed", "-ljemalloc"
 MIMALLOC = "-DMIMALLOC", "-Wl,--no-as-needed", "-lmimalloc"
+INLINED = "-DKEEP=always_inline"
 x86_only = unittest.skipUnless(platform.machine() == "x86_64", "code is patched only on x86-64")
 
 
 def linked_in(library):
     return "-Wl,--whole-archive", f"-l:{library}", "-Wl,--no-whole-archive", "-Wl,--no-as-needed", "-lm", "-lstdc++"
+
+
+def bump(*flags):
+    return build("bump.c", "-fno-builtin", "-Wno-attributes", *flags, *(() if INLINED in flags else ["-DKEEP=noinline"]))
 
 
 class Allocators(RecordCase):
@@ -94,6 +100,78 @@ class Allocators(RecordCase):
         program = build("allocators.c", "-DJEMALLOC", *linked_in("libjemalloc_pic.a"), "-s", "-Wl,--exclude-libs,ALL")
         self.check_blind(program, "it has jemalloc linked in", "in_place")
 
+    @x86_only
+    def test_a_stripped_jemalloc_is_a_gap_only_if_its_own_functions_are_called(self):
+        self.check_blind(build("allocators.c", "-DJEMALLOC", *linked_in("libjemalloc_pic.a"), "-s"),
+                         "calls jemalloc's own functions", "in_place")
+        self.assertEqual(self.record(build("allocators.c", *linked_in("libjemalloc_pic.a"), "-s"), "shuffle", 1).stderr,
+                         "")
+
+    @x86_only
+    def test_a_stripped_operator_new_is_a_gap(self):
+        self.check_blind(build("objects.cpp", "-s", "-static-libstdc++", *linked_in("libtcmalloc_minimal.a")[:3]),
+                         "the name of its operator new")
+
+    def test_emptying_an_arena_gives_an_upper_bound(self):
+        program = build("allocators.c", *JEMALLOC)
+        for way in "name", "numbers":
+            self.assertEqual(self.record(program, "destroy", "purge", way).stderr, "")
+            for request in "reset", "destroy":
+                self.assertIn(f"called arena.N.{request}", self.record(program, "destroy", request, way).stderr)
+        self.goldbar("check", self.trace, "heap", "--max", "leaked=1", status=1)
+        self.goldbar("check", self.trace, "heap", "--max", "leaked=1GB")
+
+    @x86_only
+    def test_an_inlined_allocator_is_a_gap(self):
+        self.assertEqual(self.record(bump()).stderr, "")
+        self.check_blind(bump(INLINED), "inlined the allocator into main")
+        self.assertEqual(self.record(bump("-DMIMIC", "-g0")).stderr, "")
+        self.check_blind(bump(INLINED, "-DMIMIC", "-g0"), "inlined the allocator into main")
+
+    @x86_only
+    def test_an_address_that_is_handed_out_twice_is_a_gap(self):
+        self.assertIn("some frees were not seen", self.record(bump(), "rewind").stderr)
+        self.goldbar("check", self.trace, "heap", "--max", "leaked=1", status=1)
+
+    @x86_only
+    def test_functions_that_the_loader_chooses(self):
+        self.load_allocator("-DCHOSEN")
+
+    @x86_only
+    def test_calls_from_inside_an_allocator_pass_its_layers_once(self):
+        self.assertEqual(self.record(bump("-DMIMIC"), "tables").stderr, "")
+        self.assertEqual(self.sums("heap", "ended_by", "size"), {"free": 501, "exit": 502 + 504})
+
+    @x86_only
+    @unittest.skipUnless(ctypes.util.find_library("tbbmalloc_proxy"), "needs TBB")
+    def test_tbb(self):
+        self.check_account(launcher=["env", "LD_PRELOAD=libtbbmalloc_proxy.so.2"])
+
+    def load_allocator(self, *flags, launcher=()):
+        library = bump("-shared", "-fPIC", "-Wl,-Bsymbolic", *flags)
+        self.assertNotIn("goldbar:", self.record(*launcher, bump("-DHOST"), library).stderr)
+        self.assertEqual(self.stacks(502)[-1][-2:], ["main", "main"])
+
+    @x86_only
+    def test_a_plugin_that_is_linked_to_start_elsewhere(self):
+        self.load_allocator("-Wl,-Ttext-segment=0x10000000")
+
+    @x86_only
+    @unittest.skipUnless(shutil.which("gdb"), "needs gdb")
+    def test_under_a_debugger(self):
+        self.load_allocator(launcher=["gdb", "-nx", "-batch", "-ex", "run", "--args"])
+
+    @x86_only
+    @unittest.skipUnless(shutil.which("rustc"), "needs rustc")
+    def test_a_global_allocator_of_rust(self):
+        def compile_with(*flags):
+            subprocess.run(["rustc", *flags, "-o", self.tmp / "global", FIXTURES / "record/global.rs"], check=True)
+            return self.tmp / "global"
+
+        self.assertEqual(self.record(compile_with()).stderr, "")
+        self.assertEqual(self.count("[size]:=501"), 1)
+        self.check_blind(compile_with("--cfg", "own"), "The Rust heap of global")
+
     @unittest.skipUnless(shutil.which("go"), "needs go")
     def test_gos_heap_is_a_gap(self):
         source = self.write("main.go", 'package main\nimport "C"\nfunc main() {}\n')
@@ -152,6 +230,11 @@ class Named(RecordCase):
                             ("absent", "no program or library has a function of that name")):
             self.assertIn(words, self.name(build("entries.c"), f"{name}(size)"))
             self.assertIn(words, self.goldbar("check", self.trace, "custom", "--max", "peak=1GB", status=1).stderr)
+
+    def test_an_inlined_function_is_a_gap(self):
+        self.assertEqual(self.name(bump(), "take_part(size)"), "")
+        self.assertIn("take_part may be missing: the compiler inlined it into main",
+                      self.name(bump(INLINED), "take_part(size)"))
 
     def test_members_of_a_class(self):
         program = build("operators.cpp")

@@ -41,6 +41,11 @@ class Commit(RecordCase):
         excesses = list(self.excesses())
         self.assertEqual(excesses, [excesses[0]] * 7)
 
+    def test_system_v_segments(self):
+        self.record(build("commit.c"), "segments")
+        self.assertEqual(self.sums("mappings", "ended_by", "size", "--filter", "[path]:~=SYSV"),
+                         {"free": 2 * MB, "exit": 3 * MB})
+
     def test_other_allocators(self):
         for name in ("jemalloc", "tcmalloc_minimal"):
             with self.subTest(name):

@@ -115,22 +115,17 @@ gb_capture_gaps_note_program (GbCaptureGaps *self, guint32 pid)
   drop_attempt (self, pid, TRUE);
 }
 
-/* Takes @sentence. */
 static void
-note_hereditary (GbCaptureGaps *self, guint32 process, guint32 layers, char *sentence)
+add_hereditary (GbCaptureGaps *self, GbGap gap)
 {
-  GArray *list = ensure_list (self->hereditary, process, sizeof (GbGap));
-  GbGap gap = { layers, process, .text = gb_writer_string (self->writer, sentence) };
-  gboolean is_new = TRUE;
+  GArray *list = ensure_list (self->hereditary, gap.process, sizeof gap);
+  g_autofree char *sentence = g_strdup (gb_catalog_string (self->catalog, gap.text));
 
   for (guint i = 0; i < list->len; i++)
-    is_new &= g_array_index (list, GbGap, i).text != gap.text;
-  if (is_new)
-    {
-      g_array_append_val (list, gap);
-      gb_writer_note_gap (self->writer, &gap, "%s", sentence);
-    }
-  g_free (sentence);
+    if (g_array_index (list, GbGap, i).text == gap.text)
+      return;
+  g_array_append_val (list, gap);
+  gb_writer_add_gap (self->writer, &gap, sentence);
 }
 
 void
@@ -139,9 +134,12 @@ gb_capture_gaps_note_fork (GbCaptureGaps *self, guint32 parent, guint32 child)
   GArray *list = g_hash_table_lookup (self->hereditary, GUINT_TO_POINTER (parent));
 
   for (guint i = 0; list != NULL && parent != child && i < list->len; i++)
-    note_hereditary (
-        self, child, g_array_index (list, GbGap, i).layers,
-        g_strdup (gb_catalog_string (self->catalog, g_array_index (list, GbGap, i).text)));
+    {
+      GbGap gap = g_array_index (list, GbGap, i);
+
+      gap.process = child;
+      add_hereditary (self, gap);
+    }
 }
 
 static guint32
@@ -178,6 +176,16 @@ describe_notice (guint64 notice, const char *subject, guint32 *missed)
     case GB_NOTICE_UNSEEN_CUSTOM:
       *missed = notice == GB_NOTICE_UNSEEN_HEAP ? GB_CAPTURE_HEAP : GB_CAPTURE_CUSTOM;
       return g_strdup (subject);
+    case GB_NOTICE_UNSEEN_FREES:
+      *missed = GB_CAPTURE_HEAP;
+      return g_strdup_printf (_ ("The program called %s, whose frees cannot be seen, so any blocks "
+                                 "that it freed seem to be kept"),
+                              subject);
+    case GB_NOTICE_SANITIZER:
+      *missed = GB_CAPTURE_COMMIT;
+      return g_strdup_printf (_ ("Commit lacks the heap and shadow memory of the sanitizer in %s, "
+                                 "which makes its own system calls"),
+                              subject);
     case GB_NOTICE_NOT_PLANNED:
       *missed = GB_CAPTURE_HEAP | GB_CAPTURE_CUSTOM;
       return g_strdup_printf (_ ("%s could not be read, so any allocator in it was not recorded"),
@@ -200,10 +208,19 @@ gb_capture_gaps_note_notice (GbCaptureGaps *self, guint32 process, const GbRecor
   g_autofree char *subject = g_strdup (
       gb_catalog_string (self->catalog, text ?: gb_catalog_process (self->catalog, process)->name)
           ?: "?");
-  char *sentence = describe_notice (record->size, subject, &missed);
+  g_autofree char *sentence = describe_notice (record->size, subject, &missed);
 
   if (sentence != NULL)
-    note_hereditary (self, process, get_layers (missed), sentence);
+    {
+      add_hereditary (self,
+                      (GbGap){ get_layers (missed), process,
+                               .effect = record->size == GB_NOTICE_UNSEEN_FREES ? GB_GAP_TOO_HIGH
+                                                                                : GB_GAP_EITHER_WAY,
+                               .text = gb_writer_string (self->writer, sentence) });
+      /* Nothing is wrong with such a program, and its heap is whole. */
+      if (record->size != GB_NOTICE_SANITIZER)
+        gb_writer_warn (self->writer, 0, "%s", sentence);
+    }
   else if (record->size == GB_NOTICE_NO_LIBUNWIND)
     gb_writer_warn (self->writer, 0,
                     _ ("libunwind.so.8 could not be loaded, so no stack is from it"));
@@ -368,6 +385,7 @@ pass_gap (const GbCatalog *catalog, gpointer item, GbState *state)
   GbGap *gap = item;
 
   GB_STATE_NUMBER (state, gap->layers);
+  GB_STATE_INDEX (state, gap->effect, GB_N_GAP_EFFECTS);
   gb_state_require (
       state, GB_STATE_INDEX (state, gap->text, gb_strings_get_count (catalog->strings)) != 0);
 }

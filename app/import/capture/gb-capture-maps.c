@@ -446,10 +446,11 @@ gb_capture_maps_check_commit (GbCaptureMaps *self, guint64 kernel_size)
       g_autofree char *ours = gb_format_size ((gint64) total, NULL);
       g_autofree char *theirs = gb_format_size ((gint64) MIN (kernel_size, G_MAXINT64), NULL);
 
-      gb_writer_warn (self->writer, 0,
-                      _ ("As %s ended, its commit was %s but the kernel counted %s. It may make "
-                         "system calls of its own, which the recorder does not see"),
-                      name != NULL ? name : "?", ours, theirs);
+      gb_writer_note_gap (
+          self->writer, &(GbGap){ GB_LAYER_BIT (GB_LAYER_COMMIT), self->process },
+          _ ("As %s ended, its commit was %s but the kernel counted %s. It may make "
+             "system calls of its own, which the recorder does not see"),
+          name != NULL ? name : "?", ours, theirs);
     }
 }
 

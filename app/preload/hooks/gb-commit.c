@@ -22,7 +22,7 @@ typedef struct
   bool by_loader;
   bool by_allocator;
   uintptr_t caller;
-  uintptr_t at; /* for one that failed: how far its range has been looked at */
+  uintptr_t at; /* how far its range has been looked at, if that needs the kernel's list */
   uintptr_t end;
 } Change;
 
@@ -115,21 +115,6 @@ log_protection (const Change *self, uintptr_t address, size_t size)
             size, 0);
 }
 
-static void
-log_success (const Change *self, uintptr_t result)
-{
-  if (self->number == SYS_mmap)
-    log_mmap (self, result);
-  else if (self->number == SYS_munmap)
-    log_loss (self, (GbMapRecord){ 0, GB_MAP_MUNMAP }, self->arguments[0], self->arguments[1]);
-  else if (self->number == SYS_mremap)
-    log_mremap (self, result);
-  else if (self->number == SYS_brk)
-    log_brk (self);
-  else
-    log_protection (self, self->arguments[0], self->arguments[1]);
-}
-
 /* Passes the mappings that have the new protection. */
 static bool
 pass_protected (const GbMapsLine *line, void *data)
@@ -154,6 +139,54 @@ log_holes (const GbMapsLine *line, void *data)
               GB_LEAST (line->start, self->end) - self->at);
   self->at = GB_MOST (self->at, line->end);
   return self->at < self->end;
+}
+
+/* Only the kernel's list tells a System V segment's size. */
+static bool
+log_segment (const GbMapsLine *line, void *data)
+{
+  Change *self = data;
+  size_t length = strnlen (line->path, PATH_MAX);
+
+  if (line->end <= self->at)
+    return true;
+  memcpy (GB_MAP_PATH (self->log.scratch), line->path, length);
+  if (line->start == self->at)
+    log_gain (self, (GbMapRecord){ self->caller, GB_MAP_MMAP, line->flags }, line->start,
+              line->end - line->start, length);
+  return false;
+}
+
+static bool
+pass_segments (const GbMapsLine *line, void *data)
+{
+  Change *self = data;
+
+  if (line->start == self->end && strncmp (line->path, "/SYSV", 5) == 0)
+    self->end = line->end;
+  return line->end <= self->end;
+}
+
+static void
+log_success (Change *self, uintptr_t result, GbThreadLog *log)
+{
+  if (self->number == SYS_mmap)
+    log_mmap (self, result);
+  else if (self->number == SYS_shmat)
+    {
+      self->at = result;
+      gb_maps_file_read (gb_thread_log_borrow (log), log_segment, self);
+    }
+  else if (self->number == SYS_shmdt)
+    gb_maps_file_read (gb_thread_log_borrow (log), log_holes, self);
+  else if (self->number == SYS_munmap)
+    log_loss (self, (GbMapRecord){ 0, GB_MAP_MUNMAP }, self->arguments[0], self->arguments[1]);
+  else if (self->number == SYS_mremap)
+    log_mremap (self, result);
+  else if (self->number == SYS_brk)
+    log_brk (self);
+  else
+    log_protection (self, self->arguments[0], self->arguments[1]);
 }
 
 /* A call that fails may have done part of its work.  mprotect() changes the mappings before the one
@@ -184,13 +217,15 @@ run (GbHookedCall *call, const Change *self)
 
   if (self->number == SYS_brk && arguments[0] != 0 && arguments[0] < program_break)
     gb_readable_forget (arguments[0], program_break - arguments[0]);
-  else if (self->number != SYS_brk && arguments[0] != 0)
+  else if (self->number == SYS_shmdt)
+    gb_readable_forget (self->at, self->end - self->at);
+  else if (self->number != SYS_brk && self->number != SYS_shmat && arguments[0] != 0)
     gb_readable_forget (arguments[0], arguments[1]);
   if (self->by_loader)
     call->result = gb_arch_system_call (self->number, (const long *) arguments);
   else
     gb_call_original (call, call->hook->signature.role == GB_ROLE_ANY_SYSTEM_CALL);
-  if (self->number == SYS_mmap || self->number == SYS_mremap)
+  if (self->number == SYS_mmap || self->number == SYS_mremap || self->number == SYS_shmat)
     return !gb_failed (call->result);
   return self->number == SYS_brk || (int) call->result == 0;
 }
@@ -217,9 +252,14 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
   self.log =
       (GbMapLog){ &log->stream, log->scratch, gb_thread_log_stack (log, &call->caller, true) };
   self.by_allocator = !self.by_loader && gb_heap_is_serving ();
+  if (number == SYS_shmdt)
+    {
+      self.at = self.end = arguments[0];
+      gb_maps_file_read (gb_thread_log_borrow (log), pass_segments, &self);
+    }
   self.before = gb_stream_hold (&log->stream);
   if (run (call, &self))
-    log_success (&self, call->result);
+    log_success (&self, call->result, log);
   else
     log_failure (&self, gb_thread_log_borrow (log));
   gb_stream_let_go (&log->stream);

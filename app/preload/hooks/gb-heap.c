@@ -84,6 +84,17 @@ is_allocators_own (const GbHook *hook, uintptr_t ip)
 static GB_SLOW void
 hold (Block block, const GbCaller *caller)
 {
+  Block *last = &nest.held[nest.n_held > 0 ? nest.n_held - 1 : 0];
+
+  /* A call that is nested can pass through several layers too. */
+  if (nest.n_held > 0 && block.address - last->address < GB_MOST (last->size, 1))
+    {
+      if (last->op != 0 && last->address != block.address && gb_sampler_is_on ())
+        gb_sampler_forget (last->address);
+      if (last->op != 0)
+        *last = block;
+      return;
+    }
   if (nest.n_held < MOST_HELD)
     {
       nest.held[nest.n_held++] = block;
@@ -496,13 +507,52 @@ release_visited (const void *heap, const void *area, void *block, size_t size, v
   return true;
 }
 
+static bool
+is_request (const GbHookedCall *call, const char *request)
+{
+  int (*translate) (const char *, size_t *, size_t *) = (void *) call->hook->helper;
+  const char *name = (const char *) call->arguments[0];
+  const size_t *given = (const size_t *) call->arguments[0];
+  size_t wanted[3], n = GB_COUNT (wanted), before = strlen ("arena.");
+
+  /* These requests read and write nothing. */
+  if (call->hook->signature.number == GB_DESTROYER_MALLCTL)
+    return call->arguments[1] == 0 && call->arguments[3] == 0
+           && strncmp (name, request, before) == 0
+           && strcmp (name + before + strspn (name + before, "0123456789"), request + before + 1)
+                  == 0;
+  return call->arguments[1] == n && call->arguments[2] == 0 && call->arguments[4] == 0
+         && translate (request, wanted, &n) == 0 && given[0] == wanted[0] && given[2] == wanted[2];
+}
+
+/* jemalloc cannot list an arena's blocks. */
+static bool
+handle_mallctl (GbHookedCall *call)
+{
+  bool resets = is_request (call, "arena.0.reset");
+
+  if (!resets && !is_request (call, "arena.0.destroy"))
+    return false;
+  gb_call_original (call, 0);
+  if ((int) call->result == 0)
+    gb_log_text (GB_OP_NOTICE, GB_NOTICE_UNSEEN_FREES, 0,
+                 resets ? "arena.N.reset" : "arena.N.destroy");
+  return true;
+}
+
 bool
 gb_heap_handle_destroy (GbHookedCall *call)
 {
   bool (*visit) (uintptr_t, bool, __typeof__ (release_visited) *, void *) =
       (void *) call->hook->helper;
 
-  if (call->arguments[0] != 0 && (gb_wanted () & (GB_WANT_FREES | GB_WANT_SAMPLE_FREES)))
+  if (call->arguments[0] == 0 || !(gb_wanted () & (GB_WANT_FREES | GB_WANT_SAMPLE_FREES)))
+    return false;
+  if (call->hook->signature.number == GB_DESTROYER_MI_HEAP)
     visit (call->arguments[0], true, release_visited, NULL);
+  else if (call->hook->signature.number == GB_DESTROYER_MI_UNLISTED)
+    gb_log_text (GB_OP_NOTICE, GB_NOTICE_UNSEEN_FREES, 0, "mi_heap_destroy");
+  else
+    return handle_mallctl (call);
   return false;
 }

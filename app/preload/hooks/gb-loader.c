@@ -95,6 +95,7 @@ choose_handler (GbHookRole role)
     case GB_ROLE_START_MAIN:
       return handle_start_main;
     case GB_ROLE_LOADER_NEWS:
+    case GB_ROLE_LOADER_TELLS:
       return handle_loader_news;
     default:
       return gb_heap_handle;
@@ -155,6 +156,26 @@ log_outcome (GbRecordStream *stream, const GbLoadedModule *module, const Outcome
   is_glibc_patched &= !outcome->glibc_unpatched;
 }
 
+/* A debugger keeps a breakpoint in the loader's function, so then its callers are patched. */
+static bool
+watch_loader (GbCodeWriter *writer, GbLoadedModule *module, const GbHookPlan *plan, size_t index)
+{
+  GbHook hook = make_hook (module, &plan->sites[index]);
+  bool has_callers = false;
+
+  if (gb_patch_apply (writer, module, plan, index, &hook))
+    return true;
+  for (size_t i = 0; i < plan->n_sites; i++)
+    if (plan->sites[i].signature.role == GB_ROLE_LOADER_TELLS)
+      {
+        hook = make_hook (module, &plan->sites[i]);
+        if (!gb_patch_apply (writer, module, plan, i, &hook))
+          return false;
+        has_callers = true;
+      }
+  return has_callers;
+}
+
 static void
 hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *plan)
 {
@@ -168,16 +189,19 @@ hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *p
   for (size_t i = 0; i < plan->n_sites; i++)
     {
       const GbHookSite *site = &plan->sites[i];
+      GbHookRole role = site->signature.role;
       GbHook hook = make_hook (module, site);
 
-      if (hook.original - module->start >= module->end - module->start)
+      if (hook.original - module->start >= module->end - module->start
+          || role == GB_ROLE_LOADER_TELLS)
         continue;
-      if (site->signature.role == GB_ROLE_CLOCK)
+      if (role == GB_ROLE_CLOCK)
         gb_glibc_clock = gb_glibc_clock ?: (void *) hook.original;
       else if ((gb_link.flags & GB_CAPTURE_NO_PATCHES)
-               || !gb_patch_apply (&writer, module, plan, i, &hook))
+               || !(role == GB_ROLE_LOADER_NEWS ? watch_loader (&writer, module, plan, i)
+                                                : gb_patch_apply (&writer, module, plan, i, &hook)))
         bind_instead (&writer, module, plan, &hook, &outcome);
-      else if (site->signature.role == GB_ROLE_LOADER_NEWS)
+      else if (role == GB_ROLE_LOADER_NEWS)
         gb_modules_watched = true;
     }
   gb_code_writer_close (&writer);

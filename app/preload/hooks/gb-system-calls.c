@@ -50,6 +50,8 @@ handle (GbHookedCall *call, long number, uintptr_t *arguments)
     case SYS_pkey_mprotect:
     case SYS_mremap:
     case SYS_brk:
+    case SYS_shmat:
+    case SYS_shmdt:
       return gb_commit_handle (call, number, arguments);
     case SYS_madvise:
       if ((int) arguments[2] == GUARD_INSTALL)

@@ -18,6 +18,7 @@
 #include <limits.h>
 
 #define MOST_MODULES 4096
+#define PAGES_BEFORE_SYMBOLS 16
 
 bool gb_modules_watched;
 
@@ -97,6 +98,29 @@ find_build_id (const GbLoadedModule *self, const uint8_t **id)
   return 0;
 }
 
+static bool
+is_header (uintptr_t address)
+{
+  return address != 0 && (gb_denied != 0 || gb_readable (address, 4096))
+         && memcmp ((const void *) address, ELFMAG, SELFMAG) == 0;
+}
+
+/* Most modules start at their bias.  For one that is linked to start elsewhere, the way leads back
+ * from its dynamic symbols, whose address the loader has relocated. */
+static uintptr_t
+guess_header (const struct link_map *map)
+{
+  uintptr_t at = 0;
+
+  for (const ElfW (Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == DT_SYMTAB)
+      at = entry->d_un.d_ptr & -4096ul;
+  for (int i = 0; i < PAGES_BEFORE_SYMBOLS && gb_denied == 0 && at > map->l_addr; i++, at -= 4096)
+    if (is_header (at))
+      return at;
+  return is_header (map->l_addr) ? map->l_addr : 0;
+}
+
 static void
 find_segments (GbLoadedModule *self)
 {
@@ -109,14 +133,10 @@ find_segments (GbLoadedModule *self)
       self->n_segments = gb_startup.n_segments;
       return;
     }
-  /* The loader tells of a module before it can be found by address.  Most start at their bias. */
-  if (gb_glibc_find_object (self->dynamic, &object))
-    header = object.dlfo_map_start;
-  else if (self->map->l_addr != 0 && (gb_denied != 0 || gb_readable (self->map->l_addr, 4096)))
-    header = (const void *) self->map->l_addr;
-  else
-    return;
-  if (memcmp (header->e_ident, ELFMAG, SELFMAG) == 0
+  /* The loader tells of a module before it can be found by address. */
+  header = gb_glibc_find_object (self->dynamic, &object) ? object.dlfo_map_start
+                                                         : (void *) guess_header (self->map);
+  if (header != NULL && memcmp (header->e_ident, ELFMAG, SELFMAG) == 0
       && header->e_phoff + header->e_phnum * sizeof (ElfW (Phdr)) <= 4096)
     {
       self->segments = (const void *) ((const char *) header + header->e_phoff);
@@ -208,6 +228,9 @@ add (GbRecordStream *stream, uint8_t *scratch, const struct link_map *map, GbNew
     log_remarks (stream, plan, name);
   if (plan != NULL && func != NULL)
     func (stream, self, plan);
+  else if (plan != NULL && plan->n_sites > 0)
+    gb_stream_put_long (stream, GB_OP_NOTICE, stream->stamp, 0, GB_NOTICE_BOUND_BY_NAME,
+                        GB_CAPTURE_HEAP | GB_CAPTURE_CUSTOM, name, strnlen (name, PATH_MAX));
   gb_petition_close (&held);
   gb_rules_forget (false);
 }

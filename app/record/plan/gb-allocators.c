@@ -7,6 +7,7 @@
 
 #include "base/gb-error.h"
 #include "capture/gb-capture-records.h"
+#include "record/plan/gb-bypasses.h"
 #include "record/plan/gb-instructions.h"
 
 #define FARTHEST_OWN_CALL 65536
@@ -21,6 +22,7 @@ enum
   MI = 1 << 4,
   MI_HEAP = 1 << 5, /* also with a heap as its first argument */
   CXX = 1 << 6,
+  TBB = 1 << 7,
 };
 
 typedef struct
@@ -94,6 +96,12 @@ static const Known known[] = {
   { "zalloc_aligned_at", BOTH, ALLOCATE (CALLOC), "s" },
   { "calloc_aligned", BOTH, ALLOCATE (CALLOC), "ns" },
   { "calloc_aligned_at", BOTH, ALLOCATE (CALLOC), "ns" },
+  { "umalloc", MI, ALLOCATE (MALLOC), "s" },
+  { "umalloc_small", MI, ALLOCATE (MALLOC), "s" },
+  { "umalloc_aligned", MI, ALLOCATE (ALIGNED_ALLOC), "s" },
+  { "ucalloc", MI, ALLOCATE (CALLOC), "ns" },
+  { "uzalloc_small", MI, ALLOCATE (CALLOC), "s" },
+  { "uzalloc_aligned", MI, ALLOCATE (CALLOC), "s" },
   { "new_n", MI, ALLOCATE (NEW), "ns" },
   { "alloc_new", MI_HEAP, ALLOCATE (NEW), "s" },
   { "alloc_new_n", MI_HEAP, ALLOCATE (NEW), "ns" },
@@ -111,11 +119,18 @@ static const Known known[] = {
   { "aligned_offset_recalloc", MI, MOVE (REALLOCATE), "ans" },
   { "new_realloc", MI, MOVE (REALLOCATE), "as" },
   { "new_reallocn", MI, MOVE (REALLOCATE), "ans" },
+  { "urealloc", MI, MOVE (REALLOCATE), "as" },
   { "expand", MI, MOVE (EXPAND), "as" },
   { "_expand", MI, MOVE (EXPAND), "as" },
+  { "ufree", MI, FREE (FREE) },
+  { "free_small", MI, FREE (FREE) },
   { "free_size", MI, FREE (FREE) },
   { "free_aligned", MI, FREE (FREE) },
   { "free_size_aligned", MI, FREE (FREE) },
+
+  { "aligned_malloc", TBB, ALLOCATE (ALIGNED_ALLOC), "s" },
+  { "aligned_realloc", TBB, MOVE (REALLOCATE), "as" },
+  { "aligned_free", TBB, FREE (FREE) },
 
 #define OPERATORS(new_name, delete_name, new_op, delete_op)                                        \
   { new_name "m", CXX, ALLOCATE (new_op), "s" },                                                   \
@@ -254,6 +269,42 @@ list_candidates (GbPlanFile *file)
   return candidates;
 }
 
+static const GbFunctionSymbol *
+find_prefixed (GbTargetSearch *search, const char *prefix, const char *stem)
+{
+  g_autofree char *name = g_strconcat (prefix, stem, NULL);
+
+  return gb_plan_file_find_function (search->file, name);
+}
+
+static void
+add_destroyer (GbTargetSearch *search, const GbFunctionSymbol *symbol, GbDestroyer destroyer,
+               const GbFunctionSymbol *helper)
+{
+  if (symbol != NULL)
+    g_array_append_vals (search->targets,
+                         &(GbHookTarget){ *symbol,
+                                          { GB_ROLE_DESTROY_HEAP, .number = destroyer },
+                                          .helper = helper != NULL ? helper->address : 0 },
+                         1);
+}
+
+/* With no prefix, this is any allocator that takes the place of glibc's. */
+static gboolean
+add_jemalloc (GbTargetSearch *search, const GArray *candidates, const char *prefix)
+{
+  const GbFunctionSymbol *translate;
+
+  if (!add_allocator (search, candidates,
+                      &(Family){ prefix, C | JE | (prefix[0] == '\0' ? EXTRA : 0) }, 1))
+    return FALSE;
+  add_destroyer (search, find_prefixed (search, prefix, "mallctl"), GB_DESTROYER_MALLCTL, NULL);
+  if ((translate = find_prefixed (search, prefix, "mallctlnametomib")) != NULL)
+    add_destroyer (search, find_prefixed (search, prefix, "mallctlbymib"),
+                   GB_DESTROYER_MALLCTL_BY_MIB, translate);
+  return TRUE;
+}
+
 /* jemalloc can be built with any prefix. */
 static gboolean
 add_prefixed_jemallocs (GbTargetSearch *search, const GArray *candidates)
@@ -274,29 +325,28 @@ add_prefixed_jemallocs (GbTargetSearch *search, const GArray *candidates)
     }
   g_hash_table_iter_init (&iter, prefixes);
   while (g_hash_table_iter_next (&iter, &prefix, NULL))
-    any |= add_allocator (search, candidates, &(Family){ prefix, C | JE }, 1);
+    any |= add_jemalloc (search, candidates, prefix);
   return any;
 }
 
 static gboolean
 add_mimalloc (GbTargetSearch *search, const GArray *candidates)
 {
-  static const Family families[] = { { "mi_", C | EXTRA | MI }, { "mi_heap_", MI_HEAP } };
-  const GbFunctionSymbol *destroy, *visit;
+  static const Family families[] = { { "mi_", C | EXTRA | MI },
+                                     { "mi_heap_", MI_HEAP },
+                                     { "mi_theap_", MI_HEAP } };
+  const GbFunctionSymbol *visit;
 
   if (!add_allocator (search, candidates, families, G_N_ELEMENTS (families)))
     return FALSE;
-  destroy = gb_plan_file_find_function (search->file, "mi_heap_destroy");
   visit = gb_plan_file_find_function (search->file, "mi_heap_visit_blocks");
-  if (destroy != NULL && visit != NULL)
-    g_array_append_vals (
-        search->targets,
-        &(GbHookTarget){ *destroy, { GB_ROLE_DESTROY_HEAP }, .helper = visit->address }, 1);
+  add_destroyer (search, gb_plan_file_find_function (search->file, "mi_heap_destroy"),
+                 visit != NULL ? GB_DESTROYER_MI_HEAP : GB_DESTROYER_MI_UNLISTED, visit);
   return TRUE;
 }
 
 static gboolean
-calls_allocator (GbPlanFile *file, const GbInstruction *it)
+calls_allocator (GbPlanFile *file, GbInstruction *it, gconstpointer data)
 {
   const char *name = it->slot != 0 ? gb_plan_file_get_import (file, it->slot) : NULL;
   const Known *entry = name != NULL ? look_up (name) : NULL;
@@ -313,7 +363,7 @@ add_operators (GbTargetSearch *search, const GArray *candidates, gboolean has_al
 
   if (has_allocator
       || (plain != NULL && gb_plan_file_can_be_patched (search->file)
-          && !gb_instructions_reach (search->file, plain->address, calls_allocator)))
+          && !gb_instructions_reach (search->file, plain->address, calls_allocator, NULL)))
     add_allocator (search, candidates, &(Family){ "_Z", CXX }, 1);
 }
 
@@ -394,13 +444,36 @@ find_nameless_allocator (GbPlanFile *file)
   return NULL;
 }
 
+/* With the C++ library linked in, nothing makes the linker export the allocator's operators. */
+static gboolean
+has_nameless_operators (GbPlanFile *file)
+{
+  g_autofree char *sign = g_strconcat ("St9bad", "_alloc", NULL);
+  gsize size = 0;
+  const guint8 *data = gb_plan_file_get_section (file, ".rodata", &size);
+
+  return memmem (data, size, sign, strlen (sign)) != NULL
+         && gb_plan_file_find_function (file, "_Znwm") == NULL
+         && !gb_plan_file_imports (file, "_Znwm");
+}
+
 static void
 remark_on_unseen (GbTargetSearch *search, gboolean has_allocator)
 {
-  const char *nameless = has_allocator ? NULL : find_nameless_allocator (search->file);
+  const char *nameless = find_nameless_allocator (search->file);
   gsize size;
 
-  if (nameless != NULL)
+  gb_bypasses_find_rust_allocator (search);
+  if (has_allocator && nameless != NULL && has_nameless_operators (search->file))
+    gb_target_search_remark (
+        search, GB_NOTICE_UNSEEN_HEAP,
+        g_strdup_printf (
+            _ ("Part of the heap may be missing: %s has %s linked in, and is stripped "
+               "of the name of its operator new. Record a build that keeps its symbols"),
+            search->name, nameless));
+  else if (has_allocator && g_strcmp0 (nameless, "jemalloc") == 0)
+    gb_bypasses_find_nameless_entries (search);
+  else if (!has_allocator && nameless != NULL)
     gb_target_search_remark (
         search, GB_NOTICE_UNSEEN_HEAP,
         g_strdup_printf (_ ("The heap of %s was not recorded: it has %s linked in, and is stripped "
@@ -418,17 +491,23 @@ void
 gb_allocators_find (GbTargetSearch *search, gboolean is_glibc)
 {
   g_autoptr (GArray) candidates = list_candidates (search->file);
-  gboolean any;
+  gboolean any, is_famous;
 
   if (is_glibc)
     {
       add_glibc (search, candidates);
       return;
     }
-  any = add_allocator (search, candidates, &(Family){ "", C | EXTRA | JE }, 1);
-  any |= add_allocator (search, candidates, &(Family){ "tc_", C | TC }, 1);
-  any |= add_mimalloc (search, candidates);
-  any |= add_prefixed_jemallocs (search, candidates);
+  any = add_jemalloc (search, candidates, "");
+  is_famous = any && gb_plan_file_find_function (search->file, "mallocx") != NULL;
+  is_famous |= add_allocator (search, candidates, &(Family){ "tc_", C | TC }, 1);
+  is_famous |= add_mimalloc (search, candidates);
+  is_famous |= add_prefixed_jemallocs (search, candidates);
+  any |= is_famous | add_allocator (search, candidates, &(Family){ "scalable_", C | TBB }, 1);
   add_operators (search, candidates, any);
+  if (is_famous)
+    gb_bypasses_find_slow_paths (search);
+  else
+    gb_bypasses_find_inlined (search, 0);
   remark_on_unseen (search, any);
 }

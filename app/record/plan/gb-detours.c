@@ -140,7 +140,7 @@ loops_into (GbPlanFile *file, const GbFunctionSymbol *symbol, guint length)
 
 /* A compiler cannot know what such a call does to the registers. */
 static gboolean
-leaves_module (GbPlanFile *file, const GbInstruction *it)
+leaves_module (GbPlanFile *file, GbInstruction *it, gconstpointer data)
 {
   return it->target == 0 && (it->is_call || (it->is_last && it->slot != 0));
 }
@@ -159,16 +159,17 @@ plan_one (GbPlanFile *file, const GbHookTarget *target, GbDetour *detour)
   detour->n_replaced = length;
   memcpy (detour->replaced, code.bytes, length);
   detour->clobbers_all = target->signature.role < GB_ROLE_DESTROY_HEAP
-                         && gb_instructions_reach (file, symbol->address, leaves_module);
+                         && gb_instructions_reach (file, symbol->address, leaves_module, NULL);
 }
 
 typedef struct
 {
+  GbPlanFile *file;
   GbHookSite *sites;
   guint n;
 } Sites;
 
-/* Something can start to run at @target. */
+/* Something can start to run at @target: a function, or else a branch that ends at @next. */
 static void
 refuse_around (guint64 next, guint64 target, gboolean is_call, gpointer data)
 {
@@ -184,7 +185,8 @@ refuse_around (guint64 next, guint64 target, gboolean is_call, gpointer data)
       else
         high = middle;
     }
-  if (low > 0 && target - self->sites[low - 1].offset < GB_JUMP_SIZE)
+  if (low > 0 && target - self->sites[low - 1].offset < GB_JUMP_SIZE
+      && (next == 0 || gb_instructions_confirm_branch (self->file, next, target)))
     self->sites[low - 1].detour.n_replaced = 0;
 }
 
@@ -192,7 +194,7 @@ void
 gb_detours_plan (GbPlanFile *file, const GbHookTarget *targets, GbHookSite *sites, guint n)
 {
   const GArray *functions = gb_plan_file_get_functions (file);
-  Sites all = { sites, n };
+  Sites all = { file, sites, n };
 
   if (n == 0 || !gb_plan_file_can_be_patched (file))
     return;

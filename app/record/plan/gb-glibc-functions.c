@@ -2,6 +2,8 @@
  * The loader has wrappers of its own, with no names. */
 #include "record/plan/gb-glibc-functions.h"
 
+#include "record/plan/gb-instructions.h"
+
 #include <sys/syscall.h>
 
 #define WRAPPER(name) #name, GB_ROLE_SYSTEM_CALL, SYS_##name
@@ -19,6 +21,8 @@ static const struct
   { WRAPPER (mremap) },
   { WRAPPER (madvise) },
   { WRAPPER (brk) },
+  { WRAPPER (shmat) },
+  { WRAPPER (shmdt) },
   { WRAPPER (execve) },
   { WRAPPER (execveat) },
   { WRAPPER (wait4) },
@@ -88,6 +92,16 @@ add_system_calls (GbTargetSearch *search, guint8 number, guint64 elsewhere)
          number);
 }
 
+static void
+add_telling (guint64 next, guint64 target, gboolean is_call, gpointer data)
+{
+  GbTargetSearch *search = data;
+  GbInstruction it;
+
+  if (gb_instruction_decode (search->file, next - GB_JUMP_SIZE, &it) && it.target == target)
+    add (search, &(GbFunctionSymbol){ "", it.address, GB_JUMP_SIZE }, GB_ROLE_LOADER_TELLS, 0);
+}
+
 gboolean
 gb_loader_functions_find (GbTargetSearch *search)
 {
@@ -97,6 +111,9 @@ gb_loader_functions_find (GbTargetSearch *search)
   if (news == NULL || !news->is_exported || !exports (search->file, "_dl_allocate_tls"))
     return FALSE;
   add (search, news, GB_ROLE_LOADER_NEWS, 0);
+  if (gb_plan_file_can_be_patched (search->file))
+    gb_instructions_find_far_branches (search->file, news->address, news->address + 1, add_telling,
+                                       search);
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
     add_system_calls (search, numbers[i], news->address - 1 - i);
   return TRUE;

@@ -2,6 +2,7 @@
 #include "record/plan/gb-instructions.h"
 
 #define MOST_VISITED 4000
+#define RUN_UP 256
 
 gboolean
 gb_instruction_decode (GbPlanFile *file, guint64 address, GbInstruction *self)
@@ -32,10 +33,10 @@ gb_instruction_decode (GbPlanFile *file, guint64 address, GbInstruction *self)
   return TRUE;
 }
 
-gboolean
-gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test)
+static gboolean
+follow (GbPlanFile *file, guint64 address, GbInstructionTest test, gconstpointer data,
+        GHashTable *visited)
 {
-  g_autoptr (GHashTable) visited = g_hash_table_new (NULL, NULL);
   g_autoptr (GArray) starts = g_array_new (FALSE, FALSE, sizeof (guint64));
   GbInstruction it;
 
@@ -47,7 +48,7 @@ gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test
          && gb_instruction_decode (file, at, &it);
          at = it.next)
       {
-        if (test (file, &it))
+        if (test (file, &it, data))
           return TRUE;
         if (it.target != 0)
           g_array_append_val (starts, it.target);
@@ -56,6 +57,24 @@ gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test
           break;
       }
   return FALSE;
+}
+
+gboolean
+gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test,
+                       gconstpointer data)
+{
+  g_autoptr (GHashTable) visited = g_hash_table_new (NULL, NULL);
+
+  return follow (file, address, test, data, visited);
+}
+
+gboolean
+gb_instructions_never_reach (GbPlanFile *file, guint64 address, GbInstructionTest test,
+                             gconstpointer data)
+{
+  g_autoptr (GHashTable) visited = g_hash_table_new (NULL, NULL);
+
+  return !follow (file, address, test, data, visited) && g_hash_table_size (visited) < MOST_VISITED;
 }
 
 void
@@ -82,4 +101,21 @@ gb_instructions_find_far_branches (GbPlanFile *file, guint64 low, guint64 high,
             func (next, next + distance, bytes[at - 1] == 0xe8, data);
         }
     }
+}
+
+/* Decoding that starts at any byte soon falls into step with the instructions. */
+gboolean
+gb_instructions_confirm_branch (GbPlanFile *file, guint64 next, guint64 target)
+{
+  guint64 at = next - MIN (next, RUN_UP), found = 0;
+  GbInstruction it;
+
+  while (at < next)
+    {
+      gboolean is_code = gb_instruction_decode (file, at, &it);
+
+      found = is_code ? it.target : 0;
+      at = is_code ? it.next : at + 1;
+    }
+  return at == next && found == target;
 }

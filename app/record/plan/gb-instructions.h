@@ -20,11 +20,18 @@ typedef struct
 /* FALSE if there is no instruction at @address. */
 gboolean gb_instruction_decode (GbPlanFile *file, guint64 address, GbInstruction *instruction);
 
-typedef gboolean (*GbInstructionTest) (GbPlanFile *file, const GbInstruction *instruction);
+/* It may change the instruction's target, to have that followed instead. */
+typedef gboolean (*GbInstructionTest) (GbPlanFile *file, GbInstruction *instruction,
+                                       gconstpointer data);
 
 /* Whether @test holds for one of the first few thousand instructions that can be reached from
  * @address by direct branches and calls. */
-gboolean gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test);
+gboolean gb_instructions_reach (GbPlanFile *file, guint64 address, GbInstructionTest test,
+                                gconstpointer data);
+
+/* Whether it holds for none, and there are no more than those. */
+gboolean gb_instructions_never_reach (GbPlanFile *file, guint64 address, GbInstructionTest test,
+                                      gconstpointer data);
 
 typedef void (*GbFarBranchFunc) (guint64 next, guint64 target, gboolean is_call, gpointer data);
 
@@ -32,3 +39,6 @@ typedef void (*GbFarBranchFunc) (guint64 next, guint64 target, gboolean is_call,
  * address from @low to before @high.  Nothing is decoded, so a few may be no instructions. */
 void gb_instructions_find_far_branches (GbPlanFile *file, guint64 low, guint64 high,
                                         GbFarBranchFunc func, gpointer data);
+
+/* Whether an instruction really ends at @next and leads to @target. */
+gboolean gb_instructions_confirm_branch (GbPlanFile *file, guint64 next, guint64 target);

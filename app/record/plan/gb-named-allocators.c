@@ -3,6 +3,7 @@
 
 #include "base/gb-error.h"
 #include "capture/gb-capture-records.h"
+#include "record/plan/gb-bypasses.h"
 #include "symbols/elf/gb-demangle.h"
 
 #define MOST_ARGUMENTS 14
@@ -203,8 +204,11 @@ find_one (Named *named, GbTargetSearch *search)
 void
 gb_named_allocators_find (GbNamedAllocators *self, GbTargetSearch *search)
 {
+  guint first = search->targets->len;
+
   for (guint i = 0; i < self->functions->len; i++)
     find_one (&g_array_index (self->functions, Named, i), search);
+  gb_bypasses_find_inlined (search, first);
 }
 
 GStrv

@@ -123,6 +123,12 @@ gb_plan_file_free (GbPlanFile *self)
   g_free (self);
 }
 
+Elf *
+gb_plan_file_get_elf (GbPlanFile *self)
+{
+  return self->elf;
+}
+
 const GArray *
 gb_plan_file_get_functions (GbPlanFile *self)
 {
@@ -222,6 +228,22 @@ gb_plan_file_get_import (GbPlanFile *self, guint64 slot)
   if (self->imports == NULL)
     read_imports (self);
   return g_hash_table_lookup (self->imports, GSIZE_TO_POINTER (slot));
+}
+
+guint64
+gb_plan_file_get_pointer (GbPlanFile *self, guint64 slot)
+{
+  gsize size = 0;
+  const guint8 *bytes = gb_plan_file_get_section (self, ".rela.dyn", &size);
+  Elf64_Rela entry;
+
+  for (gsize at = 0; at + sizeof entry <= size; at += sizeof entry)
+    {
+      memcpy (&entry, bytes + at, sizeof entry);
+      if (entry.r_offset == slot && ELF64_R_TYPE (entry.r_info) == R_X86_64_RELATIVE)
+        return entry.r_addend;
+    }
+  return 0;
 }
 
 gboolean

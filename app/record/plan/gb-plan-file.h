@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <libelf.h>
 
 typedef struct GbPlanFile GbPlanFile;
 
@@ -25,6 +26,8 @@ typedef struct
 GbPlanFile *gb_plan_file_new (int fd);
 void gb_plan_file_free (GbPlanFile *self);
 
+Elf *gb_plan_file_get_elf (GbPlanFile *self);
+
 /* GbFunctionSymbol, from both symbol tables; and GbCodeRange, for each executable segment. */
 const GArray *gb_plan_file_get_functions (GbPlanFile *self);
 const GArray *gb_plan_file_get_code (GbPlanFile *self);
@@ -40,6 +43,9 @@ GbCodeRange gb_plan_file_get_code_at (GbPlanFile *self, guint64 address);
 /* The symbol that the loader stores at @slot, or NULL. */
 const char *gb_plan_file_get_import (GbPlanFile *self, guint64 slot);
 gboolean gb_plan_file_imports (GbPlanFile *self, const char *name);
+
+/* The address in the file itself that the loader stores at @slot; 0 if none is known. */
+guint64 gb_plan_file_get_pointer (GbPlanFile *self, guint64 slot);
 
 /* The contents of a section, or NULL. */
 const guint8 *gb_plan_file_get_section (GbPlanFile *self, const char *name, gsize *size);

@@ -2,9 +2,11 @@
 #include "record/plan/gb-planner.h"
 
 #include "base/gb-path.h"
+#include "capture/gb-capture-records.h"
 #include "record/plan/gb-allocators.h"
 #include "record/plan/gb-detours.h"
 #include "record/plan/gb-glibc-functions.h"
+#include "record/plan/gb-indirect.h"
 #include "record/plan/gb-module-file.h"
 #include "record/plan/gb-named-allocators.h"
 #include "record/snapshot/gb-mapping.h"
@@ -64,6 +66,7 @@ search_file (GbPlanner *self, GbTargetSearch *search, guint32 flags)
     gb_allocators_find (search, is_glibc);
   if (flags & GB_CAPTURE_CUSTOM)
     gb_named_allocators_find (self->named, search);
+  gb_indirect_resolve (search);
 }
 
 static int
@@ -125,6 +128,9 @@ make_plan (GbPlanner *self, GbPlanFile *file, const char *name, guint32 flags)
   guint n;
 
   search_file (self, &search, flags);
+  if ((flags & GB_CAPTURE_COMMIT) && is_sanitizer (file)
+      && gb_plan_file_find_function (file, "__sanitizer_get_allocated_size") != NULL)
+    gb_target_search_remark (&search, GB_NOTICE_SANITIZER, g_strdup (search.name));
   targets = list_distinct (&search, !(flags & GB_CAPTURE_NO_PATCHES));
   n = MIN (targets->len, MOST_SITES);
   while (remarks->len > MOST_REMARKS)

@@ -62,14 +62,16 @@ close_block (GbWriter *self, GbLayer layer, const GbBlock *block, GbTick end, gu
       &(GbEntry){ block->start, end, block->address, block->size, 0, block->key, free_key, flags });
 }
 
-G_ALWAYS_INLINE static inline void
+/* TRUE if it takes the place of a live block. */
+G_ALWAYS_INLINE static inline gboolean
 alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 address, guint64 size)
 {
   GbBlock block = { address, size, 0, key };
+  gboolean overwrites = FALSE;
   GbBlock replaced;
 
   if (!gb_ledger_admit (&self->ledger, size))
-    return;
+    return FALSE;
 
   block.start = gb_ledger_tick (&self->ledger);
   if (address == 0)
@@ -81,10 +83,12 @@ alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 ad
                    GB_ENDED_OVERWRITTEN, 0);
       block.start = gb_ledger_tick (&self->ledger);
       gb_live_set_put (&space->blocks, &block, &replaced);
+      overwrites = TRUE;
     }
   space->newest = address;
   gb_ledger_raise (&self->ledger, layer, size);
   gb_ledger_tape (&self->ledger, layer, block.start, key, size, FALSE);
+  return overwrites;
 }
 
 void
@@ -134,6 +138,15 @@ gb_writer_free_block (GbWriter *self, GbLayer layer, guint32 key, guint64 addres
     note_unmatched (self, layer, key, address);
 }
 
+static G_GNUC_NO_INLINE void
+note_unseen_free (GbWriter *self, guint32 process)
+{
+  gb_writer_note_gap (
+      self,
+      &(GbGap){ GB_LAYER_BIT (GB_LAYER_HEAP), process, .effect = GB_GAP_TOO_HIGH, .count = 1 },
+      _ ("Addresses were handed out again with no free between, so some frees were not seen"));
+}
+
 void
 gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
 {
@@ -148,9 +161,12 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
           GbSpace *space = spaces[i % LEAD];
 
           gb_writer_move_time (self, call->time);
-          if (!call->is_free)
-            alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size);
-          else if (!free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
+          if (!call->is_free
+              && G_UNLIKELY (
+                  alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size)))
+            note_unseen_free (self, call->process);
+          else if (call->is_free
+                   && !free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
             note_unmatched (self, GB_LAYER_HEAP, call->key, call->address);
           if (G_UNLIKELY (call->is_realloc))
             gb_writer_note_realloc (self, call);
