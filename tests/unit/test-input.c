@@ -374,10 +374,12 @@ test_short_strings (void)
   g_autofree char *wide = gb_utf8_from_utf16 (units, G_N_ELEMENTS (units));
   g_autofree char *empty = gb_utf8_from_utf16 (units, 0);
   g_autofree char *narrow = gb_utf8_from_bytes ("Caf\xe9.exe", 8);
+  g_autofree char *like_ebcdic = gb_utf8_from_bytes ("@\1\xb9@\1\xb9@", 7);
 
   g_assert_cmpstr (wide, ==, "a𝄞\ufffdé\ufffd");
   g_assert_cmpstr (empty, ==, "");
   g_assert_cmpstr (narrow, ==, "Café.exe");
+  g_assert_cmpstr (like_ebcdic, ==, "@\1¹@\1¹@");
 }
 
 static void

@@ -30,7 +30,12 @@ gb_charset_detect (const char *sample, gsize length)
   match = ucsdet_detect (detector, &status);
   is_sure = match != NULL && ucsdet_getConfidence (match, &status) >= SURE_CONFIDENCE;
   status = U_ZERO_ERROR;
-  self->source = ucnv_open (is_sure ? ucsdet_getName (match, &status) : "windows-1252", &status);
+
+  /* The detector knows some forms, such as IBM424_rtl, for which there is no converter. */
+  if (is_sure)
+    self->source = ucnv_open (ucsdet_getName (match, &status), &status);
+  status = U_ZERO_ERROR;
+  self->source = self->source ?: ucnv_open ("windows-1252", &status);
   self->utf8 = ucnv_open ("UTF-8", &status);
   ucsdet_close (detector);
   if (U_FAILURE (status))
