@@ -39,7 +39,13 @@ distribute (const GbPair *from, GbPair *to, gsize n, guint shift)
       total += count;
     }
   for (gsize i = 0; i < n; i++)
-    to[next[from[i].key >> shift & (N_DIGITS - 1)]++] = from[i];
+    {
+      gsize at = next[from[i].key >> shift & (N_DIGITS - 1)]++;
+
+      /* The processor does not follow this many streams by itself. */
+      __builtin_prefetch (&to[MIN (at + 4, n - 1)], 1);
+      to[at] = from[i];
+    }
 }
 
 void

@@ -35,9 +35,10 @@ begin_marking (const GbHeapGraph *graph)
                     gb_new_large (guint32, n) };
 }
 
-/* Gives @mark to the unmarked blocks that @from leads to.  Going by breadth lets it fetch ahead. */
-static void
-spread (Marking *self, guint32 from, guint8 mark, gboolean through_middles)
+/* Gives @mark to the unmarked blocks that @from leads to, going on only from those at or above
+ * @lowest.  Going by breadth lets it fetch ahead. */
+static inline void
+spread (Marking *self, guint32 from, guint32 lowest, guint8 mark, gboolean through_middles)
 {
   const GbHeapGraph *graph = self->graph;
   gsize n_pending = 0;
@@ -59,7 +60,8 @@ spread (Marking *self, guint32 from, guint8 mark, gboolean through_middles)
           if (self->marks[block] == UNMARKED && (through_middles || !GB_EDGE_IS_INTERIOR (edge)))
             {
               self->marks[block] = mark;
-              self->pending[n_pending++] = block;
+              self->pending[n_pending] = block;
+              n_pending += block >= lowest;
             }
         }
     }
@@ -81,12 +83,13 @@ spread_from_roots (Marking *self, guint8 mark)
 {
   guint32 n_nodes = self->graph->n_blocks + self->graph->n_roots;
 
-  for (guint32 node = self->graph->n_blocks; node < n_nodes; node++)
+  /* Roots come last, and most blocks point to older ones, so a sweep down reads edges in order. */
+  for (guint32 node = n_nodes; node-- > 0;)
     if (self->marks[node] == mark)
-      spread (self, node, mark, FALSE);
+      spread (self, node, node, mark, FALSE);
   for (guint32 node = 0; node < n_nodes; node++)
     if (self->marks[node] == mark && has_interior_edge (self->graph, node))
-      spread (self, node, mark + 1, TRUE);
+      spread (self, node, 0, mark + 1, TRUE);
 }
 
 static void

@@ -88,7 +88,7 @@ gb_live_set_foreach (const GbLiveSet *self, gboolean by_address, GbBlockFunc fun
                      gpointer user_data)
 {
   g_autoptr (GArray) rounds = plan_rounds (self, by_address);
-  g_autofree GbPair *order = g_new (GbPair, self->n_used + 1);
+  g_autofree GbPair *order = gb_new_large (GbPair, self->n_used + 1);
   guint64 done = 0;
 
   for (guint round = 0; round < rounds->len; done = g_array_index (rounds, GbPair, round++).key)
@@ -108,8 +108,12 @@ gb_live_set_foreach (const GbLiveSet *self, gboolean by_address, GbBlockFunc fun
         {
           GbBlock block = gb_live_slot_unpack (&self->slots[order[i].value]);
 
+          /* A slot may lie across two lines of the cache. */
           if (i + 16 < n)
-            __builtin_prefetch (&self->slots[order[i + 16].value]);
+            {
+              __builtin_prefetch (&self->slots[order[i + 16].value]);
+              __builtin_prefetch (&self->slots[order[i + 16].value].key);
+            }
           func (&block, user_data);
         }
     }
