@@ -304,7 +304,7 @@ class Records(ScanCase):
         for i, holder in enumerate(holders):
             recording.add(1, capture.MALLOC, 16 * (i + 1), i + 1, stack=1 + i % 2)
             blocks += capture.varint(16 << 2) + capture.varint(1 if holder is None else capture.zigzag(holder - i) << 1)
-        for kind, data in enumerate((struct.pack("<I", 3) + b"exit\0", b"app!list\0", blocks, b"")):
+        for kind, data in enumerate((struct.pack("<I5sQ", 3, b"exit", 0), b"app!list\0", blocks, b"")):
             recording.side(0x300 + kind, struct.pack("<I", 1) + data)
         self.write(self.trace, recording.file())
 

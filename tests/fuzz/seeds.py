@@ -102,9 +102,11 @@ def side_records() -> list[tuple[int, int, bytes]]:
              + struct.pack("<BBIIQ", 2, 1, 1, 0, 32) + struct.pack("<BIIBII", 3, 0, 2, 3, 1, 1))
     events = b"".join(struct.pack("<3B5IQQ", 4, point, 0, 100, 101, 1, 2, 1, 0x5000 + point // 8, 8)
                       for point in range(11))
+    scan = struct.pack("<I5sQ", 3, b"exit", 0), b"app!list\0", capture.varint(0x11000 << 2 | 2) + b"\1", b""
     return [(0x200, 0, names), (0x200, 2, events + struct.pack("<BQ", 5, 3) + b"\6Lost\0"), (1, 2, b"A warning"),
             (2, 2, b"name\0value"), (6, 3, struct.pack("<QQ", 1, 8192)), (0x100, 4, capture.resident_set()),
             (10, 5, struct.pack("<Q", 1) + b"7000000 40 JS:*hoard /srv/main.js:3:15\n0x7000000 20 py::f:/a.py\n"),
+            *((0x300 + kind, 6, struct.pack("<I", 1) + data) for kind, data in enumerate(scan)),
             (3, 7, b""), (4, 8, b""), (5, 9, struct.pack("<QQ", 1, 0))]
 
 
