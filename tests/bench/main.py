@@ -175,10 +175,11 @@ class Bench:
         rows = run([GOLDBAR, "table", store, "heap", "--group", "process", "--columns", "lost", "--format", "json"])
         theirs = re.findall(r"(?:definitely|indirectly) lost: (\S+)", valgrind.output)
         lost = self.agree(json.loads(rows.output)[0]["lost"], sum(int(n.replace(",", "")) for n in theirs), 0.001)
-        heading("Scans", "4 million live blocks", "CPU, s", "Against LeakSanitizer", "Against Valgrind",
-                "Bytes a block for the scan")
+        heading("Scans", "4 million live blocks", "Seconds, elapsed / CPU", "Against LeakSanitizer",
+                "Against Valgrind", "Bytes a block for the scan")
         for name, cost in (("`record --no-scan`", unscanned), ("`record`", ours), ("`record --holders`", holders)):
-            row(name, f"{cost.cpu:.2f}", f"{cost.cpu / lsan.cpu:.2f}", f"{cost.cpu / valgrind.cpu:.3f}",
+            row(name, f"{cost.wall:.2f} / {cost.cpu:.2f}",
+                *(f"{cost.wall / peer.wall:.2f} / {cost.cpu / peer.cpu:.2f}" for peer in (lsan, valgrind)),
                 f"{(cost.megabytes - unscanned.megabytes) * 2 ** 20 / blocks:.0f}")
         shell: list[str | Path] = ["--", "sh", "-c", f"for i in $(seq 200); do {plain} 100; done"]
         without, scanned = medians(self.runs, partial(run, [*record, "--no-scan", *shell]),
