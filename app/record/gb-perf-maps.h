@@ -14,7 +14,7 @@ GbPerfMaps *gb_perf_maps_new (GbCaptureFile *file);
 void gb_perf_maps_free (GbPerfMaps *self);
 
 /* Process @number has joined as @member or, with NULL, has ended.  A GbRosterFunc. */
-void gb_perf_maps_hear (guint32 number, GPid pid, const GbMember *member, gpointer self);
+void gb_perf_maps_hear (guint32 number, GPid pid, const GbMember *member, gpointer data);
 
 /* Logs what has been appended.  Lines are dated from the poll before, so poll after choosing any
  * time up to which the capture is declared complete. */
