@@ -9,6 +9,8 @@
 #include "base/containers/gb-memory.h"
 #include "base/gb-path.h"
 
+#define LOOK_AHEAD 16
+
 typedef struct
 {
   guint32 module;
@@ -161,6 +163,12 @@ build_tree (GbTrace *self, gboolean by_module)
       const guint32 *end = table->frames + table->of_location[stacks[i].location + 1];
       guint32 node = of_stack[stacks[i].parent];
 
+      /* A stack that branches off an old one would wait twice for memory. */
+      if (i + 2 * LOOK_AHEAD < n_stacks)
+        {
+          __builtin_prefetch (&of_stack[stacks[i + 2 * LOOK_AHEAD].parent]);
+          gb_tree_builder_prefetch (&builder, of_stack[MIN (stacks[i + LOOK_AHEAD].parent, i - 1)]);
+        }
       if (by_module)
         {
           guint32 module = gb_frame_name (table, *frame)->module_frame;

@@ -33,6 +33,7 @@ void gb_tree_builder_init (GbTreeBuilder *self, gsize expected_nodes);
 
 /* The child of @parent for @frame, made if it is new.  These numbers last only until the end. */
 guint32 gb_tree_builder_descend (GbTreeBuilder *self, guint32 parent, guint32 frame);
+void gb_tree_builder_prefetch (const GbTreeBuilder *self, guint32 parent);
 
 /* Takes @of_stack, which holds the builder's numbers. */
 GbTree *gb_tree_builder_end (GbTreeBuilder *self, guint32 *of_stack, gsize n_stacks);

@@ -76,6 +76,12 @@ descend_hashed (GbTreeBuilder *self, guint32 parent, guint32 frame)
   return at == self->n_nodes ? add_node (self, parent, frame, 0) : at;
 }
 
+void
+gb_tree_builder_prefetch (const GbTreeBuilder *self, guint32 parent)
+{
+  __builtin_prefetch (&self->nodes[parent], 1);
+}
+
 guint32
 gb_tree_builder_descend (GbTreeBuilder *self, guint32 parent, guint32 frame)
 {
