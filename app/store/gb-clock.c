@@ -7,7 +7,7 @@
 #include "store/gb-clock.h"
 
 #include "base/containers/gb-sort.h"
-#include "store/gb-store-private.h"
+#include "store/gb-reader-private.h"
 
 /* A position in the clock that only moves forward. */
 typedef struct

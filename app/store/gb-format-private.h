@@ -3,6 +3,9 @@
 
 #include "store/gb-chunk.h"
 
+#define GB_STORE_APPLICATION_ID 0x476f6c64 /* "Gold" */
+#define GB_STORE_VERSION 2
+
 typedef struct
 {
   GbTick n_ticks;

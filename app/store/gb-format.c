@@ -5,8 +5,6 @@
  */
 #include "store/gb-format-private.h"
 
-#include "store/gb-store.h"
-
 /* clang-format off */
 #define NUMBER GB_STORED_NUMBER
 #define STRING GB_STORED_STRING

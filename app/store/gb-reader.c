@@ -4,7 +4,25 @@
  * the analysis can index by key and by tick, and add up sizes, without looking again.
  */
 #include "base/gb-simd.h"
-#include "store/gb-store-private.h"
+#include "store/gb-reader-private.h"
+
+const GArray *
+gb_store_get_groups (GbStore *self, GbLayer layer)
+{
+  return self->groups[layer];
+}
+
+gint64
+gb_store_get_duration (GbStore *self)
+{
+  return self->extent.duration;
+}
+
+gint64
+gb_store_get_kept_from (GbStore *self)
+{
+  return self->extent.kept_from;
+}
 
 GbReader *
 gb_reader_new (GbStore *store)

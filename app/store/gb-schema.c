@@ -6,7 +6,7 @@
 #include "store/gb-schema-private.h"
 
 #include "base/containers/gb-containers.h"
-#include "store/gb-store.h"
+#include "base/gb-error.h"
 
 #include <string.h>
 #include <xxhash.h>

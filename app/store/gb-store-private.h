@@ -1,10 +1,9 @@
-/* gb-store-private.h: what the reading side of store/ shares. */
+/* gb-store-private.h: the inside of an open store. */
 #pragma once
 
 #include "store/gb-blobs-private.h"
-#include "store/gb-codec.h"
-#include "store/gb-reader.h"
 #include "store/gb-schema-private.h"
+#include "store/gb-store.h"
 
 #define GB_CLOCK_CACHE_SIZE 48
 
@@ -31,29 +30,11 @@ struct GbStore
   } clock_cache[GB_CLOCK_CACHE_SIZE];
 };
 
-struct GbReader
+static inline const GbChunk *
+gb_store_get_chunk (GbStore *self, guint index)
 {
-  GbStore *store;
-  GbCodec *codec;
-  GByteArray *blob;
-  GArray *columns;
-};
-
-/* Reads a blob into the reader's own. */
-gboolean gb_reader_fetch (GbReader *self, guint64 id, GError **error);
-
-/* Decodes all columns of @chunk, one after the other, into the reader's scratch space. */
-guint64 *gb_reader_read_scratch (GbReader *self, const GbChunk *chunk, GError **error);
-
-/* Both bounds must be below 2^63. */
-gboolean gb_all_within (const guint64 *values, gsize n, guint64 min, guint64 max);
-
-/* Fills in the tapes and the kin of the reader's store, once it has its keys. */
-gboolean gb_reader_find_tapes (GbReader *reader, GError **error);
-
-/* Decodes the first @n_columns of @chunk, one after the other, into @values. */
-gboolean gb_reader_read_columns (GbReader *self, const GbChunk *chunk, guint n_columns,
-                                 guint64 *values, GError **error);
+  return &g_array_index (self->contents.chunks, GbChunk, index);
+}
 
 /* As gb_store_open_head().  Takes @strings, which the store's own are added to. */
 GbStore *gb_store_open_head_with (GBytes *head, int fd, GbStrings *strings, GError **error);

@@ -9,9 +9,9 @@
 #include "base/gb-error.h"
 #include "store/gb-catalog.h"
 
-#define GB_STORE_APPLICATION_ID 0x476f6c64 /* "Gold" */
-#define GB_STORE_VERSION 2
-
+/* The catalog and the directory of chunks, which are read when it is opened and never change.  Rows
+ * stay in the file until a GbReader asks for them.
+ */
 typedef struct GbStore GbStore;
 
 /* Tells from a file's first bytes whether it is a store, of any version. */

@@ -1,7 +1,7 @@
 /* gb-tape.c: finding a store's tapes, and reading their reels. */
 #include "store/gb-tape.h"
 
-#include "store/gb-store-private.h"
+#include "store/gb-reader-private.h"
 
 #define MOST_BYTES (2 * GB_BYTES_LIMIT)   /* each block is there twice */
 #define HARMLESS_SIZE ((guint64) 1 << 26) /* no file has enough such steps to overflow a sum */

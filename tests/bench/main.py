@@ -304,7 +304,7 @@ class Bench:
 
 
 @contextlib.contextmanager
-def open_bench(parser: argparse.ArgumentParser, args: argparse.Namespace, duration: float = 0) -> Iterator[Bench]:
+def open_bench(parser: argparse.ArgumentParser, args: argparse.Namespace, duration: int = 0) -> Iterator[Bench]:
     if not SOURCES.is_dir():
         parser.error(f"the workloads are not in {SOURCES}")
     with tempfile.TemporaryDirectory(prefix="goldbar-bench-") as scratch:

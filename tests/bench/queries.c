@@ -108,6 +108,7 @@ static void
 report (const char *name, Lap time)
 {
   printf ("%s\t%.2f\t%.2f\n", name, time.wall, time.cpu);
+  fflush (stdout);
 }
 
 static int

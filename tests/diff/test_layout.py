@@ -37,8 +37,6 @@ OUTSIDE = {
 # Lowest first.
 ANALYSIS_ROOMS = ["schema", "trace", "columns", "view", "scan", "pivot", "series", "report"]
 MOST_SOURCES = 20
-# Folders whose modules still use each other in a ring.  One that no longer does must leave this set.
-TANGLED = {"store", "store/writer"}
 # These have reports, sample queries or options of their own.
 MAJOR_TABLES = {"heap", "commit", "custom", "pool", "resident", "events", "profile"}
 
@@ -136,9 +134,7 @@ class Layout(unittest.TestCase):
                           and re.search(r"Private\s+(\* )?to", (ROOT / "app" / path).read_text())], [])
 
     def test_the_modules_of_a_folder_make_no_cycle(self):
-        cycles = find_cycles()
-        self.assertEqual({folder: cycle for folder, cycle in cycles.items() if folder not in TANGLED}, {})
-        self.assertEqual(TANGLED - set(cycles), set())
+        self.assertEqual(find_cycles(), {})
 
     def test_no_folder_is_crowded(self):
         counts = collections.Counter(str(path.parent) for path in sources() if path.suffix == ".c")

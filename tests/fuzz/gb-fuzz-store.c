@@ -2,7 +2,7 @@
  * checks behind the checksums are reached. */
 #include "fuzz/gb-fuzz.h"
 
-#include "store/gb-store-private.h"
+#include "store/gb-reader-private.h"
 
 #include <xxhash.h>
 

@@ -5,7 +5,7 @@
  */
 #include "store/gb-fd-db-private.h"
 #include "store/gb-growth.h"
-#include "store/gb-store-private.h"
+#include "store/gb-reader-private.h"
 #include "store/writer/gb-writer-private.h"
 
 #include <xxhash.h>
