@@ -3,6 +3,7 @@
 
 #include "record/gb-exit-watch.h"
 #include "record/gb-outer-pid.h"
+#include "record/snapshot/gb-proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -181,20 +182,32 @@ read_small_file (const char *path, char *buffer, gsize size)
   return length > 0;
 }
 
+static guint64
+read_resident (GPid task)
+{
+  char path[48], text[256];
+  const char *field;
+
+  g_snprintf (path, sizeof path, "/proc/%d/statm", task);
+  field = read_small_file (path, text, sizeof text) ? strchr (text, ' ') : NULL;
+  return field != NULL ? g_ascii_strtoull (field, NULL, 10) * getpagesize () : 0;
+}
+
 /* FALSE only if the process can write no more.  *@resident is 0 if it cannot be told. */
 static gboolean
 look_at (GPid pid, guint64 *resident)
 {
+  g_autoptr (GArray) tids = NULL;
   char path[48], text[4096];
-  const char *field;
 
-  g_snprintf (path, sizeof path, "/proc/%d/statm", pid);
-  field = read_small_file (path, text, sizeof text) ? strchr (text, ' ') : NULL;
-  *resident = field != NULL ? g_ascii_strtoull (field, NULL, 10) * getpagesize () : 0;
-  if (*resident > 0)
+  if ((*resident = read_resident (pid)) > 0)
     return TRUE;
 
   /* The first thread may have left the others running. */
+  g_snprintf (path, sizeof path, "/proc/%d/task", pid);
+  tids = gb_proc_list_ids (path);
+  for (guint i = 0; i < tids->len && *resident == 0; i++)
+    *resident = read_resident (g_array_index (tids, guint32, i));
   g_snprintf (path, sizeof path, "/proc/%d/status", pid);
   if (read_small_file (path, text, sizeof text))
     return strstr (text, "\nThreads:\t1\n") == NULL || strstr (text, "\nVmSize:") != NULL;

@@ -24,6 +24,15 @@ class Processes(RecordCase):
         self.assertEqual(process.communicate(b"x")[1], b"")
         self.assertEqual(len(self.sums("counters", "pid", "count")), 1101)
 
+    def test_counters_outlast_the_first_thread(self):
+        process = self.start(build("family.c"), "behead")
+        self.meet(process)
+        self.assertIn("first thread has ended", self.goldbar(
+            "record", "-p", self.table(f"{self.trace}.capture", "heap", "--group", "pid")[0]["pid"], status=1).stderr)
+        wait_until(lambda: any(row["size"] > 20000000 for row in self.table(f"{self.trace}.capture", "counters",
+                                                                            "--columns", "time,size")))
+        self.assertEqual(process.communicate(b"x")[1], b"")
+
     def test_children_that_are_left_are_always_told_of(self):
         for arguments in [(), ("spawn",)] * 4:
             process = self.start(build("family.c"), "abandon", *arguments)

@@ -70,7 +70,7 @@ class Sanitizers(RecordCase):
 class OddStacks(RecordCase):
     def test_roots_are_reached_without_usual_tables(self):
         self.record(build("frames.c"), "odd_tables")
-        for size, between in (701, "without_table"), (702, "by_other_register"), (703, "0x"):
+        for size, between in (701, "without_table"), (702, "by_other_register"), (703, "0x"), (707, "on_other_stack"):
             stacks = self.stacks(size)
             self.assertEqual([(stack[0], *stack[-4:-2], stack[-2][:len(between)], stack[-1]) for stack in stacks],
                              [("_start", "main", "odd_tables", between, "take")] * 2)

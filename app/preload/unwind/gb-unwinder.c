@@ -110,6 +110,20 @@ step_out_of_realigned (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
   return at->ip > GB_FRAME_CUT;
 }
 
+/* A function that calls on another stack, as split stacks do, keeps its own in the frame pointer.
+ */
+static GB_SLOW bool
+step_to_other_stack (GbCaller *at, GbUnwindRule rule)
+{
+  uintptr_t sp = at->bp + rule.offset;
+
+  if (rule.kind != GB_RULE_BP || rule.saved_bp >= 0 || sp % 8 != 0 || sp == at->sp
+      || !gb_readable (sp + rule.saved_bp, -rule.saved_bp))
+    return false;
+  *at = (GbCaller){ word_at (sp - 8), sp, word_at (sp + rule.saved_bp) };
+  return at->ip > GB_FRAME_CUT;
+}
+
 /* Moves @at to its caller.  False if there is none, or if the registers make no sense. */
 GB_INLINE bool
 step (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
@@ -124,8 +138,14 @@ step (GbCaller *at, GbUnwindRule rule, GbStackBounds bounds)
   else if (rule.kind == GB_RULE_BP || rule.kind == GB_RULE_GUESS)
     {
       sp = at->bp + rule.offset;
-      if (sp + lowest - at->sp > LARGEST_FRAME || sp % 8 != 0)
-        return false;
+      if (GB_UNLIKELY (sp + lowest - at->sp > LARGEST_FRAME || sp % 8 != 0))
+        {
+          GbCaller copy = *at;
+          bool more = step_to_other_stack (&copy, rule);
+
+          *at = copy;
+          return more;
+        }
     }
   else
     {

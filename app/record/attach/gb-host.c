@@ -213,6 +213,10 @@ check_status (GPid pid, const char *status, GError **error)
 {
   guint64 tracer = status != NULL ? gb_proc_get_field (status, "TracerPid") : 0;
 
+  if (status != NULL && strstr (status, "\nState:\tZ") != NULL
+      && gb_proc_get_field (status, "Threads") > 1)
+    return gb_fail (error, GB_ERROR_UNAVAILABLE,
+                    _ ("its first thread has ended. Start it with goldbar record instead"));
   if (status == NULL || gb_proc_get_field (status, "Tgid") != (guint64) pid
       || strstr (status, "\nState:\tZ") != NULL)
     return gb_fail (error, GB_ERROR_FAILED, _ ("there is no such process"));
