@@ -138,13 +138,27 @@ gb_writer_free_block (GbWriter *self, GbLayer layer, guint32 key, guint64 addres
     note_unmatched (self, layer, key, address);
 }
 
+/* An exit or a fork can catch each other thread inside realloc(), before it has logged the release.
+ * So only more than that shows a fault. */
 static G_GNUC_NO_INLINE void
-note_unseen_free (GbWriter *self, guint32 process)
+note_unseen_free (GbWriter *self, GbSpace *space)
 {
-  gb_writer_note_gap (
-      self,
-      &(GbGap){ GB_LAYER_BIT (GB_LAYER_HEAP), process, .effect = GB_GAP_TOO_HIGH, .count = 1 },
-      _ ("Addresses were handed out again with no free between, so some frees were not seen"));
+  const GArray *threads = self->catalog->threads;
+  guint32 parent = gb_catalog_process (self->catalog, space->process)->parent;
+  guint64 n = ++space->n_overwritten, n_threads = 0;
+
+  if ((n & (n - 1)) != 0)
+    return;
+  for (guint i = 1; i < threads->len; i++)
+    {
+      guint32 process = g_array_index (threads, GbThread, i).process;
+
+      n_threads += process == space->process || process == parent;
+    }
+  if (n >= n_threads)
+    gb_writer_note_gap (
+        self, &(GbGap){ GB_LAYER_BIT (GB_LAYER_HEAP), space->process, .effect = GB_GAP_TOO_HIGH },
+        _ ("Addresses were handed out again with no free between, so some frees were not seen"));
 }
 
 void
@@ -164,7 +178,7 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
           if (!call->is_free
               && G_UNLIKELY (
                   alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size)))
-            note_unseen_free (self, call->process);
+            note_unseen_free (self, space);
           else if (call->is_free
                    && !free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
             note_unmatched (self, GB_LAYER_HEAP, call->key, call->address);

@@ -12,12 +12,13 @@ typedef struct
 {
   GbLayer layer;
   guint32 process;
-  GbLiveSet blocks;  /* layers paired by address */
-  guint64 newest;    /* the address just allocated, until the next free */
-  GbRangeMap *spans; /* layers paired by range */
-  GbRangeMap *runs;  /* commit: the same pages as its spans, with neighbours merged */
-  GbRangeMap *empty; /* a custom allocator's blocks of size 0, kept as one byte wide */
-  guint32 counter;   /* a counter's key, while its reading is not 0 */
+  GbLiveSet blocks;      /* layers paired by address */
+  guint64 newest;        /* the address just allocated, until the next free */
+  GbRangeMap *spans;     /* layers paired by range */
+  GbRangeMap *runs;      /* commit: the same pages as its spans, with neighbours merged */
+  GbRangeMap *empty;     /* a custom allocator's blocks of size 0, kept as one byte wide */
+  guint64 n_overwritten; /* the heap's blocks whose address was handed out again */
+  guint32 counter;       /* a counter's key, while its reading is not 0 */
 
   /* Once it has inherited blocks: its process, and a tick before which a key may be another's. */
   guint32 heir;
