@@ -24,6 +24,9 @@ GBytes *gb_writer_finish_head (GbWriter *self, GError **error);
  * which is up to the time of one of the earlier calls. */
 void gb_writer_forget (GbWriter *self, gint64 time);
 
+/* Does a short part of what gb_writer_finish() would have to. */
+void gb_writer_work_ahead (GbWriter *self);
+
 /* FALSE between the scan of a process and its end, since no checkpoint holds verdicts. */
 gboolean gb_writer_can_save (GbWriter *self);
 

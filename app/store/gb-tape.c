@@ -54,7 +54,7 @@ compare_reels (gconstpointer a, gconstpointer b)
   return gb_chunk_compare_starts (((const GbReel *) a)->kinds, ((const GbReel *) b)->kinds);
 }
 
-/* The first reels are written last. */
+/* The first reels are written later. */
 static gboolean
 order_reels (GArray *reels)
 {

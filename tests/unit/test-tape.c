@@ -33,7 +33,7 @@ typedef struct
   guint64 n_leaked;
 } Inventor;
 
-/* Only a trace of this many ticks has tapes.  What came before is taped at its end. */
+/* Only a trace of this many ticks has tapes.  What came before is taped later. */
 static void
 lengthen (GbWriter *writer, guint n_ticks_before)
 {
@@ -144,6 +144,9 @@ invent (const char *path, guint32 seed, gboolean with_tapes)
         lengthen (writer, i + 50000);
       if (with_tapes && i == N_EVENTS / 4)
         make_head (writer);
+      /* Part of the past is taped while some of its blocks are still live. */
+      if (i > N_EVENTS - 30000 && i % 10000 == 0)
+        gb_writer_work_ahead (writer);
       if (i != N_EVENTS / 3)
         continue;
       begin_process (self, 2);

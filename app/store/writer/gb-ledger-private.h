@@ -35,6 +35,7 @@ typedef struct
 
   GbTick *bin_ticks;            /* the first of each bin; NULL once there can be no tapes */
   GbTaper *tapers[GB_N_LAYERS]; /* or NULL */
+  GbTick past_taped[GB_N_LAYERS]; /* until when, of the ticks before the first taped one */
   GArray *rekeys;               /* pairs of guint32, from index 1; NULL without tapes */
   GbIntern *rekey_index;
 
@@ -67,6 +68,11 @@ void gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *enco
 /* Only a ledger that sees every block from its start, and forgets none, can write tapes and
  * the ticks of its bins. */
 void gb_ledger_drop_tapes (GbLedger *self);
+
+/* While a layer has a tape that lacks its past, each call adds a part of that.  @live is all of the
+ * layer's GbBlocks that have no row yet, or NULL.  Finishing does what is left. */
+gboolean gb_ledger_has_past (const GbLedger *self, GbLayer layer);
+void gb_ledger_tape_past (GbLedger *self, GbLayer layer, const GArray *live);
 
 /* A live block of a layer that is paired by address changes its key. */
 void gb_ledger_note_rekey (GbLedger *self, guint32 from, guint32 to);

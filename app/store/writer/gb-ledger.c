@@ -58,20 +58,38 @@ gb_ledger_note_rekey (GbLedger *self, guint32 from, guint32 to)
     gb_intern_add (self->rekey_index, (guint32[]){ from, to });
 }
 
+gboolean
+gb_ledger_has_past (const GbLedger *self, GbLayer layer)
+{
+  return self->tapers[layer] != NULL && self->tapers[layer]->n_steps_written > 0
+         && self->past_taped[layer] < GB_FIRST_TAPED_TICK;
+}
+
+void
+gb_ledger_tape_past (GbLedger *self, GbLayer layer, const GArray *live)
+{
+  gb_ledger_flush (self);
+  gb_taper_flush (self->tapers[layer]);
+  if (!gb_tape_past (self->encoder, layer, self->past_taped[layer], live))
+    g_clear_pointer (&self->tapers[layer], gb_taper_free);
+  self->past_taped[layer] += GB_PAST_WINDOW;
+}
+
 static void
 finish_tapes (GbLedger *self)
 {
   gboolean has_any = FALSE;
 
   for (guint layer = 0; layer < GB_N_LAYERS; layer++)
-    if (self->tapers[layer] != NULL && self->tapers[layer]->n_steps_written > 0)
-      {
-        gb_taper_flush (self->tapers[layer]);
-        if (!gb_tape_past (self->encoder, layer, GB_FIRST_TAPED_TICK))
-          continue;
-        gb_taper_seal (self->tapers[layer]);
-        has_any = TRUE;
-      }
+    {
+      while (gb_ledger_has_past (self, layer))
+        gb_ledger_tape_past (self, layer, NULL);
+      if (self->tapers[layer] == NULL || self->past_taped[layer] == 0)
+        continue;
+      gb_taper_flush (self->tapers[layer]);
+      gb_taper_seal (self->tapers[layer]);
+      has_any = TRUE;
+    }
   if (has_any)
     gb_encoder_submit_records (self->encoder, GB_CHUNK_OF_KIN, self->rekeys);
 }

@@ -7,7 +7,6 @@
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
 
-#define WINDOW ((GbTick) 1 << 22)
 #define SIZE_SHIFT 34
 #define IS_THERE ((guint64) 1 << 33)
 #define IS_END ((guint64) 1 << 32)
@@ -38,8 +37,6 @@ fill (Window *self, GbEncoder *encoder, const GArray *chunks, GbBatch *batch)
 {
   guint64 *const *parts = batch->parts;
 
-  memset (self->words, 0, self->length * sizeof *self->words);
-  g_array_set_size (self->others, 0);
   for (guint i = 0; i < chunks->len; i++)
     {
       const GbChunk *chunk = &g_array_index (chunks, GbChunk, i);
@@ -86,22 +83,24 @@ play (const Window *self, GbTaper *taper)
 }
 
 gboolean
-gb_tape_past (GbEncoder *encoder, GbLayer layer, GbTick end)
+gb_tape_past (GbEncoder *encoder, GbLayer layer, GbTick from, const GArray *live)
 {
   g_autoptr (GArray) chunks = gb_encoder_list_rows (encoder, layer);
   g_autoptr (GArray) others = g_array_new (FALSE, FALSE, sizeof (GbPair));
-  g_autofree guint64 *words = gb_new_large (guint64, WINDOW);
+  g_autofree guint64 *words = gb_new_large (guint64, GB_PAST_WINDOW);
   g_autoptr (GbBatch) batch = gb_batch_new ();
-  GbTaper *taper = gb_taper_new (encoder, layer, 0);
-  gboolean goes_on = TRUE;
+  GbTaper *taper = gb_taper_new (encoder, layer, from);
+  Window window = { from, GB_PAST_WINDOW, words, others };
+  gboolean goes_on;
 
-  for (GbTick from = 0; goes_on && from < end; from += WINDOW)
+  memset (words, 0, GB_PAST_WINDOW * sizeof *words);
+  for (guint i = 0; live != NULL && i < live->len; i++)
     {
-      Window window = { from, MIN (WINDOW, end - from), words, others };
+      const GbBlock *block = &g_array_index (live, GbBlock, i);
 
-      goes_on = fill (&window, encoder, chunks, batch) && play (&window, taper);
+      put (&window, block->start, block->key, block->size);
     }
-  if (goes_on)
+  if ((goes_on = fill (&window, encoder, chunks, batch) && play (&window, taper)))
     gb_taper_flush (taper);
   gb_taper_free (taper);
   return goes_on;

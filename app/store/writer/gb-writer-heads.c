@@ -1,4 +1,4 @@
-/* gb-writer-heads.c: ends a copy of a growing trace, and forgets the beginning of the original. */
+/* gb-writer-heads.c: ends a copy of a growing trace, and tapes or forgets the original's past. */
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
 #include "store/gb-growth.h"
@@ -76,6 +76,31 @@ GBytes *
 gb_writer_finish_head (GbWriter *self, GError **error)
 {
   return gb_writer_finish (self, error) ? gb_encoder_dup_image (self->ledger.encoder) : NULL;
+}
+
+/* ---- Working ahead */
+
+static void
+list_early_block (const GbBlock *block, gpointer blocks)
+{
+  if (block->start < GB_FIRST_TAPED_TICK)
+    g_array_append_vals (blocks, block, 1);
+}
+
+void
+gb_writer_work_ahead (GbWriter *self)
+{
+  g_autoptr (GArray) live = NULL;
+  guint layer = 0;
+
+  while (!gb_ledger_has_past (&self->ledger, layer))
+    if (++layer == GB_N_LAYERS)
+      return;
+  live = g_array_new (FALSE, FALSE, sizeof (GbBlock));
+  for (guint i = 1; i < self->space_records->len; i++)
+    if (get_space (self, i)->layer == layer)
+      gb_live_set_foreach (&get_space (self, i)->blocks, FALSE, list_early_block, live);
+  gb_ledger_tape_past (&self->ledger, layer, live);
 }
 
 /* ---- Forgetting */

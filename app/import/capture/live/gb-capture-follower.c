@@ -236,6 +236,8 @@ follow (gpointer data)
       interval = outcome == BEHIND                                ? 0
                  : outcome == CAUGHT_UP && self->index->total > 0 ? BUSY_INTERVAL
                                                                   : IDLE_INTERVAL;
+      if (outcome == CAUGHT_UP && self->following.rows >= 0)
+        gb_writer_work_ahead (self->writer);
       needless = outcome == BEHIND || outcome == CAUGHT_UP ? save_if_due (self) : 0;
       end_turn (self);
       if (needless != 0)
