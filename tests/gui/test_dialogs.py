@@ -77,7 +77,7 @@ class Record(DialogCase):
         self.order(2 << 20)
         app.wait_equal(lambda: (held(), selected()), (3, ["obedient!main"]))
         self.press("Mark")
-        app.wait_for_text("mark-1")
+        app.wait(lambda: "mark-1" in self.goldbar("info", self.tmp / "obedient.goldbar").stdout)
         app.screenshot("recording")
 
         app.drag(app.point(app.timeline(), 0.3), app.point(app.timeline(), 0.5))

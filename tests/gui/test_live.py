@@ -79,6 +79,15 @@ class Following(DialogCase):
         app.wait_equal(flame.get_description, place.replace("1.00 MB", "3.00 MB"))
         self.assertIn(zoom, app.labels())
 
+    def test_a_closed_row_stays_closed(self):
+        self.record()
+        app = self.follow()
+        app.click(self.cell("obedient!_start"))
+        app.key("Left")
+        app.wait_equal(self.lines, [("obedient!_start", "1.00 MB")])
+        self.order(2 << 20)
+        app.wait_equal(self.lines, [("obedient!_start", "3.00 MB")])
+
     def test_a_killed_recorder_leaves_what_it_had(self):
         self.record()
         app = self.follow()

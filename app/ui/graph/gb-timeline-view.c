@@ -30,6 +30,7 @@ struct _GbTimelineView
   GbTabModel *tab;
   GbTimelineInput input;
   GbWorker *worker;
+  GbWorker *shader; /* for the highlight, which a recording does not wait for */
 
   GbQuestion *question; /* NULL until the first view */
   GStrv hidden;
@@ -179,7 +180,7 @@ fetch_highlight (GbTimelineView *self)
     return;
   question = make_question (self, 0);
   gb_view_add_filter (question->view, self->highlight_query);
-  gb_worker_run (self->worker, CHANNEL_HIGHLIGHT, gb_question_find_series, question,
+  gb_worker_run (self->shader, CHANNEL_HIGHLIGHT, gb_question_find_series, question,
                  (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_highlight,
                  self);
 }
@@ -201,10 +202,10 @@ on_series (gpointer result, const GError *error, gpointer data)
   gb_canvas_set_busy (self->canvas, FALSE);
   refresh_with_legend (self);
   gb_session_check_error (gb_tab_model_get_session (self->tab), error);
-  if (gb_range_equal (self->series_range, gb_tab_model_get_shown (self->tab)))
-    fetch_highlight (self);
-  else
+  if (!gb_range_equal (self->series_range, gb_tab_model_get_shown (self->tab)))
     fetch (self);
+  else if (!gb_worker_is_busy (self->shader))
+    fetch_highlight (self);
 }
 
 /* Makes sure that the range shown is, or will be, the one answered. */
@@ -213,7 +214,8 @@ fetch (GbTimelineView *self)
 {
   if (gb_range_equal (self->pending_range, gb_tab_model_get_shown (self->tab)))
     return;
-  gb_worker_cancel (self->worker, CHANNEL_HIGHLIGHT);
+  if (!gb_session_is_growing (gb_tab_model_get_session (self->tab)))
+    gb_worker_cancel (self->shader, CHANNEL_HIGHLIGHT);
   self->pending_range = gb_tab_model_get_shown (self->tab);
   gb_worker_run (self->worker, CHANNEL_SERIES, gb_question_find_series,
                  make_question (self, GB_PLOT_MAX_LINES), (GDestroyNotify) gb_question_unref,
@@ -272,6 +274,8 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
       self->hidden = g_strdupv (question->view->hidden_series);
     }
 
+  if (!same_view && gb_session_is_growing (gb_tab_model_get_session (self->tab)))
+    gb_worker_cancel (self->shader, CHANNEL_HIGHLIGHT);
   if (!same_lines)
     {
       g_clear_pointer (&self->overview, gb_series_free);
@@ -360,7 +364,7 @@ gb_timeline_view_highlight (GbTimelineView *self, const char *query)
   self->highlight_query = g_strdup (query);
   if (self->question == NULL)
     return;
-  gb_worker_cancel (self->worker, CHANNEL_HIGHLIGHT);
+  gb_worker_cancel (self->shader, CHANNEL_HIGHLIGHT);
   if (query == NULL)
     on_highlight (NULL, NULL, self);
   else if (!is_computing (self))
@@ -421,6 +425,7 @@ gb_timeline_view_dispose (GObject *object)
   GbTimelineView *self = GB_TIMELINE_VIEW (object);
 
   g_clear_pointer (&self->worker, gb_worker_free);
+  g_clear_pointer (&self->shader, gb_worker_free);
   G_OBJECT_CLASS (gb_timeline_view_parent_class)->dispose (object);
 }
 
@@ -455,6 +460,7 @@ static void
 gb_timeline_view_init (GbTimelineView *self)
 {
   self->worker = gb_worker_new ();
+  self->shader = gb_worker_new ();
   gb_busy_watch (self, &self->worker);
 
   self->canvas = GB_CANVAS (gb_canvas_new (_ ("Timeline"), draw, draw_over, self));

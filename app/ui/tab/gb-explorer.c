@@ -11,6 +11,8 @@
 
 #define THUMBNAIL_BINS 256
 #define THUMBNAIL_HEIGHT 24
+#define GROWTH_SHARE 6 /* following a recording takes a thumbnail one part in so many of the time  \
+                        */
 
 typedef struct
 {
@@ -22,6 +24,9 @@ typedef struct
   GbSeries *series;
   GArray *legend;
   GbRange range;
+  GbRange asked_range;
+  gint64 asked_time;
+  gint64 next_time; /* before which a recording's growth is not worth asking about */
 } Thumbnail;
 
 struct _GbExplorer
@@ -30,8 +35,7 @@ struct _GbExplorer
   GtkWidget *list;
   GbSession *session;
   GbWorker *worker;
-  guint64 tables;  /* a bit for each that is listed */
-  gint64 duration; /* that the thumbnails were asked for */
+  guint64 tables; /* a bit for each that is listed */
   GStrv marked;
   GPtrArray *buttons;
   GPtrArray *thumbnails; /* each belongs to its canvas */
@@ -66,6 +70,8 @@ on_series (gpointer result, const GError *error, gpointer data)
   g_autoptr (GbColorBook) colors = gb_color_book_new ();
   Thumbnail *thumbnail = data;
 
+  thumbnail->next_time =
+      thumbnail->asked_time + (g_get_monotonic_time () - thumbnail->asked_time) * GROWTH_SHARE;
   if (result == NULL)
     {
       gtk_widget_set_tooltip_text (thumbnail->button, error->message);
@@ -74,6 +80,7 @@ on_series (gpointer result, const GError *error, gpointer data)
   g_clear_pointer (&thumbnail->series, gb_series_free);
   g_clear_pointer (&thumbnail->legend, g_array_unref);
   thumbnail->series = result;
+  thumbnail->range = thumbnail->asked_range;
   thumbnail->legend = gb_legend_list (result, FALSE, NULL, colors);
   if (thumbnail->legend->len == 1)
     {
@@ -160,7 +167,9 @@ ask (GbExplorer *self, Thumbnail *thumbnail, GbTrace *trace)
       gb_view_place_column (question->view, "counter", TRUE, 0);
       question->max_lines = GB_PLOT_MAX_LINES;
     }
-  thumbnail->range = gb_axis_resolve (trace, GB_RANGE_WHOLE);
+  thumbnail->asked_range = gb_axis_resolve (trace, GB_RANGE_WHOLE);
+  thumbnail->asked_time = g_get_monotonic_time ();
+  thumbnail->next_time = G_MAXINT64;
   gb_worker_run (self->worker, 0, gb_question_find_series, question,
                  (GDestroyNotify) gb_question_unref, (GDestroyNotify) gb_series_free, on_series,
                  thumbnail);
@@ -281,9 +290,6 @@ refresh (GbExplorer *self)
   GbTrace *trace = gb_session_get_trace (self->session);
   gboolean is_same = self->buttons->len > 0 && list_tables (trace) == self->tables;
 
-  if (is_same
-      && (gb_trace_get_duration (trace) == self->duration || gb_worker_is_busy (self->worker)))
-    return;
   if (!is_same)
     {
       g_clear_pointer (&self->worker, gb_worker_free);
@@ -296,9 +302,15 @@ refresh (GbExplorer *self)
       gb_explorer_mark (self, self->marked);
     }
   self->tables = list_tables (trace);
-  self->duration = gb_trace_get_duration (trace);
   for (guint i = 0; i < self->thumbnails->len; i++)
-    ask (self, self->thumbnails->pdata[i], trace);
+    {
+      Thumbnail *thumbnail = self->thumbnails->pdata[i];
+
+      if (!gb_range_equal (thumbnail->asked_range, gb_axis_resolve (trace, GB_RANGE_WHOLE))
+          && (!gb_session_is_growing (self->session)
+              || g_get_monotonic_time () >= thumbnail->next_time))
+        ask (self, thumbnail, trace);
+    }
 }
 
 void
