@@ -330,6 +330,7 @@ class Keeping(LiveCase):
         self.forget()[0].communicate()
         whole_from, = {gap["whole_from"] for gap in self.info(self.trace)["gaps"]} - {None}
         self.assertGreater(whole_from, 1)
+        self.assertWarned(f"whole from {whole_from:.9f}".rstrip("0"))
         self.assertLess(self.passed(), 400000)
         for options in ["--columns", BLOCKS], ["--group", "function,type", "--columns", "count,size,at_peak,peak"]:
             got, right = (sorted(self.goldbar("table", *words, *options, "--format", "csv").stdout.splitlines())

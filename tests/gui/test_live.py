@@ -80,13 +80,16 @@ class Following(DialogCase):
         self.assertIn(zoom, app.labels())
 
     def test_a_closed_row_stays_closed(self):
+        def sizes():
+            return [row[-1] for row in app.rows()]
         self.record()
         app = self.follow()
-        app.click(self.cell("obedient!_start"))
+        self.wait_for_size(1)
+        app.click(app.cell(app.rows()[0][0]))
         app.key("Left")
-        app.wait_equal(self.lines, [("obedient!_start", "1.00 MB")])
+        app.wait_equal(sizes, ["1.00 MB"])
         self.order(2 << 20)
-        app.wait_equal(self.lines, [("obedient!_start", "3.00 MB")])
+        app.wait_equal(sizes, ["3.00 MB"])
 
     def test_a_killed_recorder_leaves_what_it_had(self):
         self.record()

@@ -33,10 +33,10 @@ typedef struct
   guint64 bytes;
   guint64 n_refused;
 
-  GbTick *bin_ticks;            /* the first of each bin; NULL once there can be no tapes */
-  GbTaper *tapers[GB_N_LAYERS]; /* or NULL */
+  GbTick *bin_ticks;              /* the first of each bin; NULL once there can be no tapes */
+  GbTaper *tapers[GB_N_LAYERS];   /* or NULL */
   GbTick past_taped[GB_N_LAYERS]; /* until when, of the ticks before the first taped one */
-  GArray *rekeys;               /* pairs of guint32, from index 1; NULL without tapes */
+  GArray *rekeys;                 /* pairs of guint32, from index 1; NULL without tapes */
   GbIntern *rekey_index;
 
   GbTick next_tick;

@@ -1,5 +1,6 @@
 /* gb-writer-ends.c: the ends of processes, of the trace and of the writer, which touch every layer.
  */
+#include "base/gb-units.h"
 #include "store/writer/gb-writer-private.h"
 
 static void
@@ -80,10 +81,15 @@ gb_writer_finish (GbWriter *self, GError **error)
     gb_writer_note_gap (self, &(GbGap){ .count = self->ledger.n_refused },
                         _ ("Events with an impossible size were skipped, so totals may be wrong"));
   if (self->ledger.kept_from > 0)
-    gb_writer_note_gap (self,
-                        &(GbGap){ .effect = GB_GAP_TOO_LOW, .whole_from = self->ledger.kept_from },
-                        _ ("Blocks that ended long ago were forgotten, so ranges start where the "
-                           "trace is whole"));
+    {
+      g_autofree char *start = gb_format_time (self->ledger.kept_from, GB_SECOND);
+
+      gb_writer_note_gap (
+          self, &(GbGap){ .effect = GB_GAP_TOO_LOW, .whole_from = self->ledger.kept_from },
+          _ ("The trace is whole from %s s, and ranges start there: blocks that ended earlier were "
+             "forgotten"),
+          start);
+    }
   return gb_ledger_finish (&self->ledger, self->catalog, error);
 }
 

@@ -66,7 +66,7 @@ read_document (gpointer data, GCancellable *cancellable, GError **error)
   return NULL;
 }
 
-/* The status line says that, and only for as long as it is true. */
+/* The status line says that it grows and where it starts, and keeps that up to date. */
 static gboolean
 says_it_grows (GbDocument *document, const char *warning)
 {
@@ -77,7 +77,8 @@ says_it_grows (GbDocument *document, const char *warning)
     {
       const GbGap *gap = &g_array_index (catalog->gaps, GbGap, i);
 
-      if (gap->after_end && g_strcmp0 (gb_catalog_string (catalog, gap->text), warning) == 0)
+      if ((gap->after_end || gap->whole_from != 0)
+          && g_strcmp0 (gb_catalog_string (catalog, gap->text), warning) == 0)
         return gb_document_is_growing (document);
     }
   return FALSE;

@@ -11,8 +11,9 @@
 
 #define THUMBNAIL_BINS 256
 #define THUMBNAIL_HEIGHT 24
-#define GROWTH_SHARE 6 /* following a recording takes a thumbnail one part in so many of the time  \
-                        */
+#define GROWTH_SHARE                                                                               \
+  6 /* following a recording takes a thumbnail one part in so many of the time                     \
+     */
 
 typedef struct
 {
