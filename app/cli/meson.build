@@ -3,7 +3,6 @@ cli_sources = files(
   'gb-cli-messages.c',
   'gb-cli-print.c',
   'gb-cli-report.c',
-  'gb-cli-window.c',
   'gb-cli.c',
   'gb-cmd-check.c',
   'gb-cmd-diff.c',
@@ -14,7 +13,6 @@ cli_sources = files(
   'gb-cmd-import.c',
   'gb-cmd-info.c',
   'gb-cmd-list.c',
-  'gb-cmd-open.c',
   'gb-cmd-report.c',
   'gb-cmd-snapshot.c',
   'gb-cmd-sql.c',
@@ -23,4 +21,6 @@ cli_sources = files(
   'record/gb-cmd-record.c',
   'record/gb-record-interrupt.c',
   'record/gb-record-signals.c',
+  'window/gb-cli-window.c',
+  'window/gb-cmd-open.c',
 )

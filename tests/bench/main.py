@@ -127,7 +127,7 @@ class Bench:
                 "With `--no-scan`", "With the report")
         for work in self.workloads():
             rounds = [[live.time_wait(self.folder / "waited.goldbar", options, work.command, work.env)
-                       for options in (["-q"], ["-q", "--no-scan"], [])] for _ in range(self.runs)]
+                       for options in map(str.split, ("-q", "-q --no-scan", ""))] for _ in range(self.runs)]
             row(work.name, f"{statistics.median(times[0][0] for times in rounds):.1f}",
                 *(f"{statistics.median(wait for _, wait in times):.2f} "
                   f"({statistics.median(wait / length for length, wait in times):.0%})" for times in zip(*rounds)))
@@ -136,7 +136,7 @@ class Bench:
         heading(f"100,000 blocks a second for {self.duration} s", "Options", "Wait, s", "Store, MB",
                 "Peak disk against the store", "Most on disk in each third, MB", "Most in memory, MB")
         store, blocks = self.folder / "steady" / "steady.goldbar", 100_000 * self.duration
-        for options in [], ["--keep", f"{self.duration / 10:g}"]:
+        for options in list[str](), ["--keep", f"{self.duration / 10:g}"]:
             course = live.follow(store, options, [BUILD / "tests/bench/shapes", "steady", str(blocks)])
             size = store.stat().st_size
             if not options:

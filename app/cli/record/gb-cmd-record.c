@@ -6,9 +6,9 @@
 #include "base/gb-units.h"
 #include "capture/gb-capture.h"
 #include "cli/gb-cli-report.h"
-#include "cli/gb-cli-window.h"
 #include "cli/record/gb-record-interrupt.h"
 #include "cli/record/gb-record-signals.h"
+#include "cli/window/gb-cli-window.h"
 #include "workflow/gb-recording.h"
 
 #include <unistd.h>

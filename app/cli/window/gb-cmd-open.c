@@ -4,7 +4,7 @@
  */
 #include "cli/gb-cli.h"
 
-#include "cli/gb-cli-window.h"
+#include "cli/window/gb-cli-window.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* gb-cli-window.c: goldbar-gui is looked for beside goldbar, then along PATH. */
-#include "cli/gb-cli-window.h"
+#include "cli/window/gb-cli-window.h"
 
 #include "base/gb-program.h"
 
