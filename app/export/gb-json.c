@@ -35,8 +35,7 @@ gb_json_append (GString *out, JsonObject *document)
 {
   g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), document);
   g_autofree char *raw = json_to_string (root, TRUE);
-  g_autoptr (GRegex) untidy =
-      g_regex_new (UNTIDY, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autoptr (GRegex) untidy = g_regex_new (UNTIDY, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autofree char *text = g_regex_replace_eval (untidy, raw, -1, 0, 0, tidy, NULL, NULL);
 
   gb_escape_json_document (out, text);

@@ -5,5 +5,5 @@
 
 /* Borrows the descriptors.  With a @journal of -1 the database is only read.  No lock is taken: a
  * reader of a file that is being written must check what it reads, and open it anew if that fails.
- * NULL only without memory. */
+ * For one thread at a time.  NULL only without memory. */
 sqlite3 *gb_fd_db_open (int fd, int journal);

@@ -162,9 +162,10 @@ gb_fd_db_open (int fd, int journal)
 {
   static GOnce once = G_ONCE_INIT;
   g_autofree char *name = g_strdup_printf ("%d,%d", fd, journal);
+  int mode = journal < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   sqlite3 *db = NULL;
 
   g_once (&once, register_vfs, NULL);
-  sqlite3_open_v2 (name, &db, journal < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE, VFS_NAME);
+  sqlite3_open_v2 (name, &db, mode | SQLITE_OPEN_NOMUTEX, VFS_NAME);
   return db;
 }

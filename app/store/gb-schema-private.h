@@ -7,7 +7,7 @@
 
 #include <sqlite3.h>
 
-/* Makes the empty tables and begins the one transaction. */
+/* Makes the empty tables and begins the one transaction.  For one thread at a time. */
 sqlite3 *gb_schema_create (const char *path, const GbFormat *format, GError **error);
 gboolean gb_schema_write_blob (sqlite3 *db, guint64 id, const GByteArray *blob, GError **error);
 

@@ -119,7 +119,8 @@ gb_schema_create (const char *path, const GbFormat *format, GError **error)
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
   g_autoptr (sqlite3) db = NULL;
 
-  if (sqlite3_open_v2 (absolute, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL)
+  if (sqlite3_open_v2 (absolute, &db,
+                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL)
       != SQLITE_OK)
     {
       write_failed (db, error);

@@ -65,6 +65,15 @@ gb_range_map_insert (GbRangeMap *self, const GbSpan *span)
 }
 
 void
+gb_range_map_clear (GbRangeMap *self, GbSpanFunc removed, gpointer user_data)
+{
+  for (GTreeNode *node = g_tree_node_first (self->spans); node != NULL && removed != NULL;
+       node = g_tree_node_next (node))
+    removed (g_tree_node_key (node), user_data);
+  g_tree_remove_all (self->spans);
+}
+
+void
 gb_range_map_remove (GbRangeMap *self, guint64 begin, guint64 end, GbSpanFunc removed,
                      gpointer user_data)
 {

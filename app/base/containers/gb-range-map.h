@@ -33,4 +33,7 @@ void gb_range_map_insert (GbRangeMap *self, const GbSpan *span);
 void gb_range_map_remove (GbRangeMap *self, guint64 begin, guint64 end, GbSpanFunc removed,
                           gpointer user_data);
 
+/* The same for every range. */
+void gb_range_map_clear (GbRangeMap *self, GbSpanFunc removed, gpointer user_data);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbRangeMap, gb_range_map_free)

@@ -305,7 +305,7 @@ describe (GbEtlTraits *self, GbEtlHook hook, guint64 variant)
 guint32
 gb_etl_traits_get (GbEtlTraits *self, GbEtlHook hook, guint64 variant)
 {
-  Entry *recent = &self->recent[hook % N_RECENT], *entry;
+  Entry *recent = &self->recent[(hook + (guint32) variant) % N_RECENT], *entry;
   guint32 at;
 
   if (G_LIKELY (recent->traits != 0 && recent->hook == hook && recent->variant == variant))

@@ -361,11 +361,11 @@ gb_writer_custom_free (GbWriter *self, guint32 key, guint64 address, guint64 siz
 void
 gb_writer_end_spans (GbSpace *space, GbEnding *ending)
 {
-  gb_range_map_remove (space->spans, 0, G_MAXUINT64, end_span, ending);
+  gb_range_map_clear (space->spans, end_span, ending);
   if (space->runs != NULL)
-    gb_range_map_remove (space->runs, 0, G_MAXUINT64, NULL, NULL);
+    gb_range_map_clear (space->runs, NULL, NULL);
   if (space->empty != NULL)
-    gb_range_map_remove (space->empty, 0, G_MAXUINT64, end_empty_span, ending);
+    gb_range_map_clear (space->empty, end_empty_span, ending);
 }
 
 void

@@ -5,6 +5,7 @@
  */
 #include "import/etl/file/gb-etl-file.h"
 
+#include "base/containers/gb-memory.h"
 #include "base/io/gb-fd.h"
 #include "import/etl/file/gb-etl-xca.h"
 
@@ -60,6 +61,8 @@ struct GbEtlFile
   GbEtlHeader header;
   guint compression;
   GArray *extents;
+  guint8 *kept; /* every buffer expanded, or NULL */
+  guint64 n_expanded;
   GbEtlSurvey *survey;
   Tally tally;
   gint64 end;       /* the raw time of its last record */
@@ -164,9 +167,10 @@ parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tall
 }
 
 static gboolean
-read_body (GbEtlFile *self, guint64 offset, const Header *header, GbEtlBuffer *buffer, Tally *tally,
-           GError **error)
+read_body (GbEtlFile *self, const GbEtlExtent *extent, const Header *header, GbEtlBuffer *buffer,
+           Tally *tally, GError **error)
 {
+  guint64 offset = extent->offset;
   gsize wanted = header->used - HEADER_SIZE;
   gsize stored = MIN (header->size, self->size - offset) - HEADER_SIZE;
   gsize length = MIN (wanted, stored);
@@ -180,7 +184,9 @@ read_body (GbEtlFile *self, guint64 offset, const Header *header, GbEtlBuffer *b
       g_free (buffer->data);
       buffer->data = g_malloc (buffer->capacity);
     }
-  if (header->flags & FLAG_COMPRESSED)
+  if (extent->n_kept > 0)
+    memcpy (buffer->data, self->kept + extent->kept_at, length = MIN (wanted, extent->n_kept));
+  else if (header->flags & FLAG_COMPRESSED)
     {
       g_autofree guint8 *packed = g_malloc (stored + 1);
 
@@ -194,6 +200,7 @@ read_body (GbEtlFile *self, guint64 offset, const Header *header, GbEtlBuffer *b
   else if (!read_at (self, offset + HEADER_SIZE, buffer->data, length, error))
     return FALSE;
 
+  buffer->length = length;
   buffer->n_records = 0;
   if ((!parse_records (self, buffer, length, header->cpu, tally) || length < wanted) && !is_cut)
     tally->n_damaged++;
@@ -201,16 +208,17 @@ read_body (GbEtlFile *self, guint64 offset, const Header *header, GbEtlBuffer *b
 }
 
 static gboolean
-read_buffer (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, Tally *tally, GError **error)
+read_buffer (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, Tally *tally,
+             GError **error)
 {
   guint8 bytes[HEADER_SIZE];
   Header header;
 
-  if (!read_at (self, offset, bytes, sizeof bytes, error))
+  if (!read_at (self, extent->offset, bytes, sizeof bytes, error))
     return FALSE;
   if (!parse_header (&header, bytes))
     return gb_fail (error, GB_ERROR_FAILED, _ ("The trace changed while it was being read"));
-  return read_body (self, offset, &header, buffer, tally, error);
+  return read_body (self, extent, &header, buffer, tally, error);
 }
 
 static gint64
@@ -240,9 +248,9 @@ convert_records (const GbEtlFile *self, GbEtlBuffer *buffer)
 }
 
 gboolean
-gb_etl_file_read (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, GError **error)
+gb_etl_file_read (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, GError **error)
 {
-  if (!read_buffer (self, offset, buffer, &(Tally){ 0 }, error))
+  if (!read_buffer (self, extent, buffer, &(Tally){ 0 }, error))
     return FALSE;
   if (self->clock.rate != 0)
     convert_records (self, buffer);
@@ -310,7 +318,8 @@ add_buffer (GbEtlFile *self, guint64 offset, const Header *header, Tally *tally,
                        "XPRESS and XPRESS Huffman"),
                     self->compression);
   if (header->used > HEADER_SIZE)
-    g_array_append_vals (self->extents, &(GbEtlExtent){ offset }, 1);
+    g_array_append_vals (self->extents, &(GbEtlExtent){ offset, .kept_at = self->n_expanded }, 1);
+  self->n_expanded += header->used - HEADER_SIZE;
   return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error);
 }
 
@@ -373,8 +382,10 @@ survey_half (gpointer data)
 
       if (self->first == 0)
         gb_progress_set (gb_input_get_progress (self->file->input), i, 5 * (guint64) self->beyond);
-      if (!read_buffer (self->file, extent->offset, &buffer, &self->tally, &self->error))
+      if (!read_buffer (self->file, extent, &buffer, &self->tally, &self->error))
         break;
+      if (self->file->kept != NULL && buffer.length <= self->file->n_expanded - extent->kept_at)
+        memcpy (self->file->kept + extent->kept_at, buffer.data, extent->n_kept = buffer.length);
       n = buffer.n_records;
       gb_etl_survey_add (self->survey, buffer.records, n);
       for (gsize r = 0; r < n && buffer.records[r].time < self->file->header.clock.origin; r++)
@@ -449,7 +460,7 @@ read_log_header (GbEtlFile *self, GError **error)
 }
 
 GbEtlFile *
-gb_etl_file_open (GbInput *input, GError **error)
+gb_etl_file_open (GbInput *input, gsize *allowance, GError **error)
 {
   g_autoptr (GbEtlFile) self = g_new0 (GbEtlFile, 1);
 
@@ -464,7 +475,14 @@ gb_etl_file_open (GbInput *input, GError **error)
     return NULL;
 
   gb_progress_begin (gb_input_get_progress (input), _ ("Reading events"));
-  if (!follow_chain (self, &self->tally, error) || !survey_buffers (self, error))
+  if (!follow_chain (self, &self->tally, error))
+    return NULL;
+  if (self->header.is_compressed && self->n_expanded <= *allowance)
+    {
+      self->kept = gb_advise_large (g_malloc (self->n_expanded), self->n_expanded);
+      *allowance -= self->n_expanded;
+    }
+  if (!survey_buffers (self, error))
     return NULL;
   settle_extents (self);
   return g_steal_pointer (&self);
@@ -477,6 +495,7 @@ gb_etl_file_free (GbEtlFile *self)
     close (self->fd);
   gb_etl_survey_free (self->survey);
   g_array_unref (self->extents);
+  g_free (self->kept);
   g_free (self->name);
   g_free (self);
 }

@@ -18,6 +18,8 @@ typedef struct
   guint64 file : 8; /* its number in a recording */
   gint64 first;     /* the times of its earliest and latest record */
   gint64 last;
+  guint32 kept_at; /* where the file keeps its expanded bytes, if @n_kept is not 0 */
+  guint32 n_kept;
 } GbEtlExtent;
 
 /* Memory that one buffer after another is read into.  Start it zeroed. */
@@ -27,6 +29,7 @@ typedef struct
   gsize n_records;
   gsize max_records;
   guint8 *data;
+  gsize length;
   gsize capacity;
 } GbEtlBuffer;
 
@@ -34,8 +37,9 @@ typedef struct GbEtlFile GbEtlFile;
 
 gboolean gb_etl_probe (const guint8 *head, gsize length);
 
-/* Opens what @input is at, and stays open when that moves on.  Borrows @input. */
-GbEtlFile *gb_etl_file_open (GbInput *input, GError **error);
+/* Opens what @input is at, and stays open when that moves on.  Borrows @input.  A compressed
+ * file that fits in @allowance bytes takes them from it, and is expanded only once. */
+GbEtlFile *gb_etl_file_open (GbInput *input, gsize *allowance, GError **error);
 void gb_etl_file_free (GbEtlFile *self);
 
 /* Its name in an archive or a folder, or NULL. */
@@ -61,7 +65,8 @@ gint64 gb_etl_file_get_whole_from (GbEtlFile *self);
 GArray *gb_etl_file_get_extents (GbEtlFile *self);
 
 /* Fails only if the file cannot be read, or on cancellation.  Safe from any thread. */
-gboolean gb_etl_file_read (GbEtlFile *self, guint64 offset, GbEtlBuffer *buffer, GError **error);
+gboolean gb_etl_file_read (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer,
+                           GError **error);
 void gb_etl_buffer_clear (GbEtlBuffer *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbEtlFile, gb_etl_file_free)

@@ -12,6 +12,7 @@
 #define NAMING_SLACK 60
 
 #define N_SAMPLED_BUFFERS 8
+#define KEPT_LIMIT (48 << 20)
 
 struct GbEtlRecording
 {
@@ -33,6 +34,7 @@ open_files (GbEtlRecording *self, GbInput *input, GbWriter *writer, GError **err
 {
   g_autoptr (GError) cut = NULL;
   GError *failure = NULL;
+  gsize allowance = KEPT_LIMIT;
   guint n_tried = 0;
 
   do
@@ -43,7 +45,7 @@ open_files (GbEtlRecording *self, GbInput *input, GbWriter *writer, GError **err
         return gb_fail (error, GB_ERROR_LIMIT,
                         _ ("There are more than %d .etl files here; open those of one recording"),
                         GB_ETL_FILE_LIMIT);
-      if ((file = gb_etl_file_open (input, &failure)) != NULL)
+      if ((file = gb_etl_file_open (input, &allowance, &failure)) != NULL)
         g_ptr_array_add (self->files, file);
       else if (gb_input_get_member (input) != NULL
                && g_error_matches (failure, GB_ERROR, GB_ERROR_TRUNCATED))
@@ -143,7 +145,7 @@ has_event (GbEtlRecording *self, GbEtlFile *file, const GbEtlRecord *event)
       const GbEtlExtent *extent = &g_array_index (extents, GbEtlExtent, i);
 
       if (extent->first > latest || extent->last < earliest
-          || !gb_etl_file_read (file, extent->offset, &buffer, NULL))
+          || !gb_etl_file_read (file, extent, &buffer, NULL))
         continue;
       for (const GbEtlRecord *r = buffer.records; r < buffer.records + buffer.n_records; r++)
         if (r->time >= earliest && r->time <= latest && is_same_event (r, event))
@@ -166,8 +168,7 @@ is_part_of (GbEtlRecording *self, GbEtlFile *part, GbEtlFile *whole)
     {
       const GbEtlRecord *first = NULL, *last = NULL;
 
-      if (!gb_etl_file_read (part,
-                             g_array_index (extents, GbEtlExtent, i * extents->len / n - 1).offset,
+      if (!gb_etl_file_read (part, &g_array_index (extents, GbEtlExtent, i * extents->len / n - 1),
                              &buffer, NULL))
         return FALSE;
       for (const GbEtlRecord *r = buffer.records; r < buffer.records + buffer.n_records; r++)
@@ -316,7 +317,7 @@ gboolean
 gb_etl_recording_read (GbEtlRecording *self, const GbEtlExtent *extent, GbEtlBuffer *buffer,
                        GError **error)
 {
-  if (!gb_etl_file_read (self->files->pdata[extent->file], extent->offset, buffer, error))
+  if (!gb_etl_file_read (self->files->pdata[extent->file], extent, buffer, error))
     return FALSE;
   for (gsize i = 0; extent->file != 0 && i < buffer->n_records; i++)
     buffer->records[i].file = extent->file;
