@@ -2,6 +2,7 @@
 import random
 
 from tests.diff.test_etl import BASE, GAME, HEAP, MAIN, EtlCase, game
+from tests.diff.test_etl_sessions import zipped
 from tests.lib import etl, xperf
 from tests.lib.etl import DC_END, END, RELEASE, START
 
@@ -202,7 +203,8 @@ class Rules:
             self.commit(trace, time, pages)
             trace.heap_alloc(time, GAME, MAIN, HEAP, 16 * pages, pages * PAGE)
             trace.map_file(time, GAME, pages << 28, pages * PAGE, 0xF0)
-        for table in ("commit", "heap", "mappings"):
+            trace.thread(time, GAME, 4 * time, START, user_stack=(pages << 20, (pages << 20) + pages * PAGE))
+        for table in ("commit", "heap", "mappings", "thread-stacks"):
             self.assertEqual(self.blocks(trace, table), [(2 * PAGE, "never"), (3 * PAGE, "never")])
         path = self.save(trace)
         self.assertRegex("\n".join(self.info(path)["warnings"]), r"wrapped.*from 0\.000100 s")
@@ -218,6 +220,77 @@ class Rules:
         trace.virtual_free(102, GAME, MAIN, 1 << 24, PAGE, RELEASE)
         trace.process(103, GAME, "game.exe", END)
         self.assertEqual(self.blocks(trace, "commit"), [(PAGE, "exit")])
+
+
+def invent_history(seed, kernel, heap, whole_from):
+    """Logs a machine that reuses its ids and addresses at once.  Returns each table's blocks by size."""
+    rng, running, blocks = random.Random(seed), {}, {"commit": {}, "heap": {}}
+    clock = iter(range(10, 10 ** 6, 10))
+
+    def begin(table, pid, tid, place):
+        time = next(clock)
+        size = time * PAGE if table == "commit" else time
+        running[pid][table][place] = size
+        if time >= whole_from:
+            blocks[table][size] = [running[pid]["name"], "never", [f"{running[pid]['name']}!+{time:#x}"]]
+        return time, size, dict(stack=[BASE + time], cpu=rng.randrange(3))
+
+    def end(table, pid, tid, place, how):
+        blocks[table].get(running[pid][table].pop(place), [0, 0])[1] = how
+        if table == "commit":
+            kernel.virtual_free(next(clock), pid, tid, place << 27, 1 << 27, RELEASE, cpu=rng.randrange(3))
+        else:
+            heap.heap_free(next(clock), pid, tid, HEAP, 16 * place, cpu=rng.randrange(3))
+
+    for step in range(300):
+        pid, table, place = rng.choice((100, 104, 108)), rng.choice(list(blocks)), rng.randrange(1, 5)
+        if pid not in running:
+            running[pid] = {"name": f"p{step}.exe", "threads": [], "commit": {}, "heap": {}}
+            kernel.process(next(clock), pid, running[pid]["name"], START)
+            kernel.images = []
+            kernel.image(next(clock), pid, BASE, 0x10000, running[pid]["name"], START)
+        process, dice = running[pid], rng.random()
+        kernel.images = [(BASE, 0x10000, process["name"])]
+        if not process["threads"] or dice < 0.05:
+            tid = min(set(range(200, 600, 4)).difference(*(other["threads"] for other in running.values())))
+            process["threads"].append(tid)
+            kernel.thread(next(clock), pid, tid, START)
+        tid = rng.choice(process["threads"])
+        if dice > 0.88:
+            process["threads"].remove(tid)
+            kernel.thread(next(clock), pid, tid, END)
+            if not process["threads"]:
+                for table in blocks:
+                    for place in list(process[table]):
+                        end(table, pid, tid, place, "exit")
+                kernel.process(next(clock), pid, running.pop(pid)["name"], END)
+        elif place in process[table] and (table == "commit" or dice < 0.5 or place + 4 in process[table]):
+            end(table, pid, tid, place, "free")
+        elif place in process[table]:
+            end(table, pid, tid, place, "free")
+            time, size, options = begin(table, pid, tid, place + 4)
+            heap.heap_realloc(time, pid, tid, HEAP, 16 * place, 16 * (place + 4), size, **options)
+        elif table == "heap":
+            time, size, options = begin(table, pid, tid, place)
+            heap.heap_alloc(time, pid, tid, HEAP, 16 * place, size, **options)
+        else:
+            time, size, options = begin(table, pid, tid, place)
+            kernel.virtual_alloc(time, pid, tid, place << 27, size, **options)
+    return blocks
+
+
+class Histories(EtlCase):
+    def test_every_way_to_store_a_history_gives_its_blocks(self):
+        for seed in range(8):
+            kernel = (etl.Trace(), etl.Trace(width=4, compression=etl.XPRESS), xperf.Dump(), etl.Trace())[seed % 4]
+            heap = etl.Trace(width=4, clock=3) if seed % 4 == 3 else kernel
+            whole_from = seed // 4 % 2 * 1005
+            heap.wrap(whole_from)
+            wanted = invent_history(seed, kernel, heap, whole_from)
+            path = self.save(kernel if heap is kernel else zipped({"heap.etl": heap, "kernel.etl": kernel}))
+            for table, blocks in wanted.items():
+                rows = self.rows(path, table, "size,process_name,ended_by,stack")
+                self.assertEqual({size: list(rest) for size, *rest in rows}, blocks, (seed, table))
 
 
 class Etl(Rules, EtlCase):

@@ -92,8 +92,9 @@ gb_win_thread_describe (GbWinSystem *system, const GbWinCall *call, GbWinPhase p
 {
   GbWinThread *thread = call->thread;
   gboolean was_there = !thread->is_described && !call->process->has_started;
+  gboolean may_be_gone = phase == GB_WIN_START && !system->is_whole;
 
-  if (!call->process->has_exited && (phase != GB_WIN_END || was_there))
+  if (!call->process->has_exited && !may_be_gone && (phase != GB_WIN_END || was_there))
     grow_stack (system, call, phase, info);
   if (info->name != 0)
     gb_catalog_thread (gb_writer_get_catalog (system->writer), thread->id)->name = info->name;
