@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Attaches to a Redis under load and detaches, many times, beside heaptrack.
 
-A client sets and gets values the whole time, and checks each answer. The pause of a cycle is the longest that it waited for
-one. Exits with 1 if a request fails, a trace is empty, or the median pause misses its target.
+A client sets and gets values the whole time, and checks each answer. The pause of a cycle is the longest that it
+waited for one. Exits with 1 if a request fails, a trace is empty, or the median pause misses its target.
 """
 import argparse
 import json
