@@ -35,6 +35,7 @@ OPENBOX_CONFIG = """<openbox_config xmlns="http://openbox.org/3.4/rc">
   <focus><focusNew>yes</focusNew></focus>
   <keyboard><keybind key="W-F12"><action name="Raise"/></keybind></keyboard>
   <mouse><context name="Root"/></mouse>
+  <applications><application class="Weston*"><decor>no</decor></application></applications>
   <desktops><number>1</number></desktops>
 </openbox_config>
 """

@@ -297,16 +297,15 @@ class App:
         dialog = self.wait_for_dialog(title)
         self.key("ctrl+l")
         # Typing would race with the dialog's own completion.
-        field = self.wait(lambda: next(node for node in self.find_all(FIELDS, within=dialog)
-                                       if self.box(node).width > 0))
-        self.atspi.EditableText.set_text_contents(field, str(path))
+        self.atspi.EditableText.set_text_contents(self.find(FIELDS, within=dialog), str(path))
+        button = self.find(BUTTONS, re.compile("^(Open|Save)$"), dialog)
 
         def accepted():
             if xdotool("getactivewindow", "getwindowname").strip() != title:
                 return True
             # The dialog ignores this until it has read the folder.
-            for button in self.find_all(BUTTONS, re.compile("^(Open|Save)$"), dialog):
-                button.do_action(0)
+            button.do_action(0)
+            time.sleep(0.3)
         self.wait(accepted, "the file dialog to close")
         self.wait_for_main_window()
 
@@ -322,8 +321,9 @@ class App:
         box = self.box(node)
         x, y = self.place(self.point(node, *part[:2]))
         crop = f"{int(box.width * part[2])}x{int(box.height * part[3])}+{x}+{y}"
-        return float(subprocess.check_output(["import", "-silent", "-window", self.xid, "-crop", crop, "+repage",
-                                              *operators, "-format", f"%[fx:{formula}]", "info:"]))
+        pixels = subprocess.check_output(["import", "-silent", "-window", self.xid, "-crop", crop, "ppm:-"])
+        return float(subprocess.check_output(["convert", "ppm:-", *operators, "-format", f"%[fx:{formula}]", "info:"],
+                                             input=pixels))
 
     def brightness(self):
         """Of the whole window, from 0 to 1."""

@@ -1,5 +1,6 @@
 """What the tests of the pages and dialogs share."""
-from tests.gui.driver import BUTTONS, FIELDS, TABLES, WindowCase, children, name as own_name, text, walk, xdotool
+from tests.gui.driver import BUTTONS, FIELDS, TABLES, WindowCase, children, role, text, walk, xdotool
+from tests.gui.driver import name as own_name
 from tests.lib.case import ROOT
 
 EXAMPLE = ROOT / "data" / "example" / "example.goldbar"
@@ -28,7 +29,7 @@ class PageCase(WindowCase):
     def first(self, roles, name):
         """Unlike App.find(), stops at the first match."""
         return self.app.wait(lambda: next(
-            node for node in walk(self.app.root, closed=TABLES) if node.get_role_name() in roles
+            node for node in walk(self.app.root, closed=TABLES) if role(node) in roles
             and text(node) == name and self.app.box(node).width > 0), repr(name))
 
     def press(self, name):

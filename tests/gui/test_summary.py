@@ -94,7 +94,8 @@ class Words(PageCase):
         app.key("ctrl+shift+n", "ctrl+r")
         app.wait_for_dialog("Zoom to Range")
         app.key("ctrl+a")
-        app.type("4:\n")
+        app.type("4:")
+        app.key("Return")
         flame = app.find(named="Flame graph")
         for label, left, sign in (("+2.93 KB", 0.2, 1), ("-1.95 KB", 0.8, -1)):
             app.wait(lambda: sign * app.measure(app.cell(label), "mean.r-mean.b") > 0.03)

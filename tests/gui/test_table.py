@@ -162,4 +162,5 @@ class Snapshots(PaneCase):
         self.app = self.launch(self.write("massif.out.1", text))
         self.app.wait_equal(lambda: [cell.split("!")[-1] for cell in self.first_cells()[:5]],
                             ["1", "heap", "Hold900", "Hold900", "main"])
+        self.app.wait_for_text("to 4,500,000,000 instr.")
         self.app.screenshot("massif")
