@@ -138,8 +138,9 @@ gb_axis_format_range (GbTrace *trace, GbRange range)
 {
   g_autofree char *from = gb_axis_format_instant (trace, range.from);
   /* A range ends a nanosecond after its last event, which is the time that people know. */
-  gboolean is_after = gb_trace_get_time_scale (trace) == GB_SECOND && range.to - range.from > 1000
-                      && (range.to % 100 == 1 || range.to == gb_trace_get_duration (trace));
+  gboolean is_after = range.to - range.from > 1000
+                      && ((gb_trace_get_time_scale (trace) == GB_SECOND && range.to % 100 == 1)
+                          || range.to == gb_trace_get_duration (trace));
   g_autofree char *to = gb_axis_format_instant (trace, range.to - is_after);
 
   /* Translators: two times. */

@@ -560,7 +560,7 @@ gb_timeline_draw (const GbTimeline *self, GbPainter *painter, GbRect area)
 
   if (has_budget)
     draw_budget (&scene);
-  if (scene.plot->peak > 0)
+  if (self->series != NULL && scene.plot->peak > 0)
     draw_peak (&scene);
   if (scene.plot->n_lines == 0 && self->legend->len > 0)
     gb_painter_notice (painter, scene.field,

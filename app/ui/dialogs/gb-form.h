@@ -40,10 +40,10 @@ void gb_form_complain (gpointer self, gpointer field, const char *text);
 
 /* The absolute path in @entry.  NULL, after a complaint, if there is none or it is no plain file,
  * and the first time that it would replace one. */
-char *gb_form_dup_output (gpointer self, GbPathEntry *entry);
+char *gb_form_dup_output (gpointer form, GbPathEntry *entry);
 
 /* Stays open until the program runs, so that a mistake can be mended. */
-void gb_form_record (gpointer self, const GbRecordOptions *options, const char *output);
+void gb_form_record (gpointer form, const GbRecordOptions *options, const char *output);
 
 /* Emits @signal and closes. */
 void gb_form_finish (gpointer self, const char *signal, gconstpointer argument);

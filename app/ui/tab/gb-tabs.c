@@ -174,13 +174,22 @@ open_view (GbTabs *self, const GbViewRequest *request)
     gb_pane_show_source (pane);
 }
 
+/* A preset's own filter says less than the title of its graph. */
+static const char *
+choose_title (GbTabs *self, const GbView *view)
+{
+  return view->name != NULL && view->filters[0] != NULL
+             ? gb_session_get_title (self->session, view->table)
+             : NULL;
+}
+
 /* Stacked in one tab, or if they are many, in several. */
 static void
 open_views (GbTabs *self, GPtrArray *views)
 {
   for (guint i = 0; i < views->len; i++)
     if (i % MAX_STACKED_VIEWS == 0)
-      open_view (self, &(GbViewRequest){ views->pdata[i] });
+      open_view (self, &(GbViewRequest){ views->pdata[i], choose_title (self, views->pdata[i]) });
     else
       gb_analysis_tab_add_view (gb_tabs_get_analysis (self), views->pdata[i]);
 }
