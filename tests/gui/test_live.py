@@ -81,7 +81,7 @@ class Following(DialogCase):
 
     def test_a_closed_row_stays_closed(self):
         def sizes():
-            return [row[-1] for row in app.rows()]
+            return [row[-1] for row in app.rows() if row[0] != "Total"]
         self.record()
         app = self.follow()
         self.wait_for_size(1)
@@ -90,6 +90,16 @@ class Following(DialogCase):
         app.wait_equal(sizes, ["1.00 MB"])
         self.order(2 << 20)
         app.wait_equal(sizes, ["3.00 MB"])
+
+    def test_no_click_is_lost_to_a_refresh(self):
+        self.record()
+        app = self.follow()
+        self.wait_for_size(1)
+        rows = {label: (app.point(app.cell(label), 0.5), app.cell(label).get_parent())
+                for label in ("obedient!main", "obedient!obey")}
+        for point, row in 6 * list(rows.values()):
+            app.click(point)
+            app.wait(lambda: app.has_state(row, "SELECTED"))
 
     def test_a_killed_recorder_leaves_what_it_had(self):
         self.record()

@@ -35,6 +35,11 @@ struct GbRowModel
   guint epoch;
   guint picks;
   gboolean missed;
+
+  /* The rows that were in sight before the last refresh, which a click may have been meant for. */
+  GPtrArray *seen; /* paths */
+  guint64 seen_top;
+  guint seen_epoch;
 };
 
 static void
@@ -55,6 +60,7 @@ gb_row_model_new (void)
 
   self->memories = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_memory);
   self->selection = gtk_bitset_new_empty ();
+  self->seen = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   self->cursor = self->anchor = GB_NO_ROW;
   return self;
 }
@@ -66,6 +72,7 @@ gb_row_model_free (GbRowModel *self)
   g_clear_pointer (&self->question, gb_question_unref);
   g_hash_table_unref (self->memories);
   gtk_bitset_unref (self->selection);
+  g_ptr_array_unref (self->seen);
   g_free (self);
 }
 
@@ -376,6 +383,37 @@ pick_code (GbRowModel *self, GCancellable *cancellable, GError **error)
   return TRUE;
 }
 
+static void
+remember_seen (GbRowModel *self, guint64 top, guint n_rows)
+{
+  guint64 end = self->pivot != NULL ? MIN (top + n_rows, gb_pivot_get_n_rows (self->pivot)) : 0;
+
+  g_ptr_array_set_size (self->seen, 0);
+  for (guint64 row = top; row < end; row++)
+    g_ptr_array_add (self->seen, gb_pivot_dup_path (self->pivot, row));
+  self->seen_top = top;
+  self->seen_epoch = self->epoch;
+}
+
+/* Aims a click at where a refresh has put its row meanwhile. */
+static GbRowStep
+update_step (GbRowModel *self, GbRowStep step, GCancellable *cancellable)
+{
+  guint64 row;
+
+  if ((step.kind != GB_ROWS_PICK && step.kind != GB_ROWS_TOGGLE) || self->pivot == NULL
+      || step.epoch == self->epoch || step.epoch != self->seen_epoch
+      || step.row - self->seen_top >= self->seen->len)
+    return step;
+  row = locate (self->pivot, self->seen->pdata[step.row - self->seen_top], cancellable);
+  if (row != GB_NO_ROW)
+    {
+      step.row = row;
+      step.epoch = self->epoch;
+    }
+  return step;
+}
+
 static gboolean
 take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
 {
@@ -578,10 +616,14 @@ gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n
   /* New data for the same question must not scroll the table away from what is being read. */
   gboolean is_refresh = step->kind == GB_ROWS_ASK && self->question != NULL
                         && gb_view_equal (self->question->view, step->question->view);
+  GbRowStep updated = update_step (self, *step, cancellable);
 
+  if (step->kind == GB_ROWS_ASK)
+    remember_seen (self, top,
+                   is_refresh && self->question->trace != step->question->trace ? n_shown + 1 : 0);
   self->missed = FALSE;
   if ((step->kind != GB_ROWS_ASK && !check_pivot (self, error))
-      || !take (self, step, cancellable, error))
+      || !take (self, &updated, cancellable, error))
     return NULL;
 
   sight->question = g_atomic_rc_box_acquire (self->question);
