@@ -21,7 +21,7 @@ def linked_in(library):
 
 
 def bump(*flags):
-    return build("bump.c", "-fno-builtin", "-Wno-attributes", *flags, *(() if INLINED in flags else ["-DKEEP=noinline"]))
+    return build("bump.c", "-fno-builtin", "-w", *flags, *(() if INLINED in flags else ["-DKEEP=noinline"]))
 
 
 class Allocators(RecordCase):

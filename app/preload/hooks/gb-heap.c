@@ -367,7 +367,9 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
     run_move (move, ARGUMENTS, hook, nested);
   if ((log = wanted & GB_WANT_FREES ? gb_thread_log_enter () : NULL) != NULL)
     {
-      stack = starts ? gb_thread_log_stack (log, caller, false) : 0;
+      stack = starts || (!nested && (wanted & GB_WANT_FREE_STACKS))
+                  ? gb_thread_log_stack (log, caller, false)
+                  : 0;
       stamp = alone ? gb_stream_stamp (&log->stream) : gb_stream_hold (&log->stream);
     }
   if (!alone)
@@ -403,7 +405,9 @@ move_sample (Move move, PARAMETERS, const GbHook *hook, bool nested, GbCaller ca
     run_move (&move, ARGUMENTS, hook, nested);
   else
     {
-      move_logged (&move, ARGUMENTS, hook, nested, &caller, GB_WANT_FREES);
+      move_logged (&move, ARGUMENTS, hook, nested, &caller,
+                   GB_WANT_FREES
+                       | (gb_wanted () & GB_WANT_SAMPLE_FREE_STACKS ? GB_WANT_FREE_STACKS : 0));
       if (!move.ends_old)
         gb_sampler_remember (move.old);
     }

@@ -5,6 +5,7 @@
 #include "preload/base/gb-own-memory.h"
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
+#include "preload/log/gb-sampler.h"
 
 #include <limits.h>
 
@@ -74,7 +75,7 @@ uint64_t
 gb_mappings_finish (const GbMapLog *log, char *text)
 {
   uintptr_t low;
-  size_t reserved;
+  size_t reserved, sampled;
   uint64_t data;
 
   gb_read_file ("/proc/self/status", text, GB_MAPS_SCRATCH);
@@ -82,6 +83,8 @@ gb_mappings_finish (const GbMapLog *log, char *text)
   if (low >= gb_startup.stack_floor)
     gb_mappings_grow_stack (log, low);
   gb_own_memory_get_reserve (&reserved);
+  gb_sampler_get_memory (&sampled);
+  reserved += sampled;
   data = find_size (text, "\nVmData:");
 
   /* Another thread could be changing it. */

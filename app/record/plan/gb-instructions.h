@@ -18,7 +18,7 @@ typedef struct
 } GbInstruction;
 
 /* FALSE if there is no instruction at @address. */
-gboolean gb_instruction_decode (GbPlanFile *file, guint64 address, GbInstruction *instruction);
+gboolean gb_instruction_decode (GbPlanFile *file, guint64 address, GbInstruction *self);
 
 /* It may change the instruction's target, to have that followed instead. */
 typedef gboolean (*GbInstructionTest) (GbPlanFile *file, GbInstruction *instruction,
