@@ -184,7 +184,7 @@ read_body (GbEtlFile *self, const GbEtlExtent *extent, const Header *header, GbE
       g_free (buffer->data);
       buffer->data = g_malloc (buffer->capacity);
     }
-  if (extent->n_kept > 0)
+  if (self->kept != NULL && extent->n_kept > 0)
     memcpy (buffer->data, self->kept + extent->kept_at, length = MIN (wanted, extent->n_kept));
   else if (header->flags & FLAG_COMPRESSED)
     {
@@ -384,7 +384,8 @@ survey_half (gpointer data)
         gb_progress_set (gb_input_get_progress (self->file->input), i, 5 * (guint64) self->beyond);
       if (!read_buffer (self->file, extent, &buffer, &self->tally, &self->error))
         break;
-      if (self->file->kept != NULL && buffer.length <= self->file->n_expanded - extent->kept_at)
+      if (self->file->kept != NULL && buffer.length > 0
+          && buffer.length <= self->file->n_expanded - extent->kept_at)
         memcpy (self->file->kept + extent->kept_at, buffer.data, extent->n_kept = buffer.length);
       n = buffer.n_records;
       gb_etl_survey_add (self->survey, buffer.records, n);
