@@ -19,31 +19,29 @@ struct GbIntern
 {
   GArray *records;
   gsize record_size;
-  gsize key_size;
+  gsize n_words;
   Slot *slots;
   gsize mask;
   gsize used;
 };
 
-static inline guint64
-mix (guint64 hash, const char *bytes, gsize n)
+static inline guint32
+word_at (const void *record, gsize i)
 {
-  guint64 word = 0;
+  guint32 word;
 
-  memcpy (&word, bytes, n);
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-  return hash ^ hash >> 32;
+  memcpy (&word, (const char *) record + 4 * i, 4);
+  return word;
 }
 
 static inline guint32
-hash_record (const GbIntern *self, const char *record)
+hash_record (const GbIntern *self, const void *record)
 {
-  const char *last = record + self->key_size - 4;
   guint64 hash = 0;
 
-  for (; record < last; record += 8)
-    hash = mix (hash, record, 8);
-  return mix (hash, last, 4) >> 32;
+  for (gsize i = 0; i < self->n_words; i++)
+    hash = ((hash << 23 | hash >> 41) ^ word_at (record, i)) * 0x9e3779b97f4a7c15u;
+  return hash >> 32;
 }
 
 static inline Slot *
@@ -52,9 +50,17 @@ probe (const GbIntern *self, const void *record, guint32 hash)
   for (gsize at = hash & self->mask;; at = (at + 1) & self->mask)
     {
       Slot *slot = &self->slots[at];
-      const char *other = self->records->data + slot->index * self->record_size;
+      const char *other;
+      gsize same = 0;
 
-      if (slot->index == 0 || (slot->hash == hash && memcmp (record, other, self->key_size) == 0))
+      if (slot->index == 0)
+        return slot;
+      if (slot->hash != hash)
+        continue;
+      other = self->records->data + slot->index * self->record_size;
+      while (same < self->n_words && word_at (record, same) == word_at (other, same))
+        same++;
+      if (same == self->n_words)
         return slot;
     }
 }
@@ -86,7 +92,7 @@ gb_intern_new (GArray *records, gsize key_size)
 
   self->records = records;
   self->record_size = g_array_get_element_size (records);
-  self->key_size = key_size / 4 * 4;
+  self->n_words = key_size / 4;
   self->mask = 63;
   self->slots = g_new0 (Slot, self->mask + 1);
   return self;
