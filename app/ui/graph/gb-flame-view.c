@@ -187,8 +187,8 @@ void
 gb_flame_view_ask (GbFlameView *self, GbQuestion *question, gboolean is_growing)
 {
   GbQuestion *old = self->question;
-  gboolean has_grown = is_growing && gb_question_has_same_view (old, question);
-  gboolean same_tree = gb_question_has_same_lines (old, question)
+  gboolean has_grown = old != NULL && is_growing && gb_question_has_same_view (old, question);
+  gboolean same_tree = old != NULL && gb_question_has_same_lines (old, question)
                        && old->view->chart == question->view->chart
                        && g_strv_equal ((const char *const *) old->view->group,
                                         (const char *const *) question->view->group);

@@ -240,7 +240,8 @@ fetch_baseline (GbTimelineView *self)
   GbQuestion *question;
 
   gb_worker_cancel (self->worker, CHANNEL_BASELINE);
-  if (baseline == NULL || self->question->view->table->shape == GB_SHAPE_EVENTS)
+  if (baseline == NULL || self->question->view == NULL
+      || self->question->view->table->shape == GB_SHAPE_EVENTS)
     {
       if (self->baseline != NULL)
         on_baseline (NULL, NULL, self);

@@ -173,13 +173,15 @@ static GbView *
 new_first_view (GbAnalysisTab *self, const char *id, GError **error)
 {
   gboolean is_flame = g_str_equal (id, GB_FLAME_ID);
-  const GbTable *table = is_flame ? gb_presets_choose_table (gb_session_get_trace (self->session))
-                                  : gb_table_find (id, error);
-  GbView *view = table != NULL ? gb_view_options_build (
-                     &(GbViewOptions){ .preset = is_flame ? NULL : (char *) table->window_preset },
-                     gb_session_get_trace (self->session), table, NULL, error)
-                               : NULL;
+  GbTrace *trace = gb_session_get_trace (self->session);
+  const GbTable *table = gb_table_find (is_flame ? gb_presets_choose_table (trace)->id : id, error);
+  GbView *view;
 
+  if (table == NULL)
+    return NULL;
+  view = gb_view_options_build (
+      &(GbViewOptions){ .preset = is_flame ? NULL : (char *) table->window_preset }, trace, table,
+      NULL, error);
   if (view != NULL && is_flame)
     view->chart = GB_CHART_FLAME;
   return view;
