@@ -89,7 +89,8 @@ read_finished (GbBlobs *self, guint64 id, GByteArray *blob, GError **error)
   gboolean done;
 
   if (db == NULL
-      && !gb_schema_check_blobs (db = gb_schema_distrust (gb_fd_db_open (self->fd, -1)), error))
+      && !gb_schema_check_blobs (db = gb_schema_distrust (gb_fd_db_open_immutable (self->fd)),
+                                 error))
     return FALSE;
   done = gb_schema_read_blob (db, id, blob, error);
   g_async_queue_push (self->idle, g_steal_pointer (&db));

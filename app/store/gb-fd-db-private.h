@@ -7,3 +7,6 @@
  * reader of a file that is being written must check what it reads, and open it anew if that fails.
  * For one thread at a time.  NULL only without memory. */
 sqlite3 *gb_fd_db_open (int fd, int journal);
+
+/* For a file that no longer changes, whatever kind of journal its header asks for. */
+sqlite3 *gb_fd_db_open_immutable (int fd);

@@ -157,15 +157,29 @@ register_vfs (gpointer unused)
   return NULL;
 }
 
-sqlite3 *
-gb_fd_db_open (int fd, int journal)
+static sqlite3 *
+open_named (const char *name, int flags)
 {
   static GOnce once = G_ONCE_INIT;
-  g_autofree char *name = g_strdup_printf ("%d,%d", fd, journal);
-  int mode = journal < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   sqlite3 *db = NULL;
 
   g_once (&once, register_vfs, NULL);
-  sqlite3_open_v2 (name, &db, mode | SQLITE_OPEN_NOMUTEX, VFS_NAME);
+  sqlite3_open_v2 (name, &db, flags, VFS_NAME);
   return db;
+}
+
+sqlite3 *
+gb_fd_db_open (int fd, int journal)
+{
+  g_autofree char *name = g_strdup_printf ("%d,%d", fd, journal);
+
+  return open_named (name, journal < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
+}
+
+sqlite3 *
+gb_fd_db_open_immutable (int fd)
+{
+  g_autofree char *uri = g_strdup_printf ("file:%d,-1?immutable=1", fd);
+
+  return open_named (uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
 }

@@ -370,7 +370,7 @@ static GbStore *
 open_finished (int fd, GError **error)
 {
   g_autoptr (GbStore) self = store_new ();
-  sqlite3 *db = gb_schema_distrust (gb_fd_db_open (fd, -1));
+  sqlite3 *db = gb_schema_distrust (gb_fd_db_open_immutable (fd));
   struct stat status;
 
   self->blobs = gb_blobs_new (db, fd, FALSE);

@@ -1,6 +1,7 @@
 """heaptrack files of every format, against a plain replay and against heaptrack's own figures."""
 import random
 import re
+import sqlite3
 
 from tests.lib.case import FIXTURES, SHARED, Case, expected_figures, needs_shared
 
@@ -104,6 +105,14 @@ class Heaptrack(Case):
                      for path in paths)
         self.assertGreater(len(want[0]), 20000)
         self.assertTrue(got == want)
+
+    def test_import_opens_after_a_tool_changed_its_journal_mode(self):
+        path = self.write("app.goldbar", "")
+        self.goldbar("import", APP, "-o", path)
+        db = sqlite3.connect(path)
+        self.assertEqual(db.execute("PRAGMA journal_mode = WAL").fetchone(), ("wal",))
+        db.close()
+        self.assertEqual(self.totals(path), self.totals(APP))
 
     def test_command_with_line_ends(self):
         text = APP.read_text().replace("--fast", "-c import x\na = 1\ns = 2\nt 1 0\nprint(a)")

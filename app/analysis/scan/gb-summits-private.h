@@ -12,7 +12,7 @@ void gb_summits_free (GbSummits *self);
 /* These three suit a GbSweep. */
 gint64 *gb_summits_get_levels (GbSummits *self);
 void gb_summits_take_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer self);
-void gb_summits_take_passage (const GbPassage *passage, gpointer self);
+void gb_summits_take_passage (const GbPassage *passage, gpointer data);
 
 void gb_summits_finish (GbSummits *self, gint64 *peaks);
 
