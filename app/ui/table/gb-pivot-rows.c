@@ -193,9 +193,15 @@ queue_step (GbRowSource *rows, const GbRowStep *step)
 void
 gb_pivot_rows_ask (GbPivotRows *self, GbQuestion *question, GVariant *expansion)
 {
-  g_cancellable_cancel (self->cancellable);
-  g_object_unref (self->cancellable);
-  self->cancellable = g_cancellable_new ();
+  /* New data for the same question leaves the user's steps to be taken first. */
+  if (self->sight == NULL || count_pending (self, GB_ROWS_ASK) > 0
+      || self->sight->question->trace == question->trace
+      || !gb_question_has_same_view (self->sight->question, question))
+    {
+      g_cancellable_cancel (self->cancellable);
+      g_object_unref (self->cancellable);
+      self->cancellable = g_cancellable_new ();
+    }
   gb_row_source_step (
       self, &(GbRowStep){ .kind = GB_ROWS_ASK, .question = question, .expansion = expansion });
 }

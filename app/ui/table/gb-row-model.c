@@ -421,8 +421,6 @@ take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError
     {
     case GB_ROWS_LOOK:
       return TRUE;
-    case GB_ROWS_ASK:
-      return ask (self, step, cancellable, error);
     case GB_ROWS_PICK:
       if (step->epoch == self->epoch)
         pick (self, step->row, step->how);
@@ -623,7 +621,8 @@ gb_row_model_step (GbRowModel *self, const GbRowStep *step, guint64 top, guint n
                    is_refresh && self->question->trace != step->question->trace ? n_shown + 1 : 0);
   self->missed = FALSE;
   if ((step->kind != GB_ROWS_ASK && !check_pivot (self, error))
-      || !take (self, &updated, cancellable, error))
+      || !(step->kind == GB_ROWS_ASK ? ask (self, step, cancellable, error)
+                                     : take (self, &updated, cancellable, error)))
     return NULL;
 
   sight->question = g_atomic_rc_box_acquire (self->question);
