@@ -92,7 +92,7 @@ def run(command: list[str | Path]) -> Cost:
 def measure(runs: int, *commands: list[str | Path]) -> list[Cost]:
     """The medians of each command.  They take turns, so that a change of load falls on all alike."""
     rounds = [[run(command) for command in commands] for _ in range(runs)]
-    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+    return [Cost(*(float(statistics.median(each)) for each in zip(*costs))) for costs in zip(*rounds)]
 
 
 def importing(path: Path, program: Path = GOLDBAR) -> list[str | Path]:

@@ -152,10 +152,10 @@ class Bench:
         record: list[str | Path] = [GOLDBAR, "record", "-q", "--sample", "-o", store, "--"]
         jemalloc = ["env", "LD_PRELOAD=libjemalloc.so.2"]
         profiler = f"MALLOC_CONF=prof:true,prof_final:true,prof_prefix:{self.folder}/jemalloc"
+        ways: list[measure.Command] = [jemalloc, [*jemalloc, profiler], [*record, *jemalloc], [], record]
         for work in self.workloads():
             replaced, profiled, both, alone, sampled = (cost.cpu for cost in medians(self.runs, *(
-                partial(run, [*before, *work.command], work.env)
-                for before in (jemalloc, [*jemalloc, profiler], [*record, *jemalloc], [], record))))
+                partial(run, [*before, *work.command], work.env) for before in ways)))
             estimate, truth = self.totals(store)[1], self.totals(self.trace(work, ".goldbar"))[1]
             self.agree(estimate, truth, 0.005 + 4 * (SAMPLE_INTERVAL / truth) ** 0.5)
             row(work.name, *(f"{ratio - 1:+.1%}"
@@ -167,9 +167,9 @@ class Bench:
         subprocess.run(["cc", "-O2", "-g", source, "-o", plain], check=True)
         subprocess.run(["cc", "-O2", "-g", "-fsanitize=leak", source, "-o", sanitized], check=True)
         record: list[str | Path] = [GOLDBAR, "record", "-q", "-o", store]
+        ways: list[list[str]] = [["--no-scan"], ["--holders"], []]
         unscanned, holders, ours, lsan, valgrind = medians(
-            self.runs, *(partial(run, [*record, *more, "--", plain, str(blocks)])
-                         for more in (["--no-scan"], ["--holders"], [])),
+            self.runs, *(partial(run, [*record, *more, "--", plain, str(blocks)]) for more in ways),
             partial(run, [sanitized, str(blocks)], {"LSAN_OPTIONS": "exitcode=0"}),
             partial(run, ["valgrind", plain, str(blocks)]))
         rows = run([GOLDBAR, "table", store, "heap", "--group", "process", "--columns", "lost", "--format", "json"])
