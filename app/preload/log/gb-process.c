@@ -166,6 +166,8 @@ gb_process_await_quiet (void)
 bool
 gb_process_prepare (void (*hook) (GbThreadLog *log))
 {
+  /* Even if the launcher has gone: leaving this recording unmaps the logs of the last. */
+  gb_thread_logs_reset ();
   return gb_link_check () && join (0, hook);
 }
 
