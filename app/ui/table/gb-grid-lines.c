@@ -70,7 +70,7 @@ bind_data (GbGridLines *self, GbGridRow *line, const GbPage *page, const GbCell 
 
   if (self->columns.bar != GB_NO_SLOT)
     gb_grid_cell_set (gb_grid_row_get_cell (line, self->columns.bar), "", NULL, &(GbCellLook){ 0 });
-  for (guint i = 0; i < page->n_cells && first + i < self->columns.n_slots; i++)
+  for (guint i = 0; cells != NULL && i < page->n_cells && first + i < self->columns.n_slots; i++)
     {
       const GbSlot *slot = &self->columns.slots[first + i];
       GbCellLook look = { .right_aligned = gb_slot_is_number (slot),
@@ -246,7 +246,8 @@ gb_grid_lines_measure_columns (GbGridLines *self)
       if (row != NULL && row->column + 1 == self->columns.n_keys && row->label != NULL)
         measure_cell (self, &slots[row->column], row->shown ?: row->label,
                       GB_ARROW_WIDTH + (int) MIN (row->indent, 3) * INDENT_STEP);
-      for (guint i = 0; i < sight->page->n_cells && first + i < self->columns.n_slots; i++)
+      for (guint i = 0;
+           cells != NULL && i < sight->page->n_cells && first + i < self->columns.n_slots; i++)
         {
           g_autofree char *text = dup_cell_text (&slots[first + i], &cells[i]);
 

@@ -417,6 +417,7 @@ update_step (GbRowModel *self, GbRowStep step, GCancellable *cancellable)
 static gboolean
 take (GbRowModel *self, const GbRowStep *step, GCancellable *cancellable, GError **error)
 {
+  g_assert (step->kind == GB_ROWS_ASK || self->question != NULL);
   switch (step->kind)
     {
     case GB_ROWS_LOOK:
