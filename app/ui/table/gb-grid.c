@@ -30,6 +30,7 @@ struct _GbGrid
   char *tree_id;
   GtkAdjustment *adjustments[2]; /* by GtkOrientation */
   gboolean allocating;
+  guint scroll_tick;
 };
 
 static gboolean
@@ -247,6 +248,23 @@ refresh (GbGrid *self)
   gtk_widget_queue_allocate (GTK_WIDGET (self));
 }
 
+static gboolean
+on_scroll_tick (GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
+{
+  GB_GRID (widget)->scroll_tick = 0;
+  refresh (GB_GRID (widget));
+  return G_SOURCE_REMOVE;
+}
+
+/* However many turns of the wheel come before a frame, the cells are filled once. */
+static void
+on_scrolled (GbGrid *self)
+{
+  if (self->scroll_tick == 0 && !self->allocating)
+    self->scroll_tick =
+        gtk_widget_add_tick_callback (GTK_WIDGET (self), on_scroll_tick, NULL, NULL);
+}
+
 static double
 follow_cursor (GbGrid *self, double top, double cursor)
 {
@@ -297,7 +315,8 @@ set_adjustment (GbGrid *self, GtkOrientation orientation, GtkAdjustment *adjustm
   g_clear_object (slot);
   *slot =
       g_object_ref_sink (adjustment != NULL ? adjustment : gtk_adjustment_new (0, 0, 0, 0, 0, 0));
-  g_signal_connect_object (*slot, "value-changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (*slot, "value-changed", G_CALLBACK (on_scrolled), self,
+                           G_CONNECT_SWAPPED);
 }
 
 static void
