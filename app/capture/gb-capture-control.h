@@ -135,7 +135,8 @@ typedef struct
   uint64_t sample_seed;
   uint32_t typed_pid; /* the first process stores its arguments if it has this pid */
 
-  _Alignas(64) uint32_t wanted; /* GbWant; read at each call, so alone in its cache line */
+  _Alignas(64) uint32_t wanted; /* GbWant; read at each call, so its cache line seldom changes */
+  uint32_t gated; /* a futex: the process whose threads wait before they move a block, or 0 */
 
   _Alignas(64) uint32_t bell; /* a futex that wakes the launcher */
   uint32_t freed;             /* a futex that the launcher advances when buffers are free */

@@ -88,6 +88,15 @@ gb_drain_ring (GbDrain *self)
 }
 
 void
+gb_drain_set_gate (GbDrain *self, guint32 process, gboolean is_shut)
+{
+  if (is_shut)
+    gb_store (&self->control->gated, process);
+  else if (gb_swap_if (&self->control->gated, process, 0))
+    syscall (SYS_futex, &self->control->gated, FUTEX_WAKE, G_MAXINT);
+}
+
+void
 gb_drain_sleep (GbDrain *self, guint32 bell, guint64 nanoseconds)
 {
   guint64 length =

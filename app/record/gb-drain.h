@@ -37,5 +37,9 @@ guint64 gb_drain_count_events (GbDrain *self);
 /* Sleeps until the control block's bell differs from @bell, for at most @nanoseconds. */
 void gb_drain_sleep (GbDrain *self, guint32 bell, guint64 nanoseconds);
 
+/* While its gate is shut, the threads of @process wait before they move a block.  Shutting one
+ * opens any other.  Any thread may call it. */
+void gb_drain_set_gate (GbDrain *self, guint32 process, gboolean is_shut);
+
 /* Ends that sleep.  Any thread may call it, and so may a signal handler. */
 void gb_drain_ring (GbDrain *self);

@@ -279,10 +279,15 @@ class Faults(TraceCase):
             self.assertEqual(self.table(capture, "heap", "--columns", "size"), [{"size": 4321}], capture)
 
     def test_a_recording_survives_a_full_disk(self):
+        kept = []
         for done, replaced, capture in self.sweep_recordings(None):
             self.assertRegex(done.stderr, "No space left|disk is full")
             if capture.exists():
-                self.assertEqual(self.table(capture, "heap", "--columns", "size"), [{"size": 4321}])
+                kept.append(self.table(capture, "heap", "--columns", "size"))
+                # The disk can fill before the program gets to its block, and then the recording says so.
+                if kept[-1] or "The recording ended early" not in done.stderr:
+                    self.assertEqual(kept[-1], [{"size": 4321}])
+        self.assertIn([{"size": 4321}], kept)
         self.assertTrue(replaced or capture.name in done.stderr, done.stderr)
 
     def test_a_terminated_save_leaves_nothing(self):

@@ -2,6 +2,7 @@
 import json
 import math
 import statistics
+import subprocess
 
 from tests.lib.case import FIXTURES
 from tests.lib.recording import RecordCase, build
@@ -227,10 +228,10 @@ class Doors(SampleCase):
 
     def test_estimates_are_marked(self):
         for command in (["table", self.trace, "heap"], ["diff", self.trace, self.trace, "heap"],
-                        ["graph", self.trace, "heap", "-o", "graph.svg"], ["sql", self.trace, "SELECT 1"],
+                        ["graph", self.trace, "heap", "-o", "graph.pdf"], ["sql", self.trace, "SELECT 1"],
                         ["export", self.trace, "heap", "--format", "pprof", "-o", "out.pb"]):
             self.assertIn("estimates", self.goldbar(*command).stderr, command)
-        self.assertIn("stimate", (self.tmp / "graph.svg").read_text())
+        self.assertIn(b"Estimated from a sample", subprocess.check_output(["pdftotext", self.tmp / "graph.pdf", "-"]))
         listed = self.goldbar("table", self.trace, "heap", "--group", "", "--columns", "size,count", "--filter",
                               "[size]:=40").stdout
         self.assertRegex(listed, r"\n *40 B +~10[23]\n")

@@ -146,6 +146,11 @@ class Roots(ScanCase):
                          ["none", "stack of thread N", "storage of thread N", "stack of thread N"])
         self.assertNotIn("commit", self.info(self.trace)["tables"])
 
+    def test_threads_that_are_always_moving_blocks(self):
+        for _ in range(4):
+            self.assertEqual(self.record(program("roots.c"), "moving").stderr, "")
+            self.check(status=0)
+
     def test_a_main_thread_that_has_ended_holds_nothing(self):
         self.record(program("roots.c"), "orphan")
         self.assertVerdicts([1001], [2001])

@@ -257,7 +257,7 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
       self.at = self.end = arguments[0];
       gb_maps_file_read (gb_thread_log_borrow (log), pass_segments, &self);
     }
-  self.before = gb_stream_hold (&log->stream);
+  self.before = gb_thread_log_hold (log);
   if (run (call, &self))
     log_success (&self, call->result, log);
   else

@@ -148,7 +148,7 @@ reallocate (GbHookedCall *call, const GbNestingMark **outer, uintptr_t old, size
   GbCustomRecord record = { 0, call->hook->signature.number };
   GbThreadLog *log = gb_wanted () & GB_WANT_CUSTOM_FREES ? gb_thread_log_enter () : NULL;
   uint32_t stack = log != NULL ? gb_thread_log_stack (log, &call->caller, false) : 0;
-  uint64_t stamp = log != NULL ? gb_stream_hold (&log->stream) : 0;
+  uint64_t stamp = log != NULL ? gb_thread_log_hold (log) : 0;
 
   run (call, outer);
   if (log == NULL)

@@ -370,7 +370,7 @@ move_logged (Move *move, PARAMETERS, const GbHook *hook, bool nested, const GbCa
       stack = starts || (!nested && (wanted & GB_WANT_FREE_STACKS))
                   ? gb_thread_log_stack (log, caller, false)
                   : 0;
-      stamp = alone ? gb_stream_stamp (&log->stream) : gb_stream_hold (&log->stream);
+      stamp = alone ? gb_stream_stamp (&log->stream) : gb_thread_log_hold (log);
     }
   if (!alone)
     run_move (move, ARGUMENTS, hook, nested);

@@ -85,6 +85,18 @@ gb_thread_log_stack (GbThreadLog *self, const GbCaller *caller, bool under_lock)
   return GB_LIKELY (number != 0) ? number : gb_thread_log_unwind (self, caller);
 }
 
+/* As gb_stream_hold().  A scan needs a moment at which no thread holds a stamp, so a call that is
+ * not inside another first waits at the gate.  It may have a lock that others need, so not for
+ * long. */
+GB_INLINE uint64_t
+gb_thread_log_hold (GbThreadLog *self)
+{
+  if (GB_UNLIKELY (gb_load (&gb_link.control->gated) == gb_link.number)
+      && self == gb_thread_logs[0])
+    gb_link_wait (&gb_link.control->gated, gb_link.number);
+  return gb_stream_hold (&self->stream);
+}
+
 /* GB_MAPS_SCRATCH bytes or more, apart from `scratch`, that last until the next stack is taken. */
 GB_INLINE char *
 gb_thread_log_borrow (GbThreadLog *self)

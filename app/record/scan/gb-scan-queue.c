@@ -75,7 +75,8 @@ gb_scan_queue_free (GbScanQueue *self)
 
 /* ---- On a scan's thread */
 
-/* Leaves the process in *@freeze, even if it then fails. */
+/* Leaves the process in *@freeze, even if it then fails.  Busy threads are seldom all out of
+ * realloc at once, so those that come out find a gate shut before the next call. */
 static GbScanSubject *
 stop_and_describe (Job *job, GbFreeze **freeze, GError **error)
 {
@@ -95,8 +96,9 @@ stop_and_describe (Job *job, GbFreeze **freeze, GError **error)
         gb_fail (error, GB_ERROR_TRUNCATED, _ ("Its blocks were no longer being followed"));
       if (!is_held_up)
         return subject;
+      gb_drain_set_gate (job->queue->drain, job->heading.process, TRUE);
       gb_freeze_end (g_steal_pointer (freeze), job->heading.flags & GB_SCAN_FINAL);
-      g_usleep (RESPITE);
+      g_usleep (RESPITE * (i + 1UL));
     }
   gb_fail (error, GB_ERROR_FAILED, _ ("One of its threads was in the middle of moving a block"));
   return NULL;
@@ -108,6 +110,7 @@ scan (Job *job, GbFreeze **freeze, GError **error)
   g_autoptr (GbScanSubject) subject = stop_and_describe (job, freeze, error);
   g_autoptr (GbHeapGraph) graph = NULL;
 
+  gb_drain_set_gate (job->queue->drain, job->heading.process, FALSE);
   if (subject == NULL)
     return NULL;
   job->heading.flags |= subject->has_unseen ? GB_SCAN_LENIENT : 0;
