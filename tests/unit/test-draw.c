@@ -164,10 +164,10 @@ test_labels (void)
   assert_text (gb_axis_format_time (1500, 9000, GB_SECOND, "s"), "1.5 µs");
   assert_text (gb_axis_format_time (1500, 9000, 1, "i"), "1,500 instr.");
   assert_text (gb_axis_format_time_tick (1500, 9000, 1, "i"), "1,500 instr.");
-  assert_text (gb_axis_format_time_tick (1500000000, 9000000000, 1, "i"), "1.5G instr.");
-  assert_text (gb_axis_format_time_tick (1500000001, 1500000009, 1, "i"), "1.500000001G instr.");
+  assert_text (gb_axis_format_time_tick (1500000000, 9000000000, 1, "i"), "1.5 G instr.");
+  assert_text (gb_axis_format_time_tick (1500000001, 1500000009, 1, "i"), "1.500000001 G instr.");
   assert_text (gb_axis_format_time_tick (G_MAXINT64, G_MAXINT64, 1, "i"),
-               "9.223372036854775807E instr.");
+               "9.223372036854775807 E instr.");
   assert_text (gb_axis_format_time_tick (GB_SECOND, 2 * GB_SECOND, GB_SECOND, "s"), "1 s");
 }
 
