@@ -32,7 +32,7 @@ class MovedModules(Case):
         def machine(*args):
             return xperf(*args, one_line=True)
 
-        for write, name in ((xperf, "0x{:016x}"), (machine, "0x{:016x}"), (heaptrack, "+0x{:x}")):
+        for write, name in ((xperf, "0x{:016x}"), (machine, "0x{:016x}"), (heaptrack, "0x{:x}")):
             with self.subTest(write.__name__):
                 before = write(0x7FF000000000, SITES[:4], [10, 20, 30, 40])
                 now = write(0x55500000F000, SITES[1:], [22, 30, 47, 50])

@@ -78,7 +78,7 @@ class Packages(InstalledCase):
         self.assertEqual((field("Package"), field("Version"), field("Suggests")),
                          ("goldbar", version, "libdebuginfod1"))
         self.assertLessEqual({"libc6", "libgtk-4-1", "libadwaita-1-0", "libgtksourceview-5-0", "libsqlite3-0",
-                              "libcurl4", "libunwind8"},
+                              "libcurl4"},
                              {part.split()[0] for part in field("Depends").split(",")})
         listing = self.run_tool("dpkg-deb", "--contents", package).stdout.splitlines()
         self.assertEqual([line for line in listing if not re.match(r"[-d]rw.r-.r-. root/root ", line)], [])

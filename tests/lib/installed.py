@@ -16,7 +16,7 @@ COMMAND_LINE_FILES = {
 WINDOW_FILES = {
     "bin/goldbar-gui", f"share/applications/{APP_ID}.desktop", f"share/metainfo/{APP_ID}.metainfo.xml",
     f"share/mime/packages/{APP_ID}.xml", f"share/icons/hicolor/scalable/apps/{APP_ID}.svg",
-    f"share/icons/hicolor/symbolic/apps/{APP_ID}-symbolic.svg",
+    f"share/icons/hicolor/symbolic/apps/{APP_ID}-symbolic.svg", "share/goldbar/gschemas.compiled",
 }
 
 
@@ -56,8 +56,8 @@ class InstalledCase(WindowCase):
         return trace
 
     def check_window(self, argv, **variables):
-        """Starts a command that opens keeper's trace, and waits for its table."""
+        """Starts a command that opens keeper's trace, and waits for a line of it in the Summary."""
         app = App(list(map(str, argv)), {**self.env, **variables}, self.tmp)
         self.addCleanup(app.close)
         app.attach()
-        app.wait(lambda: any(cell.startswith("keeper (") for row in app.rows() for cell in row), "keeper's row")
+        app.wait_for_text("keeper.c:")

@@ -6,6 +6,7 @@
 #include "preload/base/gb-system.h"
 #include "preload/hooks/gb-heap.h"
 #include "preload/log/gb-process.h"
+#include "preload/unwind/gb-libunwind.h"
 
 #include <limits.h>
 #include <sys/mman.h>
@@ -230,6 +231,20 @@ run (GbHookedCall *call, const Change *self)
   return self->number == SYS_brk || (int) call->result == 0;
 }
 
+static GB_SLOW void
+log_libunwinds (uintptr_t start, size_t size)
+{
+  GbThreadLog *log;
+
+  gb_in_libunwind = false;
+  if ((log = gb_thread_log_enter ()) != NULL)
+    {
+      gb_stream_put_own (&log->stream, (void *) start, size);
+      gb_thread_log_leave (log);
+    }
+  gb_in_libunwind = true;
+}
+
 bool
 gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
 {
@@ -244,7 +259,8 @@ gb_commit_handle (GbHookedCall *call, long number, const uintptr_t *arguments)
 
   if (log == NULL)
     {
-      run (call, &self);
+      if (run (call, &self) && gb_in_libunwind && number == SYS_mmap)
+        log_libunwinds (call->result, arguments[1]);
       if (number == SYS_brk)
         gb_commit_start ();
       return true;
