@@ -2,6 +2,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.lib.case import BUILD, ROOT
 
 # Programs that exist to be recorded are compiled by gcc alone, and only borrow the build's flags here.
 BORROWED = (f"-I{ROOT}/app/include", "-Wno-macro-redefined", "-Wno-unknown-attributes", "-Wno-missing-prototypes")
+GCC_ONLY = r" -fno-(reorder-blocks-and-partition|tree-loop-distribute-patterns)"
 
 
 def list_files(*patterns: str) -> list[str]:
@@ -44,7 +46,9 @@ def test_mypy() -> None:
 
 
 @pytest.mark.parametrize("folder", sorted({name.rpartition("/")[0] for name in list_files("*.c")}))
-def test_clang_tidy(folder: str) -> None:
+def test_clang_tidy(folder: str, tmp_path: Path) -> None:
+    commands = "compile_commands.json"
+    (tmp_path / commands).write_text(re.sub(GCC_ONLY, "", (BUILD / commands).read_text()))
     flags = ("-Wno-error", *(BORROWED if folder.startswith(("data/example", "tests/fixtures")) else ()))
-    check("clang-tidy", "-p", str(BUILD), "--quiet", *(f"--extra-arg={flag}" for flag in flags),
+    check("clang-tidy", "-p", str(tmp_path), "--quiet", *(f"--extra-arg={flag}" for flag in flags),
           *sorted(str(path) for path in (ROOT / folder).glob("*.c")))

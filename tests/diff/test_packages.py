@@ -1,7 +1,9 @@
 """Goldbar built afresh from a git URL, and from a release tarball into a .deb, with every source gone.
 
-Two unoptimized builds cover all the routes.  With ccache, they share their objects, also between runs.
+Two unoptimized builds cover all the routes.  With ccache, they share their objects, also between runs,
+so they take turns.
 """
+import fcntl
 import os
 import re
 import shutil
@@ -19,6 +21,7 @@ QUICK = "-Dbuildtype=plain"
 class Packages(InstalledCase):
     def setUp(self):
         super().setUp()
+        fcntl.flock(self.enterContext(open(BUILD / "packages.lock", "w")), fcntl.LOCK_EX)
         self.work = self.tmp / "work"
         self.origin = self.work / "origin"
         self.origin.mkdir(parents=True)

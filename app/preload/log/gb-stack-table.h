@@ -18,8 +18,8 @@ typedef struct
   uint32_t mask;
   uint32_t n_logged;
   int n_defined;
-  _Alignas(64) uint64_t hashes[GB_STACK_SLOTS]; /* by number less one */
   uintptr_t defined[GB_MAX_FRAMES + 1];         /* the last stack that was logged */
+  _Alignas(64) uint64_t hashes[GB_STACK_SLOTS]; /* by number less one */
 } GbStackTable;
 
 /* Also makes a zeroed table ready. */

@@ -17,7 +17,11 @@ typedef struct
 {
   struct msghdr header;
   struct iovec vector;
-  struct cmsghdr control;
+  struct
+  {
+    size_t length;
+    int level, type;
+  } control; /* a cmsghdr, which can have nothing after it */
   int fd;
   int padding;
   char byte;

@@ -69,7 +69,7 @@ put_call (Builder *self, const GbInstruction *it)
   else
     {
       put_copy (self, it);
-      self->detour->code[start + raw->modrm.offset] ^= (2 ^ 4) << 3; /* call becomes jmp */
+      self->detour->code[start + raw->modrm.offset] ^= (0x2 ^ 0x4) << 3; /* call becomes jmp */
     }
   return TRUE;
 }
