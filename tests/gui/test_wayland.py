@@ -15,9 +15,12 @@ class WaylandCase(WindowCase):
         app = App([GUI, *map(str, args)], {**self.env, **wayland, **variables}, self.tmp)
         self.addCleanup(app.close)
         app.find_root()
+        app.wait_equal(lambda: app.box(children(app.root)[0]).width, 1366)
         if self.backend == "x11":
             app.xid = app.wait(lambda: xdotool("search", "--onlyvisible", "--class", "Weston").split())[0]
-        app.wait_equal(lambda: app.box(children(app.root)[0]).width, 1366)
+            # Weston 10 learns where the pointer is as it enters, and from then on only adds up motions.  If
+            # Weston opens under the pointer it can take that place for 0, 0, so the pointer enters anew.
+            xdotool("mousemove", 0, 0, "mousemove", "--window", app.xid, 1, 1)
         return app
 
 
