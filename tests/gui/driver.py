@@ -5,7 +5,7 @@
             app = self.launch(trace, "heap", "--group", "process")
             app.wait(lambda: app.rows()[0][0] == "game (7)")
 
-A test fails if the program logs a warning or a critical, or does not exit cleanly when asked.
+A test fails if the program logs a warning or a critical (but for LATE_TOOLTIP), or does not exit cleanly when asked.
 With GOLDBAR_SCREENSHOTS set to a folder, screenshot() writes there, as does a wait that fails.
 """
 import functools
@@ -22,6 +22,11 @@ from tests.lib.case import BUILD, Case
 GUI = BUILD / "app" / "goldbar-gui"
 PATIENCE = float(os.environ.get("GOLDBAR_TEST_PATIENCE", 60))
 COMPLAINT = re.compile(r"-(CRITICAL|WARNING|ERROR) \*\*|Sanitizer|runtime error:")
+# GTK 4.8 never frees a GtkMenuButton's menu that is open when its window closes, and a tooltip that is due then
+# asks that menu for the surface it has lost.  A program of nothing but such a button logs the same two lines.
+LATE_TOOLTIP = re.compile(r"\s+".join(
+    rf"\(\S+\): {domain}-CRITICAL \*\*: [\d:.]+ {function}: assertion 'GDK_IS_SURFACE \(surface\)' failed"
+    for domain, function in (("Gdk", "gdk_surface_get_device_position"), ("Gtk", "_gtk_widget_find_at_coords"))))
 TABLES = ("tree table", "table")
 # AT-SPI and GTK have both renamed roles over the years.
 BUTTONS = ("push button", "button", "toggle button")
@@ -346,7 +351,7 @@ class App:
         """Asks the program to end, as the desktop does at logout, and checks how it went."""
         desktop.end(self.process)
         log = self.log.read_text(errors="replace")
-        if COMPLAINT.search(log) or self.process.returncode != status:
+        if COMPLAINT.search(LATE_TOOLTIP.sub("", log, count=1)) or self.process.returncode != status:
             raise AssertionError(f"goldbar-gui ended with status {self.process.returncode}:\n{log}")
 
 
