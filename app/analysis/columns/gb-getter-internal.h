@@ -51,6 +51,7 @@ typedef enum
 
 typedef struct GbGetter GbGetter;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for the reader. */
 typedef struct
 {
   GbColumn column;

@@ -279,7 +279,7 @@ gb_scanner_read (GbScanner *self, const GbScanTask *task, GbRowsFunc func, guint
   if (!gb_reader_read_rows (self->reader, task->chunk, wanted & ~key_part, self->batch, error))
     return FALSE;
 
-  if (plan->sample_interval != 0 && task->chunk->layer == GB_LAYER_HEAP)
+  if (self->samples != NULL && task->chunk->layer == GB_LAYER_HEAP)
     weigh_samples (self, &rows);
   if (variant >= 0)
     memset (rows.variants, variant, rows.n);

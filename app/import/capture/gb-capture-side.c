@@ -76,7 +76,7 @@ gb_capture_side_pass_state (GbCaptureSide *self, GbState *state)
 
   GB_STATE_NUMBER (state, self->n_damaged);
   gb_capture_scans_pass_state (self->scans, state);
-  for (guint i = 0; i < n; i++)
+  for (guint i = 0; i < MIN (n, G_N_ELEMENTS (readers)); i++)
     if (gb_state_pass (state, self->begun[i] != NULL, TRUE)
         && gb_state_require (state, readers[i]->pass_state != NULL))
       {

@@ -119,7 +119,7 @@ parse (GbInput *input, GbWriter *writer, GError **error)
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) mistake = NULL;
   g_autofree char *text = NULL;
-  const char *rest = NULL;
+  const char *rest = "";
   char *start;
 
   if (bytes == NULL)

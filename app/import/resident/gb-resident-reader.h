@@ -29,6 +29,6 @@ void gb_resident_reader_free (GbResidentReader *self);
 gboolean gb_resident_reader_read (GbResidentReader *self, const guint8 *bytes, gsize length,
                                   gboolean mark);
 
-void gb_resident_reader_pass_state (gpointer self, GbState *state);
+void gb_resident_reader_pass_state (gpointer data, GbState *state);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbResidentReader, gb_resident_reader_free)

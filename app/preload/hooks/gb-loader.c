@@ -196,7 +196,7 @@ hook_module (GbRecordStream *stream, GbLoadedModule *module, const GbHookPlan *p
           || role == GB_ROLE_LOADER_TELLS)
         continue;
       if (role == GB_ROLE_CLOCK)
-        gb_glibc_clock = gb_glibc_clock ?: (void *) hook.original;
+        gb_glibc_clock = gb_glibc_clock ?: (__typeof__ (gb_glibc_clock)) hook.original;
       else if ((gb_link.flags & GB_CAPTURE_NO_PATCHES)
                || !(role == GB_ROLE_LOADER_NEWS ? watch_loader (&writer, module, plan, i)
                                                 : gb_patch_apply (&writer, module, plan, i, &hook)))

@@ -158,7 +158,7 @@ reuse_berth (const GbPatchNote *note, const GbHookSite *site, const GbHook *hook
 
   return note->code != 0 && gb_readable (berth, sizeof self)
                  && fill_berth (&self, berth, site, hook)
-                 && memcmp (&self, (const void *) berth, sizeof self) == 0
+                 && memcmp ((const uint8_t *) &self, (const void *) berth, sizeof self) == 0
              ? berth
              : 0;
 }

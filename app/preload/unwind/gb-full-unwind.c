@@ -24,7 +24,7 @@ read_word (Walk *self, uintptr_t address)
 {
   uintptr_t word = 0;
 
-  if (gb_readable_word (self->bounds, address))
+  if (address != 0 && gb_readable_word (self->bounds, address))
     memcpy (&word, (const void *) address, sizeof word);
   else
     self->failed = true;
