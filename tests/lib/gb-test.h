@@ -7,6 +7,13 @@
 /* Starts GLib's test runner with private XDG folders and a fixed seed, unless one is given. */
 void gb_test_init (int *argc, char ***argv);
 
+/* The rounds of a random test.  The sanitizer is several times slower, and gets a third of them. */
+#ifdef __SANITIZE_ADDRESS__
+#define GB_ROUNDS(n) ((n) / 3)
+#else
+#define GB_ROUNDS(n) (n)
+#endif
+
 /* A path named @name in a folder that is removed after the running test. */
 char *gb_test_path (const char *name);
 

@@ -349,7 +349,7 @@ test_small_traces (void)
       g_autofree char *path = gb_test_path (name);
       g_autoptr (GbModel) model = gb_model_new (path, 4 + seed * seed * 30, 0);
 
-      for (guint round = 0; round < 18; round++)
+      for (guint round = 0; round < GB_ROUNDS (18); round++)
         {
           GbRange range = gb_model_pick_range (model);
 
@@ -378,7 +378,7 @@ test_large_trace (void)
   g_assert_cmpuint (full_groups, >, 0);
   g_assert_nonnull (gb_store_get_tape (gb_trace_get_store (model->trace), GB_LAYER_HEAP));
 
-  for (guint round = 0; round < 6; round++)
+  for (guint round = 0; round < GB_ROUNDS (6); round++)
     check_range (model, round == 0 ? GB_RANGE_WHOLE : gb_model_pick_range (model), round);
   check_blocks (model, GB_RANGE_WHOLE, 360);
 }

@@ -224,7 +224,7 @@ test_random_queries (void)
   g_autoptr (GbTrace) trace = make_trace ();
   guint n_pivoted = 0;
 
-  for (guint i = 0; i < 400; i++)
+  for (guint i = 0; i < GB_ROUNDS (400); i++)
     {
       int view = g_test_rand_int_range (0, G_N_ELEMENTS (views));
       gboolean any = view < n_block_views;
@@ -240,7 +240,7 @@ test_random_queries (void)
 
       n_pivoted += compare_ways (trace, range, query, views[view]);
     }
-  g_assert_cmpuint (n_pivoted, >, 100);
+  g_assert_cmpuint (n_pivoted, >, GB_ROUNDS (100));
 }
 
 static void

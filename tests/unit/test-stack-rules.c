@@ -54,7 +54,7 @@ fill_randomly (char *text, int longest, const char *alphabet)
 static void
 test_against_fnmatch (void)
 {
-  for (guint round = 0; round < 3000; round++)
+  for (guint round = 0; round < GB_ROUNDS (3000); round++)
     {
       char pattern[8], text[8];
       g_autofree char *anywhere = NULL;

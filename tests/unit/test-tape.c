@@ -337,7 +337,7 @@ test_same_answers (void)
 
   check_shape (taped, plain);
   check_bins (taped, plain);
-  for (guint i = 0; i < N_ROUNDS; i++)
+  for (guint i = 0; i < GB_ROUNDS (N_ROUNDS); i++)
     {
       g_autoptr (GbView) view =
           new_view (groups[i % G_N_ELEMENTS (groups)], more[i % G_N_ELEMENTS (more)],

@@ -44,7 +44,7 @@ test_cut (gconstpointer name)
   gsize size;
   g_autofree char *data = load (name, &size);
 
-  for (gsize length = 0; length < size; length += 1 + size / 400)
+  for (gsize length = 0; length < size; length += 1 + size / GB_ROUNDS (400))
     g_assert_true (import (data, length) || length < size / 2);
 }
 
@@ -56,7 +56,7 @@ test_damaged (gconstpointer name)
   g_autofree char *data = load (name, &size);
   guint n_opened = 0;
 
-  for (int round = 0; round < 300; round++)
+  for (int round = 0; round < GB_ROUNDS (300); round++)
     {
       g_autofree char *copy = g_memdup2 (data, size);
 
@@ -65,7 +65,7 @@ test_damaged (gconstpointer name)
             alphabet[g_test_rand_int_range (0, sizeof alphabet)];
       n_opened += import (copy, size);
     }
-  g_assert_cmpuint (n_opened, >, 200);
+  g_assert_cmpuint (n_opened, >, GB_ROUNDS (200));
 }
 
 static void

@@ -129,7 +129,7 @@ pour (GbLiveSet *from, GbLiveSet *to)
 static void
 bequeath_heap (GbWriter *self, GbSpace *space, GPtrArray *heirs)
 {
-  g_autofree GbSpace **heaps = g_new (GbSpace *, heirs->len);
+  g_autofree GbSpace **heaps = g_new0 (GbSpace *, heirs->len);
   const HeapHeirs all = { heirs, heaps };
   g_autoptr (GArray) others = NULL;
 
