@@ -75,6 +75,7 @@ find_heap_heir (const HeapHeirs *self, const GbBlock *block, guint n)
 
   while (n < self->heirs->len
          && !(gb_heir_has (self->heirs->pdata[n], GB_POOL_HEAP, block, block->address, &until)
+              /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): each heir has its heap. */
               && gb_live_set_peek (&self->heaps[n]->blocks, block->address) == NULL))
     n++;
   return n;
@@ -129,7 +130,7 @@ pour (GbLiveSet *from, GbLiveSet *to)
 static void
 bequeath_heap (GbWriter *self, GbSpace *space, GPtrArray *heirs)
 {
-  g_autofree GbSpace **heaps = g_new0 (GbSpace *, heirs->len);
+  g_autofree GbSpace **heaps = g_new (GbSpace *, heirs->len);
   const HeapHeirs all = { heirs, heaps };
   g_autoptr (GArray) others = NULL;
 
