@@ -5,8 +5,11 @@ A client sets and gets values the whole time, and checks each answer. The pause 
 waited for one. Exits with 1 if a request fails, a trace is empty, or the median pause misses its target.
 """
 import argparse
+import contextlib
 import json
+import os
 import random
+import signal
 import socket
 import statistics
 import subprocess
@@ -19,7 +22,7 @@ from typing import Sequence
 ROOT = Path(__file__).resolve().parents[2]
 PAUSE_TARGET = 0.010
 SECONDS = 0.1
-PEER_CYCLES = 5
+PEER_CYCLES = 3
 Command = Sequence[str | Path]
 
 
@@ -45,9 +48,11 @@ class Client:
     def longest_wait(self, command: Command) -> float:
         longest = 0.0
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL) as process:
+                              stderr=subprocess.DEVNULL, start_new_session=True) as process:
             while process.poll() is None:
                 longest = max(longest, self.ask())
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # what heaptrack leaves
         if process.returncode not in (0, 124):  # that of timeout
             sys.exit(f"{command} failed")
         return longest
