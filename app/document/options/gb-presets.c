@@ -169,7 +169,7 @@ add_users (GPtrArray *views, const GbTable *table, GPtrArray *warnings)
   g_autoptr (GKeyFile) file = read_users_file (path, &error);
   g_auto (GStrv) groups = file ? g_key_file_get_groups (file, NULL) : NULL;
 
-  if (file == NULL && warnings != NULL)
+  if (error != NULL && warnings != NULL)
     g_ptr_array_add (warnings, g_strdup (error->message));
   for (guint i = 0; groups != NULL && groups[i] != NULL; i++)
     {
