@@ -18,8 +18,6 @@ typedef struct
   guint8 value[8];
 } Edit;
 
-static const guint8 n_columns[] = { GB_N_PARTS, 4, 2, 2, 2, 4 };
-
 #define AT(member) offsetof (GbContents, member)
 static const gsize arrays[] = {
   AT (extent),
@@ -133,7 +131,8 @@ copy_blobs (GbStore *base, sqlite3 *db, const Edit *edits, gsize n_edits)
       const GbChunk *chunk = &g_array_index (base->contents.chunks, GbChunk, i);
       g_autofree guint64 *values = g_new (guint64, chunk->n_rows);
 
-      for (guint64 id = chunk->first_blob; id < chunk->first_blob + n_columns[chunk->kind]; id++)
+      for (guint64 id = chunk->first_blob;
+           id < chunk->first_blob + gb_chunk_count_columns (chunk->kind); id++)
         {
           gboolean touched = FALSE;
 
@@ -152,18 +151,16 @@ copy_blobs (GbStore *base, sqlite3 *db, const Edit *edits, gsize n_edits)
     }
 }
 
-/* The schema's writer looks strings up, so it is given only ids that exist.  Which words of a
- * record are strings is the schema's secret; these are those of the arrays above, as bits. */
+/* The schema's writer looks strings up, so it is given only ids that exist. */
 static void
-keep_strings_sound (GArray *records, guint place, guint n_strings)
+keep_strings_sound (GArray *records, gssize array, guint n_strings)
 {
-  static const guint32 strings[G_N_ELEMENTS (arrays)] = { 0, 0,       0x6, 0x4, 0xe, 0x3, 0x4,
-                                                          0, 0x1efd4, 0x4, 0x3, 0x4, 0x14 };
-  guint n_words = g_array_get_element_size (records) / sizeof (guint32);
-
-  for (guint i = 0; i < records->len * n_words; i++)
-    if (strings[place] >> i % n_words & 1)
-      ((guint32 *) records->data)[i] %= n_strings;
+  for (const GbStoredTable *table = gb_format_newest.tables; table->name != NULL; table++)
+    for (const GbStoredField *field = table->fields; field->name != NULL; field++)
+      for (gsize i = 0;
+           table->array == array && field->target == GB_STORED_STRING && i < records->len; i++)
+        G_STRUCT_MEMBER (guint32, records->data + i * g_array_get_element_size (records),
+                         field->offset) %= n_strings;
 }
 
 static void
@@ -179,7 +176,7 @@ write_edited (GbStore *base, const char *path, const Edit *edits, gsize n_edits)
 
       g_ptr_array_add (copies, *records = g_array_copy (*records));
       edit_array (*records, i, edits, n_edits);
-      keep_strings_sound (*records, i, gb_strings_get_count (contents.catalog.strings));
+      keep_strings_sound (*records, arrays[i], gb_strings_get_count (contents.catalog.strings));
     }
   copy_blobs (base, db, edits, n_edits);
   g_assert_true (gb_schema_finish (db, &base->format, &contents, NULL));
