@@ -22,7 +22,6 @@ from typing import Sequence
 ROOT = Path(__file__).resolve().parents[2]
 PAUSE_TARGET = 0.010
 SECONDS = 0.1
-PEER_CYCLES = 3
 Command = Sequence[str | Path]
 
 
@@ -82,7 +81,8 @@ def measure(goldbar: Path, cycles: int, folder: Path, pid: int) -> bool:
     print_row("Goldbar", waits)
     requests = client.requests
     peer = ["timeout", "-s", "INT", "4", "heaptrack", "-o", str(folder / "peer"), "-p", str(pid)]
-    print_row("heaptrack", [client.longest_wait(peer) for _ in range(PEER_CYCLES)])
+    # Last, and once: the server can hang when heaptrack is attached again.
+    print_row("heaptrack", [client.longest_wait(peer)])
     print(f"\nNone of {requests:,} checked requests failed.")
     return statistics.median(waits) < PAUSE_TARGET
 
