@@ -130,7 +130,7 @@ gb_import_probe_part (const guint8 *head, gsize length)
 static const char *
 describe_text (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   gsize n_bytes = strlen (text);
   gsize n_controls = 0;
 

@@ -292,7 +292,9 @@ test_encodings (void)
     {
       const char *encoding = encodings[i % 4];
       gboolean is_unicode = i % 4 != 3;
-      const char *pieces[] = { "ab", "c", "é ", "€ ", is_unicode ? "𝄞" : "x", "\n", "\n", "\n" };
+      const char *pieces[] = {
+        "the ", "line ", "é ", "€ ", is_unicode ? "𝄞" : "x", "\n", "\n", "\n"
+      };
       g_autoptr (GString) plain = g_string_new ("the first line\n");
       g_autoptr (GString) text = g_string_new (i >= 12 && is_unicode ? "\xef\xbb\xbf" : "");
       g_autofree char *encoded = NULL, *streamed = NULL, *whole = NULL;
@@ -304,7 +306,7 @@ test_encodings (void)
         g_string_append_len (text, *c == '\n' ? ends[i % 3] : c, *c == '\n' ? -1 : 1);
       encoded = g_convert (text->str, text->len, encoding, "UTF-8", NULL, &size, NULL);
       streamed = join_lines (encoded, size, NULL);
-      whole = gb_text_decode ((const guint8 *) encoded, size);
+      whole = gb_text_decode ((const guint8 *) encoded, size, NULL);
       g_assert_true (g_str_equal (streamed, plain->str));
       g_assert_true (g_str_equal (whole, plain->str));
     }
@@ -313,13 +315,28 @@ test_encodings (void)
 static void
 test_mixed_encodings (void)
 {
-  static const char text[] = "caf\xe9\ncaf\xc3\xa9\n";
-  g_autofree char *lines = join_lines (text, strlen (text), NULL);
+  g_autoptr (GString) text = g_string_new ("caf\xc3\xa9\n");
+  g_autofree char *lines = NULL;
 
-  g_assert_cmpstr (lines, ==, "café\ncafé\n");
+  while (text->len < 100000)
+    g_string_append (text, "+ 1f\n");
+  g_string_append (text, "caf\xe9\ncaf\xc3\xa9\n");
+  lines = join_lines (text->str, text->len, NULL);
+  g_assert_true (g_str_has_prefix (lines, "café\n"));
+  g_assert_true (g_str_has_suffix (lines, "\ncaf\ufffd\ncafé\n"));
 }
 
-/* Prose, which a detector would take for Latin-1, with one name in UTF-8 at any place. */
+/* ICU takes this for a form of EBCDIC that it cannot convert. */
+static void
+test_unknown_encoding (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_assert_null (gb_text_decode ((const guint8 *) "@\1\xb9@\1\xb9@", 7, &error));
+  g_assert_error (error, GB_ERROR, GB_ERROR_DAMAGED);
+}
+
+/* One name in UTF-8 at any place, also across two of the reader's blocks. */
 static void
 test_late_utf8 (void)
 {
@@ -331,7 +348,7 @@ test_late_utf8 (void)
       g_autofree char *lines = NULL;
 
       while (text->len <= 700000)
-        g_string_append (text, "the end of the line and the start of the next \033$B\n");
+        g_string_append (text, "HeapAlloc, 12, game.exe (4), 0x10, game.exe!LoadTheLevel\n");
       g_string_insert (text, (gssize) places[i], "é");
       lines = join_lines (text->str, text->len, NULL);
       g_assert_true (g_str_equal (lines, text->str));
@@ -373,13 +390,11 @@ test_short_strings (void)
   static const guint16 units[] = { 'a', 0xd834, 0xdd1e, 0xdd1e, 0xe9, 0xd834 };
   g_autofree char *wide = gb_utf8_from_utf16 (units, G_N_ELEMENTS (units));
   g_autofree char *empty = gb_utf8_from_utf16 (units, 0);
-  g_autofree char *narrow = gb_utf8_from_bytes ("Caf\xe9.exe", 8);
-  g_autofree char *like_ebcdic = gb_utf8_from_bytes ("@\1\xb9@\1\xb9@", 7);
+  g_autofree char *narrow = gb_utf8_from_code_page ("windows-1252", "Caf\xe9\x80.exe", 9);
 
   g_assert_cmpstr (wide, ==, "a𝄞\ufffdé\ufffd");
   g_assert_cmpstr (empty, ==, "");
-  g_assert_cmpstr (narrow, ==, "Café.exe");
-  g_assert_cmpstr (like_ebcdic, ==, "@\1¹@\1¹@");
+  g_assert_cmpstr (narrow, ==, "Café€.exe");
 }
 
 static void
@@ -419,6 +434,7 @@ main (int argc, char **argv)
   g_test_add_func ("/input/cancel", test_cancel);
   g_test_add_func ("/lines/encodings", test_encodings);
   g_test_add_func ("/lines/mixed-encodings", test_mixed_encodings);
+  g_test_add_func ("/lines/unknown-encoding", test_unknown_encoding);
   g_test_add_func ("/lines/late-utf8", test_late_utf8);
   g_test_add_func ("/lines/code-pages", test_code_pages);
   g_test_add_func ("/charset/short-strings", test_short_strings);

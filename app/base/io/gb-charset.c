@@ -1,45 +1,31 @@
-/* gb-charset.c: bytes into UTF-8, by ICU. */
+/* gb-charset.c: bytes into UTF-8, by ICU.
+ *
+ * ICU names one character set for a whole stream.  ASCII tells it nothing and needs no converting,
+ * so it is asked when the first other byte has come.
+ */
 #include "base/io/gb-charset.h"
 
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unicode/ustring.h>
 
-#define SAMPLE_LIMIT (16 << 10)
-
-/* ICU tells 8-bit code pages apart by the letters of prose, which a trace lacks.  Its weaker
- * guesses take "Café.exe" for UTF-16, and French names for Czech. */
-#define SURE_CONFIDENCE 90
+/* Of the ASCII before that byte, and of what follows it.  ICU weighs 8,000 bytes. */
+#define SAMPLE_HALF 4000
 
 struct GbCharset
 {
+  GString *sample;
+  gsize n_held; /* at the sample's end, and not yet converted */
   UConverter *source;
   UConverter *utf8;
 };
 
 GbCharset *
-gb_charset_detect (const char *sample, gsize length)
+gb_charset_new (void)
 {
   GbCharset *self = g_new0 (GbCharset, 1);
-  UErrorCode status = U_ZERO_ERROR;
-  UCharsetDetector *detector = ucsdet_open (&status);
-  const UCharsetMatch *match;
-  gboolean is_sure;
 
-  ucsdet_setText (detector, sample, (int32_t) MIN (length, SAMPLE_LIMIT), &status);
-  match = ucsdet_detect (detector, &status);
-  is_sure = match != NULL && ucsdet_getConfidence (match, &status) >= SURE_CONFIDENCE;
-  status = U_ZERO_ERROR;
-
-  /* The detector knows some forms, such as IBM424_rtl, for which there is no converter. */
-  if (is_sure)
-    self->source = ucnv_open (ucsdet_getName (match, &status), &status);
-  status = U_ZERO_ERROR;
-  self->source = self->source ?: ucnv_open ("windows-1252", &status);
-  self->utf8 = ucnv_open ("UTF-8", &status);
-  ucsdet_close (detector);
-  if (U_FAILURE (status))
-    g_error ("ICU lacks a converter: %s", u_errorName (status));
+  self->sample = g_string_new (NULL);
   return self;
 }
 
@@ -48,20 +34,46 @@ gb_charset_free (GbCharset *self)
 {
   if (self == NULL)
     return;
+  g_string_free (self->sample, TRUE);
   ucnv_close (self->source);
   ucnv_close (self->utf8);
   g_free (self);
 }
 
-gboolean
-gb_charset_is_wide (GbCharset *self)
+static gsize
+count_ascii (const char *bytes, gsize length)
 {
-  return ucnv_getMinCharSize (self->source) > 1;
+  gsize n = 0;
+
+  for (guint64 words[4]; n + sizeof words <= length; n += sizeof words)
+    {
+      memcpy (words, bytes + n, sizeof words);
+      if ((words[0] | words[1] | words[2] | words[3]) & G_GUINT64_CONSTANT (0x8080808080808080))
+        break;
+    }
+  while (n < length && (guchar) bytes[n] < 0x80)
+    n++;
+  return n;
 }
 
-void
-gb_charset_convert (GbCharset *self, GString *text, const char *bytes, gsize length,
-                    gboolean is_last)
+static gboolean
+open_converters (GbCharset *self, GError **error)
+{
+  UErrorCode status = U_ZERO_ERROR;
+  UCharsetDetector *detector = ucsdet_open (&status);
+
+  ucsdet_setText (detector, self->sample->str, (int32_t) MIN (self->sample->len, 16 * SAMPLE_HALF),
+                  &status);
+  self->source = ucnv_open (ucsdet_getName (ucsdet_detect (detector, &status), &status), &status);
+  self->utf8 = ucnv_open ("UTF-8", &status);
+  ucsdet_close (detector);
+  return U_SUCCESS (status)
+         || gb_fail (error, GB_ERROR_DAMAGED,
+                     _ ("The text is in no known encoding. Save it as UTF-8"));
+}
+
+static void
+convert (GbCharset *self, GString *text, const char *bytes, gsize length, gboolean is_last)
 {
   UErrorCode status = U_ZERO_ERROR;
   UChar pivot[1024], *pivot_source = pivot, *pivot_target = pivot;
@@ -78,33 +90,43 @@ gb_charset_convert (GbCharset *self, GString *text, const char *bytes, gsize len
 }
 
 gboolean
-gb_is_utf8 (const char *bytes, gsize length)
+gb_charset_convert (GbCharset *self, GString *text, const char *bytes, gsize length,
+                    gboolean is_last, GError **error)
 {
-  UErrorCode status = U_ZERO_ERROR;
-  gsize n_ascii = 0;
+  GString *sample = self->sample;
 
-  for (guint64 words[4]; n_ascii + sizeof words <= length; n_ascii += sizeof words)
+  if (self->source == NULL)
     {
-      memcpy (words, bytes + n_ascii, sizeof words);
-      if ((words[0] | words[1] | words[2] | words[3]) & G_GUINT64_CONSTANT (0x8080808080808080))
-        break;
+      gsize n_ascii = self->n_held == 0 ? count_ascii (bytes, length) : 0;
+
+      /* No ASCII text has a NUL so soon. */
+      if (sample->len == 0 && memchr (bytes, 0, MIN (length, 2)) != NULL)
+        n_ascii = 0;
+      g_string_append_len (text, bytes, (gssize) n_ascii);
+      if (n_ascii > 0)
+        g_string_append_len (sample, bytes, (gssize) MIN (n_ascii, SAMPLE_HALF - sample->len));
+      g_string_append_len (sample, bytes + n_ascii, (gssize) (length - n_ascii));
+      self->n_held += length - n_ascii;
+      if (self->n_held < (is_last ? 1 : SAMPLE_HALF))
+        return TRUE;
+      if (!open_converters (self, error))
+        return FALSE;
+      bytes = sample->str + sample->len - self->n_held;
+      length = self->n_held;
     }
-  u_strFromUTF8 (NULL, 0, NULL, bytes + n_ascii, (int32_t) (length - n_ascii), &status);
-  return status != U_INVALID_CHAR_FOUND;
+  convert (self, text, bytes, length, is_last);
+  return TRUE;
 }
 
 char *
-gb_utf8_from_bytes (const char *bytes, gsize length)
+gb_utf8_from_code_page (const char *name, const char *bytes, gsize length)
 {
-  g_autoptr (GbCharset) charset = NULL;
-  GString *text;
+  UErrorCode status = U_ZERO_ERROR;
+  gsize size = length * 3 + 1;
+  char *text = g_malloc0 (size);
 
-  if (gb_is_utf8 (bytes, length))
-    return g_strndup (bytes, length);
-  charset = gb_charset_detect (bytes, length);
-  text = g_string_new (NULL);
-  gb_charset_convert (charset, text, bytes, length, TRUE);
-  return g_string_free (text, FALSE);
+  ucnv_convert ("UTF-8", name, text, (int32_t) size, bytes, (int32_t) length, &status);
+  return text;
 }
 
 char *

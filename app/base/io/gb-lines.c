@@ -1,21 +1,17 @@
 /* gb-lines.c: text input as lines of UTF-8.
  *
- * Text is made regular a block at a time, so that taking a line costs one search.  An 8-bit file
- * has no one encoding: tools copy names into it as the bytes that they are.  So each line that is
- * valid UTF-8 stays as it is, whatever the others hold.
+ * Text is made regular a block at a time, so that taking a line costs one search.
  */
 #include "base/io/gb-lines.h"
 
 #include "base/io/gb-charset.h"
 
 #define BLOCK_SIZE (128 << 10)
-#define HEAD_SIZE 1024
 #define BYTE_ORDER_MARK "\ufeff"
 
 typedef struct
 {
-  GbCharset *wide;   /* of the whole text, or NULL */
-  GbCharset *narrow; /* of the lines that are not UTF-8, once there has been one */
+  GbCharset *charset;
   gboolean started;
   gboolean after_cr;
 } Decoder;
@@ -25,22 +21,14 @@ struct GbLines
   GbInput *input;
   Decoder decoder;
   char *block;
-  GString *text;     /* the current run, and then the start of a line */
-  gsize run_length;  /* within text */
-  GString *repaired; /* stands in for a run that is not valid UTF-8 */
+  GString *text;    /* the current run, and then the start of a line */
+  gsize run_length; /* within text */
   char *next;
   char *end;
   guint64 number;
   gboolean ended;
   gboolean unfinished;
 };
-
-static void
-decoder_clear (Decoder *self)
-{
-  gb_charset_free (self->wide);
-  gb_charset_free (self->narrow);
-}
 
 static void
 unify_line_ends (Decoder *self, GString *text, gsize start)
@@ -71,62 +59,37 @@ unify_line_ends (Decoder *self, GString *text, gsize start)
   g_string_truncate (text, out - text->str);
 }
 
-static void
-decode (Decoder *self, GString *text, const char *bytes, gsize length, gboolean is_last)
+static gboolean
+decode (Decoder *self, GString *text, const char *bytes, gsize length, gboolean is_last,
+        GError **error)
 {
   gsize start = text->len;
 
-  if (!self->started && !g_utf8_validate_len (bytes, MIN (length, HEAD_SIZE), NULL))
-    {
-      self->wide = gb_charset_detect (bytes, MIN (length, HEAD_SIZE));
-      if (!gb_charset_is_wide (self->wide))
-        g_clear_pointer (&self->wide, gb_charset_free);
-    }
-  if (self->wide != NULL)
-    gb_charset_convert (self->wide, text, bytes, length, is_last);
-  else
-    g_string_append_len (text, bytes, length);
+  if (!gb_charset_convert (self->charset, text, bytes, length, is_last, error))
+    return FALSE;
   if (!self->started && strncmp (text->str, BYTE_ORDER_MARK, strlen (BYTE_ORDER_MARK)) == 0)
     g_string_erase (text, 0, strlen (BYTE_ORDER_MARK));
   self->started = TRUE;
   unify_line_ends (self, text, start);
-}
-
-static void
-repair (Decoder *self, GString *repaired, const char *text, gsize length)
-{
-  g_string_truncate (repaired, 0);
-  for (const char *end = text + length; text < end; text += length + 1)
-    {
-      const char *lf = memchr (text, '\n', end - text);
-
-      length = (lf != NULL ? lf : end) - text;
-      if (gb_is_utf8 (text, length))
-        g_string_append_len (repaired, text, length);
-      else
-        {
-          if (self->narrow == NULL)
-            self->narrow = gb_charset_detect (text, end - text);
-          gb_charset_convert (self->narrow, repaired, text, length, TRUE);
-        }
-      if (lf == NULL)
-        break;
-      g_string_append_c (repaired, '\n');
-    }
+  return TRUE;
 }
 
 char *
-gb_text_decode (const guint8 *bytes, gsize length)
+gb_text_decode (const guint8 *bytes, gsize length, GError **error)
 {
   g_autoptr (GString) text = g_string_sized_new (length);
-  GString *repaired = g_string_sized_new (length);
-  Decoder decoder = { 0 };
+  g_autoptr (GbCharset) charset = gb_charset_new ();
+  Decoder decoder = { .charset = charset };
 
-  if (length > 0)
-    decode (&decoder, text, (const char *) bytes, length, TRUE);
-  repair (&decoder, repaired, text->str, text->len);
-  decoder_clear (&decoder);
-  return g_string_free (repaired, FALSE);
+  if (length > 0 && !decode (&decoder, text, (const char *) bytes, length, TRUE, error))
+    return NULL;
+  return g_string_free (g_steal_pointer (&text), FALSE);
+}
+
+char *
+gb_text_decode_head (const guint8 *head, gsize length)
+{
+  return gb_text_decode (head, length, NULL) ?: g_strdup ("");
 }
 
 GbLines *
@@ -137,7 +100,7 @@ gb_lines_new (GbInput *input)
   self->input = input;
   self->block = g_malloc (BLOCK_SIZE);
   self->text = g_string_new (NULL);
-  self->repaired = g_string_new (NULL);
+  self->decoder.charset = gb_charset_new ();
   return self;
 }
 
@@ -146,9 +109,8 @@ gb_lines_free (GbLines *self)
 {
   if (self == NULL)
     return;
-  decoder_clear (&self->decoder);
+  gb_charset_free (self->decoder.charset);
   g_string_free (self->text, TRUE);
-  g_string_free (self->repaired, TRUE);
   g_free (self->block);
   g_free (self);
 }
@@ -168,8 +130,8 @@ read_run (GbLines *self, GError **error)
       const char *first;
 
       self->ended = got < BLOCK_SIZE;
-      if (got >= 0)
-        decode (&self->decoder, text, self->block, got, self->ended);
+      if (got >= 0 && !decode (&self->decoder, text, self->block, got, self->ended, error))
+        got = -1;
       first = memchr (text->str + start, '\n', text->len - start);
       if (got < 0 || (first != NULL ? (gsize) (first - text->str) : text->len) > GB_LINE_LIMIT)
         {
@@ -202,12 +164,6 @@ refill (GbLines *self, GError **error)
     return FALSE;
   self->next = self->text->str;
   self->end = self->next + self->run_length;
-  if (!gb_is_utf8 (self->next, self->run_length))
-    {
-      repair (&self->decoder, self->repaired, self->next, self->run_length);
-      self->next = self->repaired->str;
-      self->end = self->next + self->repaired->len;
-    }
   return TRUE;
 }
 

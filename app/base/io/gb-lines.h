@@ -1,7 +1,6 @@
 /* gb-lines.h: text input as lines of UTF-8.
  *
- * Takes LF, CRLF and CR line ends, byte-order marks, UTF-16 and UTF-32 with or without one,
- * and a code page (see gb-charset.h) for the lines that are not valid UTF-8.
+ * Takes LF, CRLF and CR line ends, byte-order marks, and any character set that ICU detects.
  */
 #pragma once
 
@@ -30,8 +29,10 @@ guint64 gb_lines_get_number (GbLines *self);
 /* TRUE if the line or run last returned had no line end, so that it may have been cut. */
 gboolean gb_lines_is_unfinished (GbLines *self);
 
-/* Decodes bytes in memory likewise, into one string with LF line ends: for probes and for small
- * files. */
-char *gb_text_decode (const guint8 *bytes, gsize length);
+/* Decodes bytes in memory likewise, into one string with LF line ends. */
+char *gb_text_decode (const guint8 *bytes, gsize length, GError **error);
+
+/* The same for a probe: empty if @head is no text. */
+char *gb_text_decode_head (const guint8 *head, gsize length);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbLines, gb_lines_free)

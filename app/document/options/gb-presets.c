@@ -119,7 +119,11 @@ read_users_file (const char *path, GError **error)
   if (!g_file_get_contents (path, &bytes, &length, error))
     return NULL;
 
-  text = gb_text_decode ((const guint8 *) bytes, length);
+  if ((text = gb_text_decode ((const guint8 *) bytes, length, error)) == NULL)
+    {
+      g_prefix_error (error, "%s: ", path);
+      return NULL;
+    }
   length = strlen (text);
   if (length > 0
       && !g_key_file_load_from_data (file, text, length, G_KEY_FILE_KEEP_COMMENTS, &failure))

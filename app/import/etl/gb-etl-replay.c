@@ -60,7 +60,7 @@ read_mark (GbEtlReplay *self)
   GbEtlCaller caller = gb_etl_event_get_caller (&self->event);
   g_autofree char *name = payload.size > 2 && payload.data[1] == 0
                               ? gb_etl_dup_wide_string (&payload)
-                              : gb_etl_dup_narrow_string (&payload);
+                              : gb_etl_dup_narrow_string (&payload, GB_ETL_ANSI);
 
   gb_writer_mark (self->writer, caller.process ? caller.process->id : 0,
                   caller.thread ? caller.thread->id : 0, name);

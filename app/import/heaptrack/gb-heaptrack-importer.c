@@ -101,7 +101,7 @@ is_record (const char *line)
 static guint
 count_title_lines (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   const char *line = text, *end;
   gboolean has_title = FALSE;
   guint64 fields[2];
@@ -118,7 +118,7 @@ count_title_lines (const guint8 *head, gsize length)
 static gboolean
 heaptrack_probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   gboolean has_numbers = FALSE;
   guint n_records = 0;
 

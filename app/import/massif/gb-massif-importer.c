@@ -88,7 +88,7 @@ after (const char *line, const char *prefix)
 static gboolean
 massif_probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   const char *start = g_strchug (text);
 
   /* A title or a shell's prompt may come first. */

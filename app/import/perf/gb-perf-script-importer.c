@@ -42,7 +42,7 @@ typedef struct
 static gboolean
 probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   char *rest = text, *line;
   GbPerfHeader header;
   guint n_seen = 0;

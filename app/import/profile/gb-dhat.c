@@ -36,7 +36,7 @@ typedef struct
 gboolean
 gb_dhat_probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
 
   return g_regex_match_simple ("^\\s*\\{", text, G_REGEX_MULTILINE, 0)
          && strstr (text, "\"dhatFileVersion\"") != NULL;
@@ -124,7 +124,9 @@ parse (GbInput *input, GbWriter *writer, GError **error)
 
   if (bytes == NULL)
     return NULL;
-  text = gb_text_decode (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+  text = gb_text_decode (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
+  if (text == NULL)
+    return NULL;
   start = text + strcspn (text, "{");
   if (!measure (start, &rest, error))
     return NULL;

@@ -52,7 +52,7 @@ typedef struct
 gboolean
 gb_jemalloc_probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
 
   /* Log lines or a shell's prompt may come first. */
   return g_regex_match_simple ("^[ \\t]*" HEADER "[0-9]+\\s*$|\\A\\s*--- symbol\\s*$", text,

@@ -94,7 +94,7 @@ is_telling (char *text)
 static gboolean
 xperf_probe (const guint8 *head, gsize length)
 {
-  g_autofree char *text = gb_text_decode (head, length);
+  g_autofree char *text = gb_text_decode_head (head, length);
   g_autoptr (GbXperfSheet) sheet = gb_xperf_sheet_new ();
   char *rest = text;
 

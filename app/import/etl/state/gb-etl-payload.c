@@ -34,14 +34,14 @@ gb_etl_dup_wide_string (GbCursor *cursor)
 }
 
 char *
-gb_etl_dup_narrow_string (GbCursor *cursor)
+gb_etl_dup_narrow_string (GbCursor *cursor, const char *code_page)
 {
   gsize left = cursor->failed ? 0 : gb_cursor_left (cursor);
   const char *text = (const char *) cursor->data + cursor->offset;
   gsize length = strnlen (text, left);
 
   gb_cursor_take (cursor, MIN (length + 1, left));
-  return gb_utf8_from_bytes (text, length);
+  return gb_utf8_from_code_page (code_page, text, length);
 }
 
 static guint32
@@ -104,7 +104,7 @@ gb_etl_decode_process (const GbEtlRecord *record, GbWriter *writer, GbEtlProcess
   skip_sid (&payload, record->width);
   if (payload.failed || record->version < 1 || info->common.pid == GB_NO_ID)
     return FALSE;
-  info->common.name = take_string (writer, gb_etl_dup_narrow_string (&payload));
+  info->common.name = take_string (writer, gb_etl_dup_narrow_string (&payload, GB_ETL_ANSI));
   info->common.command = record->version >= 2 ? gb_etl_read_wide_string (&payload, writer) : 0;
   return TRUE;
 }
@@ -158,7 +158,7 @@ read_pdb_names (GbCursor *payload, GbWriter *writer, GbModule *module)
   g_autofree char *guid = gb_etl_format_guid (gb_cursor_take (payload, GB_ETL_GUID_SIZE), FALSE);
 
   module->debug_id = take_string (writer, g_strdup_printf ("%s%X", guid, gb_cursor_u32 (payload)));
-  module->debug_name = take_string (writer, gb_etl_dup_narrow_string (payload));
+  module->debug_name = take_string (writer, gb_etl_dup_narrow_string (payload, "UTF-8"));
 }
 
 static GbModule

@@ -56,8 +56,9 @@ gb_etl_image_take_pdb (GbEtlImageInfo *self, const GbEtlImageInfo *other)
 char *gb_etl_dup_wide_string (GbCursor *cursor);
 guint32 gb_etl_read_wide_string (GbCursor *cursor, GbWriter *writer);
 
-/* The same for 8-bit text. */
-char *gb_etl_dup_narrow_string (GbCursor *cursor);
+/* The same for 8-bit text.  A trace does not say which code page its machine had. */
+#define GB_ETL_ANSI "windows-1252"
+char *gb_etl_dup_narrow_string (GbCursor *cursor, const char *code_page);
 
 /* In lower case with dashes, or in upper case without as symbol stores have it. */
 char *gb_etl_format_guid (const guint8 *guid, gboolean dashes);
