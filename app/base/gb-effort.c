@@ -1,11 +1,14 @@
 /* gb-effort.c: how far the queries that are running have come, all taken together. */
 #include "base/gb-effort.h"
 
+#define SHORTEST_BREAK (100 * G_TIME_SPAN_MILLISECOND)
+
 static GMutex lock;
 static guint n_running;
 static guint n_begun; /* since the last rest */
 static double shares_done;
 static gint64 busy_since;
+static gint64 idle_since;
 static void (*rest_func) (void);
 
 GbEffort
@@ -14,8 +17,11 @@ gb_effort_begin (guint64 total)
   g_mutex_lock (&lock);
   if (n_running++ == 0)
     {
+      gint64 now = g_get_monotonic_time ();
+
       shares_done = n_begun = 0;
-      busy_since = g_get_monotonic_time ();
+      if (now - idle_since >= SHORTEST_BREAK)
+        busy_since = now;
     }
   n_begun++;
   g_mutex_unlock (&lock);
@@ -40,6 +46,7 @@ gb_effort_end (GbEffort *self)
   gb_effort_reach (self, self->total);
   g_mutex_lock (&lock);
   func = --n_running == 0 ? rest_func : NULL;
+  idle_since = g_get_monotonic_time ();
   g_mutex_unlock (&lock);
   if (func != NULL)
     func ();

@@ -18,7 +18,8 @@ GbEffort gb_effort_begin (guint64 total);
 void gb_effort_reach (GbEffort *self, guint64 done);
 void gb_effort_end (GbEffort *self);
 
-/* From 0 to 1, or negative unless work has gone on for @delay microseconds without a break. */
+/* From 0 to 1, or negative unless work has gone on for @delay microseconds.  The pause
+ * between two passes is no break. */
 double gb_effort_get_fraction (gint64 delay);
 
 /* Has the thread that ends the last share call @func, or nothing, before it goes on. */

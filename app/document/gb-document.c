@@ -133,7 +133,7 @@ import_into (GbDocument *self, GbOutput *output, gboolean *unwritable, GbProgres
   if (gb_store_probe (head, length) ? !unpack_store (input, output, unwritable, error)
                                     : !write_store (self, input, temporary, unwritable, error))
     return NULL;
-  return gb_store_open (temporary, error);
+  return gb_store_open (temporary, progress, cancellable, error);
 }
 
 static GbStore *
@@ -157,12 +157,12 @@ import_nameless (GbDocument *self, GbProgress *progress, GCancellable *cancellab
 }
 
 static GbStore *
-open_cached (GbDocument *self)
+open_cached (GbDocument *self, GbProgress *progress, GCancellable *cancellable)
 {
   const char *path = gb_cache_entry_get_path (self->entry, GB_CACHE_STORE);
-  GbStore *store = gb_store_open (path, NULL);
+  GbStore *store = gb_store_open (path, progress, cancellable, NULL);
 
-  if (store == NULL)
+  if (store == NULL && !g_cancellable_is_cancelled (cancellable))
     unlink (path);
   self->is_cached = store != NULL;
   return store;
@@ -283,10 +283,10 @@ gb_document_open (const char *path, GbProgress *progress, GCancellable *cancella
       return g_steal_pointer (&self);
     }
   if (is_plain_store (self->source))
-    self->store = gb_store_open (self->source, error);
+    self->store = gb_store_open (self->source, progress, cancellable, error);
   else if (self->entry == NULL)
     self->store = import_nameless (self, progress, cancellable, error);
-  else if ((self->store = open_cached (self)) == NULL)
+  else if ((self->store = open_cached (self, progress, cancellable)) == NULL)
     self->store = import_cached (self, progress, cancellable, error);
   if (self->store == NULL)
     return NULL;
@@ -531,7 +531,7 @@ gb_document_begin_convert (const char *path, const char *output, GbBinaries *bin
       return g_steal_pointer (&self);
     }
   if (is_plain_store (self->source))
-    self->store = gb_store_open (self->source, error);
+    self->store = gb_store_open (self->source, progress, cancellable, error);
   else if (gb_output_is_direct (output))
     self->store = import_nameless (self, progress, cancellable, error);
   else if ((self->converted = gb_output_new (output, (const char *[]){ self->source, NULL }, error))

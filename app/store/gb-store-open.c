@@ -301,12 +301,14 @@ find_gaps_in_warnings (GbCatalog *catalog)
 }
 
 static gboolean
-load (GbStore *self, sqlite3 *db, guint64 size, GError **error)
+load (GbStore *self, sqlite3 *db, guint64 size, GbProgress *progress, GCancellable *cancellable,
+      GError **error)
 {
   g_autoptr (GbReader) reader = gb_reader_new (self);
   g_autofree guint64 *values = g_new (guint64, 4 * GB_CHUNK_ROWS);
-  guint64 n_records = 0;
+  guint64 n_records = 0, n_loaded = 0;
 
+  gb_progress_begin (progress, _ ("Opening the trace"));
   if (!gb_schema_read (db, &self->format, &self->contents, error))
     return FALSE;
 
@@ -331,9 +333,16 @@ load (GbStore *self, sqlite3 *db, guint64 size, GError **error)
   reserve_records (self, GB_CHUNK_OF_AMOUNTS, &self->catalog->amounts);
   self->contents.catalog = *self->catalog;
   for (guint i = 1; i < self->contents.chunks->len; i++)
-    if (has_records (gb_store_get_chunk (self, i))
-        && !load_records (reader, gb_store_get_chunk (self, i), values, error))
-      return FALSE;
+    {
+      const GbChunk *chunk = gb_store_get_chunk (self, i);
+
+      if (!has_records (chunk))
+        continue;
+      if (g_cancellable_set_error_if_cancelled (cancellable, error)
+          || !load_records (reader, chunk, values, error))
+        return FALSE;
+      gb_progress_set (progress, n_loaded += chunk->n_rows, n_records);
+    }
   return gb_schema_check_indexes (&self->format, &self->contents, error)
          && check_depths (self->catalog, error) && check_amounts (self->catalog, error)
          && gb_reader_find_tapes (reader, error);
@@ -367,7 +376,7 @@ duplicate (int fd, GError **error)
 
 /* Takes @fd. */
 static GbStore *
-open_finished (int fd, GError **error)
+open_finished (int fd, GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbStore) self = store_new ();
   sqlite3 *db = gb_schema_distrust (gb_fd_db_open_immutable (fd));
@@ -375,18 +384,19 @@ open_finished (int fd, GError **error)
 
   self->blobs = gb_blobs_new (db, fd, FALSE);
   return gb_schema_check_identity (db, &self->format, error)
-                 && load (self, db, fstat (fd, &status) == 0 ? status.st_size : 0, error)
+                 && load (self, db, fstat (fd, &status) == 0 ? status.st_size : 0, progress,
+                          cancellable, error)
              ? g_steal_pointer (&self)
              : NULL;
 }
 
 GbStore *
-gb_store_open (const char *path, GError **error)
+gb_store_open (const char *path, GbProgress *progress, GCancellable *cancellable, GError **error)
 {
   int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), number = errno;
 
   if (fd >= 0)
-    return open_finished (fd, error);
+    return open_finished (fd, progress, cancellable, error);
   g_set_error (error, G_IO_ERROR, g_io_error_from_errno (number),
                _ ("The Goldbar file cannot be opened: %s"), g_strerror (number));
   return NULL;
@@ -395,7 +405,7 @@ gb_store_open (const char *path, GError **error)
 GbStore *
 gb_store_open_fd (int fd, GError **error)
 {
-  return (fd = duplicate (fd, error)) >= 0 ? open_finished (fd, error) : NULL;
+  return (fd = duplicate (fd, error)) >= 0 ? open_finished (fd, NULL, NULL, error) : NULL;
 }
 
 GbStore *
@@ -415,7 +425,8 @@ gb_store_open_head_with (GBytes *head, int fd, GbStrings *strings, GError **erro
       || (fd = duplicate (fd, error)) < 0)
     return NULL;
   self->blobs = gb_blobs_new (db, fd, TRUE);
-  return load (self, g_steal_pointer (&db), size, error) ? g_steal_pointer (&self) : NULL;
+  return load (self, g_steal_pointer (&db), size, NULL, NULL, error) ? g_steal_pointer (&self)
+                                                                     : NULL;
 }
 
 GbStore *

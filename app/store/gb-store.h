@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/gb-error.h"
+#include "base/gb-progress.h"
 #include "store/gb-catalog.h"
 
 /* The catalog and the directory of chunks, which are read when it is opened and never change.  Rows
@@ -17,7 +18,8 @@ typedef struct GbStore GbStore;
 /* Tells from a file's first bytes whether it is a store, of any version. */
 gboolean gb_store_probe (const guint8 *head, gsize length);
 
-GbStore *gb_store_open (const char *path, GError **error);
+GbStore *gb_store_open (const char *path, GbProgress *progress, GCancellable *cancellable,
+                        GError **error);
 
 /* These keep a duplicate of @fd.  A head is from gb_writer_finish_head(), and @fd is then the file
  * of its writer, which may go on growing. */

@@ -234,12 +234,12 @@ main (int argc, char **argv)
     return 2;
   if (argc == 2)
     {
-      time_plain_read (store = need (gb_store_open (argv[1], &error), &error));
+      time_plain_read (store = need (gb_store_open (argv[1], NULL, NULL, &error), &error));
       return 0;
     }
   table = need ((gpointer) gb_table_find (argv[2], &error), &error);
   start ();
-  store = need (gb_store_open (argv[1], &error), &error);
+  store = need (gb_store_open (argv[1], NULL, NULL, &error), &error);
   trace = gb_trace_new (store, NULL);
   gb_pivot_free (show (new_usual_view ("process,stack")));
   report ("reopen", lap ());

@@ -24,7 +24,7 @@ import (GbInput *input, gboolean finish)
   gb_fuzz_check_outcome (read, &error);
   if (!read || !finish)
     return NULL;
-  store = gb_store_open (path, &error);
+  store = gb_store_open (path, NULL, NULL, &error);
   g_assert_no_error (error);
   return store;
 }

@@ -197,7 +197,7 @@ gb_fuzz_store (GBytes *bytes)
     return;
   write_edited (examples->pdata[data[0] % examples->len], path, (const Edit *) (data + 1),
                 (size - 1) / sizeof (Edit));
-  store = gb_store_open (path, &error);
+  store = gb_store_open (path, NULL, NULL, &error);
   gb_fuzz_check_outcome (store != NULL, &error);
   for (guint i = 0; store != NULL && i < 3; i++)
     gb_fuzz_ask (store, rand, size <= sizeof (Edit));

@@ -268,7 +268,7 @@ gb_test_finish (GbWriter *writer, const char *path)
 
   gb_writer_finish (writer, &error);
   g_assert_no_error (error);
-  store = gb_store_open (path, &error);
+  store = gb_store_open (path, NULL, NULL, &error);
   g_assert_no_error (error);
   return gb_trace_new (store, NULL);
 }

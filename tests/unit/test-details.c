@@ -33,7 +33,7 @@ finish (Recording *self)
   gb_writer_extend (self->writer);
   g_assert_true (gb_writer_finish (self->writer, NULL));
   gb_writer_free (self->writer);
-  store = gb_store_open (self->path, NULL);
+  store = gb_store_open (self->path, NULL, NULL, NULL);
   g_free (self->path);
   return gb_trace_new (store, NULL);
 }

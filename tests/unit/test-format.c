@@ -83,7 +83,7 @@ test_a_field_is_added (void)
   g_assert_true (gb_format_has_field (&format, "warnings", "count"));
 
   format = grow_format ();
-  store = gb_store_open (old_path, NULL);
+  store = gb_store_open (old_path, NULL, NULL, NULL);
   g_array_index (store->catalog->warnings, GbWarning, 2).reserved = 99;
   db = gb_schema_create (new_path, &format, NULL);
   g_assert_true (gb_schema_finish (db, &format, &store->contents, NULL));
@@ -92,7 +92,7 @@ test_a_field_is_added (void)
   g_assert_true (gb_format_has_field (&format, "warnings", "added"));
   g_assert_cmpuint (g_array_index (new->warnings, GbWarning, 2).reserved, ==, 99);
 
-  g_assert_null (gb_store_open (new_path, &error));
+  g_assert_null (gb_store_open (new_path, NULL, NULL, &error));
   g_assert_error (error, GB_ERROR, GB_ERROR_NEWER);
 }
 
@@ -105,7 +105,7 @@ test_gaps_are_stored (void)
   const GbGap *gap;
 
   write_sample (path);
-  store = gb_store_open (path, NULL);
+  store = gb_store_open (path, NULL, NULL, NULL);
   catalog = gb_store_get_catalog (store);
   assert_sample_warnings (catalog);
   g_assert_true (gb_store_has_field (store, "gaps", "whole_from"));

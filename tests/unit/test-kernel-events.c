@@ -153,7 +153,7 @@ finish (Fixture *self, guint64 n_hits)
   gb_import (input, writer, &error);
   g_assert_no_error (error);
   g_assert_true (gb_writer_finish (writer, NULL));
-  g_assert_nonnull (store = gb_store_open (path, NULL));
+  g_assert_nonnull (store = gb_store_open (path, NULL, NULL, NULL));
   return gb_trace_new (store, NULL);
 }
 

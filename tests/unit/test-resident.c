@@ -215,7 +215,7 @@ test_links (void)
                                TRUE);
     }
   g_assert_true (gb_writer_finish (writer, NULL));
-  store = gb_store_open (path, NULL);
+  store = gb_store_open (path, NULL, NULL, NULL);
   trace = gb_trace_new (store, NULL);
 
   report = gb_footprint_new (trace, &(GbFootprintOptions){ .snapshot = "same #2" }, NULL, NULL);

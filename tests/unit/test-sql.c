@@ -87,7 +87,7 @@ make_trace (void)
     }
   gb_writer_exit (writer, gb_writer_key (writer, game, 0, 0, 0));
   g_assert_true (gb_writer_finish (writer, &error));
-  store = gb_store_open (path, &error);
+  store = gb_store_open (path, NULL, NULL, &error);
   g_assert_no_error (error);
   return gb_trace_new (store, NULL);
 }

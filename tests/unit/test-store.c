@@ -147,7 +147,7 @@ test_stack_depth_is_limited (void)
         stack = gb_writer_add_stack (writer, stack, location);
       g_assert_true (gb_writer_finish (writer, NULL));
       gb_writer_free (writer);
-      store = gb_store_open (path, &error);
+      store = gb_store_open (path, NULL, NULL, &error);
       if (depth == GB_STACK_DEPTH_LIMIT)
         g_assert_nonnull (store);
       else
@@ -350,6 +350,22 @@ test_growing_arena (Fixture *self, gconstpointer data)
 }
 
 static void
+test_opening_is_watched (Fixture *self, gconstpointer data)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GError) error = NULL;
+  GbProgress progress = { 0 };
+
+  g_assert_true (gb_writer_finish (self->writer, NULL));
+  gb_store_unref (gb_store_open (self->path, &progress, cancellable, NULL));
+  g_assert_cmpfloat (gb_progress_get_fraction (&progress), ==, 1);
+  g_cancellable_cancel (cancellable);
+  g_assert_null (gb_store_open (self->path, &progress, cancellable, &error));
+  g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+  g_assert_cmpfloat (gb_progress_get_fraction (&progress), ==, 0);
+}
+
+static void
 test_absent_values (Fixture *self, gconstpointer data)
 {
   guint32 plain = gb_writer_key (
@@ -393,6 +409,7 @@ main (int argc, char **argv)
   ADD ("budget-counts-each-page-once", test_budget_counts_each_page_once);
   ADD ("counters-never-add-up", test_counters_never_add_up);
   ADD ("growing-arena", test_growing_arena);
+  ADD ("opening-is-watched", test_opening_is_watched);
   ADD ("absent-values", test_absent_values);
   ADD ("aggregates", test_aggregates);
   return g_test_run ();

@@ -309,7 +309,7 @@ open_without_rows (const char *path)
                                  NULL, NULL, NULL),
                    ==, SQLITE_OK);
   sqlite3_close (db);
-  g_assert_nonnull (store = gb_store_open (path, NULL));
+  g_assert_nonnull (store = gb_store_open (path, NULL, NULL, NULL));
   return gb_trace_new (store, NULL);
 }
 

@@ -18,7 +18,8 @@ import (const char *data, gsize size)
   g_autoptr (GbStore) store = NULL;
   gboolean ok = gb_import (input, writer, &error);
 
-  if (ok && gb_writer_finish (writer, &error) && (store = gb_store_open (path, &error)) != NULL)
+  if (ok && gb_writer_finish (writer, &error)
+      && (store = gb_store_open (path, NULL, NULL, &error)) != NULL)
     gb_store_verify (store, NULL, &error);
   if (ok)
     g_assert_no_error (error);

@@ -146,7 +146,7 @@ describe_output (const Subject *subject, gboolean done)
   g_assert_cmpint (g_file_test (subject->output, G_FILE_TEST_EXISTS), ==, done);
   if (!done)
     return NULL;
-  g_assert_nonnull (store = gb_store_open (subject->output, NULL));
+  g_assert_nonnull (store = gb_store_open (subject->output, NULL, NULL, NULL));
   g_assert_true (gb_store_verify (store, NULL, NULL));
   g_unlink (subject->output);
   return list_rows (trace = gb_trace_new (store, NULL), view, NULL, &error);

@@ -164,6 +164,7 @@ static void
 test_effort (void)
 {
   GbEffort small, large;
+  gboolean is_shown = FALSE;
 
   gb_effort_set_rest_func (count_rest);
   g_assert_cmpfloat (gb_effort_get_fraction (0), <, 0);
@@ -179,6 +180,16 @@ test_effort (void)
   g_assert_cmpuint (n_rests, ==, 1);
   g_assert_cmpfloat (gb_effort_get_fraction (0), <, 0);
   gb_effort_set_rest_func (NULL);
+
+  /* Passes that are each shorter than the delay add up. */
+  for (guint i = 0; i < 1000 && !is_shown; i++)
+    {
+      small = gb_effort_begin (1);
+      g_usleep (1000);
+      is_shown = gb_effort_get_fraction (200 * G_TIME_SPAN_MILLISECOND) >= 0;
+      gb_effort_end (&small);
+    }
+  g_assert_true (is_shown);
 }
 
 int

@@ -7,9 +7,11 @@
 
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
+#include "base/gb-effort.h"
 #include "base/gb-path.h"
 
 #define LOOK_AHEAD 16
+#define STACKS_FOR_A_REPORT 65536
 
 typedef struct
 {
@@ -153,6 +155,7 @@ build_tree (GbTrace *self, gboolean by_module)
   const GbStackNode *stacks = gb_catalog_stack (gb_trace_get_catalog (self), 0);
   guint n_stacks = gb_trace_get_catalog (self)->stacks->len;
   guint32 *of_stack = gb_new_large (guint32, n_stacks);
+  g_auto (GbEffort) effort = gb_effort_begin (n_stacks);
   GbTreeBuilder builder;
 
   gb_tree_builder_init (&builder, by_module ? 0 : n_stacks);
@@ -181,6 +184,8 @@ build_tree (GbTrace *self, gboolean by_module)
         for (; frame < end; frame++)
           node = gb_tree_builder_descend (&builder, node, *frame);
       of_stack[i] = node;
+      if (i % STACKS_FOR_A_REPORT == 0)
+        gb_effort_reach (&effort, i);
     }
   return gb_tree_builder_end (&builder, of_stack, n_stacks);
 }

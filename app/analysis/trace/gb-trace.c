@@ -2,6 +2,7 @@
 #include "analysis/trace/gb-trace-internal.h"
 
 #include "analysis/schema/gb-table-internal.h"
+#include "base/gb-effort.h"
 #include "base/gb-units.h"
 #include "store/gb-reader.h"
 
@@ -231,7 +232,11 @@ gb_trace_derive (GbTrace *self, const GbDerivation *derivation)
   Derived *derived = find_derived (self, derivation);
 
   if (g_once_init_enter (&derived->value))
-    g_once_init_leave (&derived->value, derivation->make (self));
+    {
+      G_GNUC_UNUSED g_auto (GbEffort) effort = gb_effort_begin (1);
+
+      g_once_init_leave (&derived->value, derivation->make (self));
+    }
   return derived->value;
 }
 
