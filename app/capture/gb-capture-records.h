@@ -79,6 +79,8 @@ typedef enum
   GB_NOTICE_NOT_PLANNED,   /* the path of a module that the launcher could not read */
   GB_NOTICE_UNSEEN_FREES,  /* the name of the request that freed many blocks at once */
   GB_NOTICE_SANITIZER,     /* the name of a module that maps memory by its own instructions */
+  GB_NOTICE_STRANGER,      /* the name of an allocator that was called and is not recorded */
+  GB_NOTICE_INLINED,       /* the same, for one that was called without passing any hook */
 } GbNotice;
 
 /* Since version 2, the record's `size` is the pid that the process itself sees, as in GB_OP_EXEC.

@@ -9,6 +9,7 @@
 
 #define GB_JUMP_SIZE 5
 #define GB_NO_ARGUMENT (-1)
+#define GB_HOOK_NAME_SIZE 32
 
 typedef enum
 {
@@ -22,6 +23,7 @@ typedef enum
   GB_ROLE_RESIZE,             /* in place; returns the size that the block now has */
   GB_ROLE_FREE,
   GB_ROLE_DESTROY_HEAP, /* may free many blocks at once; `number` is a GbDestroyer */
+  GB_ROLE_STRANGER,     /* its blocks cannot be recorded; `number` is the GbNotice */
   /* A program's own allocator.  `number` is its number. */
   GB_ROLE_CUSTOM_ALLOCATE,
   GB_ROLE_CUSTOM_FREE,
@@ -80,6 +82,7 @@ typedef struct
   GbSignature signature;
   uint64_t helper;      /* for glibc's heap, the code from which it calls its own functions */
   uint64_t helper_size; /* in that case */
+  char name[GB_HOOK_NAME_SIZE]; /* of a stranger */
   GbDetour detour;
 } GbHookSite;
 

@@ -35,6 +35,7 @@ sources = files(
   'plan/gb-named-allocators.c',
   'plan/gb-plan-file.c',
   'plan/gb-planner.c',
+  'plan/gb-strangers.c',
   'scan/gb-block-index.c',
   'scan/gb-dominators.c',
   'scan/gb-freeze.c',

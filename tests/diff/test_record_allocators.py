@@ -181,6 +181,56 @@ class Allocators(RecordCase):
 
 
 @x86_only
+@x86_only
+class OwnNames(RecordCase):
+    def check(self, status):
+        return self.goldbar("check", self.trace, "heap", "--max", "peak=1GB", status=status).stderr
+
+    def test_rpmalloc_and_snmalloc_are_the_heap(self):
+        for prefix in "rp", "sn_":
+            self.assertEqual(self.record(build("own-names.c", f"-DPREFIX={prefix}"), "call").stderr, "")
+            self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", "[size]:>700"),
+                             {"free": 701, "exit": 702})
+            self.check(0)
+
+    def test_another_is_a_gap_once_it_is_called(self):
+        for prefix in "GC_", "dl", "never_heard_of_":
+            program = build("own-names.c", f"-DPREFIX={prefix}")
+            self.assertEqual(self.record(program).stderr, "")
+            self.check(0)
+            self.record(program, "call")
+            self.assertRegex(self.check(1), f"lacks the blocks from {prefix}malloc.*--allocator")
+
+    def test_an_allocator_that_has_no_entry_left_is_a_gap_once_it_is_called(self):
+        program = build("own-names.c", "-DPREFIX=unused_", "-Dunused_malloc=_mi_malloc_generic")
+        self.assertEqual(self.record(program).stderr, "")
+        self.record(program, "call")
+        self.assertIn("from mimalloc, which the compiler inlined", self.check(1))
+
+    def test_many_frees_of_unknown_blocks_are_a_gap(self):
+        self.record(build("own-names.c", "-DPREFIX=rp"), "call", "unknown")
+        self.assertIn("whose allocation was not seen", self.check(1))
+
+    def test_naming_it_leaves_no_gap(self):
+        for prefix in "rp", "GC_", "never_heard_of_":
+            done = self.record(build("own-names.c", f"-DPREFIX={prefix}"), "call",
+                               options=["--allocator", f"{prefix}malloc(size)/{prefix}free(address)"])
+            self.assertEqual(done.stderr, "")
+            self.assertEqual(self.sums("custom", "ended_by", "size"), {"free": 701, "exit": 702})
+
+    def test_one_that_serves_malloc_or_wraps_it_is_no_gap(self):
+        for way in "-DSERVES", "-DWRAPS":
+            self.assertEqual(self.record(build("own-names.c", "-DPREFIX=xx", "-fno-builtin", way), "call").stderr, "")
+            self.assertEqual((self.count("[size]:=701"), self.count("[size]:=702")), (1, 1))
+
+    @unittest.skipUnless(ctypes.util.find_library("gc"), "needs Boehm's collector")
+    def test_boehms_collector(self):
+        program = build("own-names.c", "-DPREFIX=GC_", "-DELSEWHERE", "-Wl,--no-as-needed", "-l:libgc.so.1")
+        self.assertEqual(self.record(program).stderr, "")
+        self.record(program, "call")
+        self.assertIn("lacks the blocks from GC_malloc", self.check(1))
+
+
 class Operators(RecordCase):
     def check_objects(self, *flags):
         program = build("operators.cpp", *flags)

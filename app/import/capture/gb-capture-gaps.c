@@ -181,6 +181,18 @@ describe_notice (guint64 notice, const char *subject, guint32 *missed)
       return g_strdup_printf (_ ("The program called %s, whose frees cannot be seen, so any blocks "
                                  "that it freed seem to be kept"),
                               subject);
+    case GB_NOTICE_STRANGER:
+      *missed = GB_CAPTURE_HEAP;
+      return g_strdup_printf (
+          _ ("The heap lacks the blocks from %s, an allocator that Goldbar does not follow. To "
+             "record them in the table custom, name its functions with --allocator"),
+          subject);
+    case GB_NOTICE_INLINED:
+      *missed = GB_CAPTURE_HEAP;
+      return g_strdup_printf (
+          _ ("The heap lacks the blocks from %s, which the compiler inlined. Compile "
+             "the allocator on its own, without link-time optimization"),
+          subject);
     case GB_NOTICE_SANITIZER:
       *missed = GB_CAPTURE_COMMIT;
       return g_strdup_printf (_ ("Commit lacks the heap and shadow memory of the sanitizer in %s, "

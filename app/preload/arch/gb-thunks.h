@@ -38,6 +38,7 @@ struct GbHook
   uintptr_t helper;
   uintptr_t helper_size;
   GbSignature signature;
+  char name[GB_HOOK_NAME_SIZE];
 };
 
 /* Calls the function with @call's arguments, @n_stacked of them from the stack (at most 8), and

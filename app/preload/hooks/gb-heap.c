@@ -499,6 +499,20 @@ gb_heap_handle (GbHookedCall *call)
   return true;
 }
 
+/* One that serves a hooked function hides nothing.  A process tells of the first that it calls. */
+bool
+gb_heap_handle_stranger (GbHookedCall *call)
+{
+  static uint64_t told;
+
+  if (gb_heap_is_serving () || !(gb_wanted () & (GB_WANT_ALLOCATIONS | GB_WANT_SAMPLES))
+      || gb_load (&told) == gb_link.invitation.cookie + gb_link.number)
+    return false;
+  gb_store (&told, gb_link.invitation.cookie + gb_link.number);
+  gb_log_text (GB_OP_NOTICE, call->hook->signature.number, 0, call->hook->name);
+  return false;
+}
+
 static bool
 release_visited (const void *heap, const void *area, void *block, size_t size, void *data)
 {

@@ -14,5 +14,6 @@ bool gb_heap_is_serving (void);
 /* Passes a call on to the hook's stand-in. */
 bool gb_heap_handle (GbHookedCall *call);
 bool gb_heap_handle_destroy (GbHookedCall *call);
+bool gb_heap_handle_stranger (GbHookedCall *call);
 
 #pragma GCC visibility pop

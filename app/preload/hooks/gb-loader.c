@@ -75,6 +75,8 @@ choose_handler (GbHookRole role)
     {
     case GB_ROLE_DESTROY_HEAP:
       return gb_heap_handle_destroy;
+    case GB_ROLE_STRANGER:
+      return gb_heap_handle_stranger;
     case GB_ROLE_CUSTOM_ALLOCATE:
     case GB_ROLE_CUSTOM_FREE:
     case GB_ROLE_CUSTOM_REALLOCATE:
@@ -106,13 +108,15 @@ static GbHook
 make_hook (const GbLoadedModule *module, const GbHookSite *site)
 {
   uintptr_t bias = module->map->l_addr;
+  GbHook hook = { .handle = choose_handler (site->signature.role),
+                  .original = bias + site->offset,
+                  .stand_in = gb_heap_choose_stand_in (site),
+                  .helper = bias + site->helper,
+                  .helper_size = site->helper_size,
+                  .signature = site->signature };
 
-  return (GbHook){ .handle = choose_handler (site->signature.role),
-                   .original = bias + site->offset,
-                   .stand_in = gb_heap_choose_stand_in (site),
-                   .helper = bias + site->helper,
-                   .helper_size = site->helper_size,
-                   .signature = site->signature };
+  memcpy (hook.name, site->name, sizeof hook.name - 1);
+  return hook;
 }
 
 static void
@@ -130,6 +134,8 @@ bind_instead (GbCodeWriter *writer, const GbLoadedModule *module, const GbHookPl
       outcome->heap_missed |=
           !gb_bind (writer, module, n_symbols, hook) || module->map->l_name[0] == '\0';
     }
+  else if (role == GB_ROLE_STRANGER)
+    gb_bind (writer, module, n_symbols, hook);
   else if (role <= GB_ROLE_CUSTOM_REALLOCATE)
     outcome->custom_missed = true;
   else

@@ -23,6 +23,8 @@ enum
   MI_HEAP = 1 << 5, /* also with a heap as its first argument */
   CXX = 1 << 6,
   TBB = 1 << 7,
+  RP = 1 << 8,
+  SN = 1 << 9,
 };
 
 typedef struct
@@ -39,7 +41,8 @@ typedef struct
 #define FREE(op) GB_ROLE_FREE, GB_OP_##op, "a"
 #define BOTH (MI | MI_HEAP)
 
-/* Of several names for one function, the first gives its events their name. */
+/* Of several names for one function, the first gives its events their name.  Rows of one stem
+ * are neighbours. */
 static const Known known[] = {
   { "malloc", C | MI_HEAP, ALLOCATE (MALLOC), "s" },
   { "calloc", C | MI_HEAP, ALLOCATE (CALLOC), "ns" },
@@ -90,7 +93,7 @@ static const Known known[] = {
   { "malloc_aligned", BOTH, ALLOCATE (ALIGNED_ALLOC), "s" },
   { "malloc_aligned_at", BOTH, ALLOCATE (ALIGNED_ALLOC), "s" },
   { "mallocn", BOTH, ALLOCATE (MALLOC), "ns" },
-  { "zalloc", BOTH, ALLOCATE (CALLOC), "s" },
+  { "zalloc", BOTH | RP, ALLOCATE (CALLOC), "s" },
   { "zalloc_small", BOTH, ALLOCATE (CALLOC), "s" },
   { "zalloc_aligned", BOTH, ALLOCATE (CALLOC), "s" },
   { "zalloc_aligned_at", BOTH, ALLOCATE (CALLOC), "s" },
@@ -114,7 +117,7 @@ static const Known known[] = {
   { "rezalloc_aligned_at", BOTH, MOVE (REALLOCATE), "as" },
   { "recalloc", BOTH, MOVE (REALLOCATE), "ans" },
   { "recalloc_aligned", BOTH, MOVE (REALLOCATE), "ans" },
-  { "recalloc_aligned_at", MI, MOVE (REALLOCATE), "ans" },
+  { "recalloc_aligned_at", BOTH, MOVE (REALLOCATE), "ans" },
   { "aligned_recalloc", MI, MOVE (REALLOCATE), "ans" },
   { "aligned_offset_recalloc", MI, MOVE (REALLOCATE), "ans" },
   { "new_realloc", MI, MOVE (REALLOCATE), "as" },
@@ -130,7 +133,16 @@ static const Known known[] = {
 
   { "aligned_malloc", TBB, ALLOCATE (ALIGNED_ALLOC), "s" },
   { "aligned_realloc", TBB, MOVE (REALLOCATE), "as" },
+  { "aligned_realloc", RP, MOVE (REALLOCATE), "a_s" },
   { "aligned_free", TBB, FREE (FREE) },
+
+  { "aligned_calloc", RP, ALLOCATE (CALLOC), "_ns" },
+  { "aligned_zalloc", RP, ALLOCATE (CALLOC), "_s" },
+
+  { "rust_alloc", SN, ALLOCATE (MALLOC), "_s" },
+  { "rust_alloc_zeroed", SN, ALLOCATE (CALLOC), "_s" },
+  { "rust_realloc", SN, MOVE (REALLOCATE), "a__s" },
+  { "rust_dealloc", SN, FREE (FREE) },
 
 #define OPERATORS(new_name, delete_name, new_op, delete_op)                                        \
   { new_name "m", CXX, ALLOCATE (new_op), "s" },                                                   \
@@ -155,9 +167,10 @@ typedef struct
 } Family;
 
 static const Known *
-look_up (const char *name)
+look_up (const char *name, guint makers)
 {
   static GHashTable *stems;
+  const Known *entry;
   char stem[64];
   gsize length = strcspn (name, ".@");
 
@@ -165,14 +178,19 @@ look_up (const char *name)
     {
       GHashTable *table = g_hash_table_new (g_str_hash, g_str_equal);
 
-      for (guint i = 0; i < G_N_ELEMENTS (known); i++)
+      for (guint i = G_N_ELEMENTS (known); i-- > 0;)
         g_hash_table_insert (table, (char *) known[i].stem, (gpointer) &known[i]);
       g_once_init_leave (&stems, table);
     }
   if (length >= sizeof stem)
     return NULL;
   g_strlcpy (stem, name, length + 1);
-  return g_hash_table_lookup (stems, stem);
+  for (entry = g_hash_table_lookup (stems, stem);
+       entry != NULL && entry < known + G_N_ELEMENTS (known) && g_str_equal (entry->stem, stem);
+       entry++)
+    if (entry->makers & makers)
+      return entry;
+  return NULL;
 }
 
 static gint8
@@ -194,12 +212,12 @@ collect (const GArray *candidates, const Family *family, GArray *found, GPtrArra
     {
       const GbFunctionSymbol *symbol = &g_array_index (candidates, GbFunctionSymbol, i);
       const Known *entry = strncmp (symbol->name, family->prefix, length) == 0
-                               ? look_up (symbol->name + length)
+                               ? look_up (symbol->name + length, family->makers)
                                : NULL;
       const char *suffix = entry != NULL ? symbol->name + length + strlen (entry->stem) : NULL;
       GbHookTarget target;
 
-      if (entry == NULL || !(entry->makers & family->makers))
+      if (entry == NULL)
         continue;
       target = (GbHookTarget){ *symbol,
                                { entry->role, find_argument (entry, 'a', shift),
@@ -349,9 +367,9 @@ static gboolean
 calls_allocator (GbPlanFile *file, GbInstruction *it, gconstpointer data)
 {
   const char *name = it->slot != 0 ? gb_plan_file_get_import (file, it->slot) : NULL;
-  const Known *entry = name != NULL ? look_up (name) : NULL;
+  const Known *entry = name != NULL ? look_up (name, C) : NULL;
 
-  return entry != NULL && (entry->makers & C) && entry->role <= GB_ROLE_ALLOCATE_INTO;
+  return entry != NULL && entry->role <= GB_ROLE_ALLOCATE_INTO;
 }
 
 /* An operator that takes its blocks from malloc() is seen there.  That is surer too, since the
@@ -463,7 +481,6 @@ remark_on_unseen (GbTargetSearch *search, gboolean has_allocator)
   const char *nameless = find_nameless_allocator (search->file);
   gsize size;
 
-  gb_bypasses_find_rust_allocator (search);
   if (has_allocator && nameless != NULL && has_nameless_operators (search->file))
     gb_target_search_remark (
         search, GB_NOTICE_UNSEEN_HEAP,
@@ -505,9 +522,26 @@ gb_allocators_find (GbTargetSearch *search, gboolean is_glibc)
   is_famous |= add_prefixed_jemallocs (search, candidates);
   any |= is_famous | add_allocator (search, candidates, &(Family){ "scalable_", C | TBB }, 1);
   add_operators (search, candidates, any);
+  search->has_famous = is_famous;
   if (is_famous)
     gb_bypasses_find_slow_paths (search);
   else
     gb_bypasses_find_inlined (search, 0);
   remark_on_unseen (search, any);
+}
+
+void
+gb_allocators_find_unless_named (GbTargetSearch *search)
+{
+  static const Family families[] = { { "rp", C | EXTRA | RP }, { "sn_", C | EXTRA | JE | SN } };
+  g_autoptr (GArray) candidates = list_candidates (search->file);
+  guint first = search->targets->len;
+
+  /* libstartup-notification's wrappers have snmalloc's prefix. */
+  if (gb_plan_file_find_function (search->file, "sn_try_malloc") != NULL)
+    return;
+  for (guint i = 0; i < G_N_ELEMENTS (families); i++)
+    if (!gb_target_search_has_named (search, families[i].prefix))
+      add_allocator (search, candidates, &families[i], 1);
+  gb_bypasses_find_inlined (search, first);
 }

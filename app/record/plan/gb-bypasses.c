@@ -27,15 +27,6 @@ get_target (const GbTargetSearch *search, guint index)
   return &g_array_index (search->targets, GbHookTarget, index);
 }
 
-static gboolean
-is_target (const GbTargetSearch *search, guint64 address)
-{
-  for (guint i = 0; i < search->targets->len; i++)
-    if (get_target (search, i)->symbol.address == address)
-      return TRUE;
-  return FALSE;
-}
-
 static const GbFunctionSymbol *
 find_function_at (GbPlanFile *file, guint64 address)
 {
@@ -63,7 +54,7 @@ leads_into (GbPlanFile *file, GbInstruction *it, gconstpointer data)
 static gboolean
 runs_under_hook (const GbTargetSearch *search, const GbFunctionSymbol *host)
 {
-  if (is_target (search, host->address))
+  if (gb_target_search_has (search, host->address))
     return TRUE;
   for (guint i = 0; i < search->targets->len; i++)
     if (get_target (search, i)->signature.role != GB_ROLE_DESTROY_HEAP
@@ -197,7 +188,7 @@ note_entry (guint64 next, guint64 target, gboolean is_call, gpointer data)
       || !gb_instructions_confirm_branch (file, next, target))
     return;
   host = is_within ? NULL : find_function_at (file, next - 1);
-  if (host == NULL || !is_target (self->search, host->address))
+  if (host == NULL || !gb_target_search_has (self->search, host->address))
     g_hash_table_add (entries, GSIZE_TO_POINTER (target));
 }
 
@@ -287,7 +278,7 @@ may_call_allocator (GbPlanFile *file, GbInstruction *it, gconstpointer search)
   if (it->is_call && (callee = find_function_at (file, it->target)) != NULL
       && contains_any (callee->name, failing))
     it->target = 0;
-  return is_target (search, it->address);
+  return gb_target_search_has (search, it->address);
 }
 
 void

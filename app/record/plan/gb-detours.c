@@ -125,15 +125,18 @@ move_entry (GbPlanFile *file, const GbFunctionSymbol *symbol, GbDetour *detour)
   return is_padding (file, it.next, end) ? MAX (it.next, end) - symbol->address : 0;
 }
 
-/* A loop that starts at the entry would pass through the hook at each turn. */
+/* A loop that starts at the entry would pass through the hook at each turn, which only a stranger's
+ * can bear. */
 static gboolean
-loops_into (GbPlanFile *file, const GbFunctionSymbol *symbol, guint length)
+loops_into (GbPlanFile *file, const GbHookTarget *target, guint length)
 {
+  const GbFunctionSymbol *symbol = &target->symbol;
   GbInstruction it;
 
   for (guint64 at = symbol->address;
        at < symbol->address + symbol->size && gb_instruction_decode (file, at, &it); at = it.next)
-    if (it.target - symbol->address < length && !it.is_call)
+    if (it.target - symbol->address < length && !it.is_call
+        && (it.target != symbol->address || target->signature.role != GB_ROLE_STRANGER))
       return TRUE;
   return FALSE;
 }
@@ -154,7 +157,7 @@ plan_one (GbPlanFile *file, const GbHookTarget *target, GbDetour *detour)
   guint length = is_call ? SYSTEM_CALL_SIZE : move_entry (file, symbol, detour);
 
   if (length == 0 || length > MIN (code.size, sizeof detour->replaced) || symbol->is_indirect
-      || (!is_call && loops_into (file, symbol, length)))
+      || (!is_call && loops_into (file, target, length)))
     return;
   detour->n_replaced = length;
   memcpy (detour->replaced, code.bytes, length);

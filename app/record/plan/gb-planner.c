@@ -4,11 +4,13 @@
 #include "base/gb-path.h"
 #include "capture/gb-capture-records.h"
 #include "record/plan/gb-allocators.h"
+#include "record/plan/gb-bypasses.h"
 #include "record/plan/gb-detours.h"
 #include "record/plan/gb-glibc-functions.h"
 #include "record/plan/gb-indirect.h"
 #include "record/plan/gb-module-file.h"
 #include "record/plan/gb-named-allocators.h"
+#include "record/plan/gb-strangers.h"
 #include "record/snapshot/gb-mapping.h"
 
 #define MOST_REMARKS 8192 /* bytes */
@@ -66,6 +68,12 @@ search_file (GbPlanner *self, GbTargetSearch *search, guint32 flags)
     gb_allocators_find (search, is_glibc);
   if (flags & GB_CAPTURE_CUSTOM)
     gb_named_allocators_find (self->named, search);
+  if ((flags & GB_CAPTURE_HEAP) && !is_glibc)
+    {
+      gb_allocators_find_unless_named (search);
+      gb_bypasses_find_rust_allocator (search);
+      gb_strangers_find (search);
+    }
   gb_indirect_resolve (search);
 }
 
@@ -148,6 +156,7 @@ make_plan (GbPlanner *self, GbPlanFile *file, const char *name, guint32 flags)
 
       plan->sites[i] = (GbHookSite){ target->symbol.address, target->signature, target->helper,
                                      target->helper_size };
+      g_strlcpy (plan->sites[i].name, target->name ?: "", sizeof plan->sites[i].name);
     }
   gb_detours_plan (file, (const GbHookTarget *) targets->data, plan->sites, n);
   return g_byte_array_append (bytes, (const guint8 *) remarks->str, remarks->len);

@@ -11,15 +11,17 @@ typedef struct
   guint rank; /* of several names for one address, the lowest says what the function is */
   guint64 helper;
   guint64 helper_size;
+  const char *name; /* for a stranger */
 } GbHookTarget;
 
 /* What the search of one file has found. */
 typedef struct
 {
   GbPlanFile *file;
-  const char *name; /* the file's, for sentences */
-  GArray *targets;  /* GbHookTarget */
-  GString *remarks; /* as in a GbHookPlan */
+  const char *name;    /* the file's, for sentences */
+  GArray *targets;     /* GbHookTarget */
+  GString *remarks;    /* as in a GbHookPlan */
+  gboolean has_famous; /* the targets include jemalloc, tcmalloc or mimalloc */
 } GbTargetSearch;
 
 /* Takes @sentence. */
@@ -29,6 +31,30 @@ gb_target_search_remark (GbTargetSearch *self, guint8 notice, char *sentence)
   g_string_append_c (self->remarks, notice);
   g_string_append_len (self->remarks, sentence, strlen (sentence) + 1);
   g_free (sentence);
+}
+
+static inline gboolean
+gb_target_search_has (const GbTargetSearch *self, guint64 address)
+{
+  for (guint i = 0; i < self->targets->len; i++)
+    if (g_array_index (self->targets, GbHookTarget, i).symbol.address == address)
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether the user has named a function with this prefix. */
+static inline gboolean
+gb_target_search_has_named (const GbTargetSearch *self, const char *prefix)
+{
+  for (guint i = 0; i < self->targets->len; i++)
+    {
+      const GbHookTarget *target = &g_array_index (self->targets, GbHookTarget, i);
+
+      if (target->signature.role == GB_ROLE_CUSTOM_ALLOCATE
+          && g_str_has_prefix (target->symbol.name, prefix))
+        return TRUE;
+    }
+  return FALSE;
 }
 
 /* Whether @suffix, which starts at a dot in a symbol, marks a copy of a function that takes other

@@ -119,16 +119,19 @@ free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint6
   return TRUE;
 }
 
-static void
+/* TRUE if nothing explains it. */
+static gboolean
 note_unmatched (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
 {
   gboolean is_inherited =
       layer == GB_LAYER_HEAP
       && gb_lineage_note_free (self->lineage, gb_catalog_key (self->catalog, key)->process,
                                GB_POOL_HEAP, address, 0);
+  gboolean counts = !is_inherited && gb_writer_get_traits (self, key)->event != 0;
 
-  self->n_unmatched += !is_inherited && gb_writer_get_traits (self, key)->event != 0;
+  self->n_unmatched += counts;
   gb_writer_event (self, key, address, 0, 0);
+  return counts;
 }
 
 void
@@ -161,6 +164,17 @@ note_unseen_free (GbWriter *self, GbSpace *space)
         _ ("Addresses were handed out again with no free between, so some frees were not seen"));
 }
 
+/* A few may be the program's own mistakes. */
+static G_GNUC_NO_INLINE void
+note_unseen_block (GbWriter *self, GbSpace *space, const GbHeapCall *call)
+{
+  if (note_unmatched (self, GB_LAYER_HEAP, call->key, call->address) && ++space->n_unknown == 64)
+    gb_writer_note_gap (
+        self, &(GbGap){ GB_LAYER_BIT (GB_LAYER_HEAP), space->process, .effect = GB_GAP_TOO_LOW },
+        _ ("Many blocks were freed whose allocation was not seen, as when the compiler has inlined "
+           "the allocator"));
+}
+
 void
 gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
 {
@@ -181,7 +195,7 @@ gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
             note_unseen_free (self, space);
           else if (call->is_free
                    && !free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
-            note_unmatched (self, GB_LAYER_HEAP, call->key, call->address);
+            note_unseen_block (self, space, call);
           if (G_UNLIKELY (call->is_realloc))
             gb_writer_note_realloc (self, call);
         }

@@ -18,6 +18,7 @@ typedef struct
   GbRangeMap *runs;      /* commit: the same pages as its spans, with neighbours merged */
   GbRangeMap *empty;     /* a custom allocator's blocks of size 0, kept as one byte wide */
   guint64 n_overwritten; /* the heap's blocks whose address was handed out again */
+  guint64 n_unknown;     /* the heap's frees that match no block */
   guint32 counter;       /* a counter's key, while its reading is not 0 */
 
   /* Once it has inherited blocks: its process, and a tick before which a key may be another's. */
