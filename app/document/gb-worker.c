@@ -6,6 +6,10 @@
  */
 #include "document/gb-worker.h"
 
+#include <sys/resource.h>
+
+#define YIELDING_NICENESS 5 /* a third of a share */
+
 typedef struct
 {
   GbWorker *worker; /* read on the main thread only, and only if the job is not cancelled */
@@ -116,6 +120,23 @@ gb_worker_new (void)
   return self;
 }
 
+/* On Linux each thread has a niceness of its own. */
+static gpointer
+lower_priority (gpointer data, GCancellable *cancellable, GError **error)
+{
+  setpriority (PRIO_PROCESS, 0, getpriority (PRIO_PROCESS, 0) + YIELDING_NICENESS);
+  return NULL;
+}
+
+GbWorker *
+gb_worker_new_yielding (void)
+{
+  GbWorker *self = gb_worker_new ();
+
+  gb_worker_run (self, 0, lower_priority, NULL, NULL, NULL, NULL, NULL);
+  return self;
+}
+
 static void
 join_retired (gboolean wait)
 {
@@ -181,6 +202,18 @@ gb_worker_run (GbWorker *self, guint channel, GbJobFunc func, gpointer data,
   gb_worker_cancel (self, channel);
   g_queue_push_tail (&self->pending, g_atomic_rc_box_acquire (job));
   g_async_queue_push (self->runner->queue, job);
+}
+
+static gpointer
+do_nothing (gpointer data, GCancellable *cancellable, GError **error)
+{
+  return NULL;
+}
+
+void
+gb_worker_release (GbWorker *self, gpointer data, GDestroyNotify free_data)
+{
+  gb_worker_run (self, 0, do_nothing, data, free_data, NULL, NULL, NULL);
 }
 
 void

@@ -16,6 +16,10 @@ typedef void (*GbJobDone) (gpointer result, const GError *error, gpointer user_d
 
 GbWorker *gb_worker_new (void);
 
+/* One that gives way to the main thread when cores are scarce, for questions asked while the user
+ * zooms or scrolls.  Threads and programs that its jobs start inherit that. */
+GbWorker *gb_worker_new_yielding (void);
+
 /* Cancels every job and returns at once.  No GbJobDone runs afterwards. */
 void gb_worker_free (GbWorker *self);
 
@@ -27,6 +31,9 @@ void gb_worker_run (GbWorker *self, guint channel, GbJobFunc func, gpointer data
                     GDestroyNotify free_data, GDestroyNotify free_result, GbJobDone done,
                     gpointer user_data);
 void gb_worker_cancel (GbWorker *self, guint channel);
+
+/* Has @free_data run on the worker's thread after the jobs so far, even if the worker is freed. */
+void gb_worker_release (GbWorker *self, gpointer data, GDestroyNotify free_data);
 
 /* TRUE while the @done of some job is still to run. */
 gboolean gb_worker_is_busy (GbWorker *self);

@@ -164,7 +164,7 @@ draw_bars (const Scene *scene, const GbPlot *plot, const double *values, GbColor
 }
 
 /* Smoothing costs in proportion to how far a line travels up and down, and a sawtooth gains nothing
- * by it.  Without it, and with mitred corners, cairo draws steps as plain boxes. */
+ * by it. */
 static gboolean
 is_jagged (const Scene *scene, const GbPlot *plot, const double *values)
 {
@@ -192,7 +192,8 @@ draw_level (const Scene *scene, const GbPlot *plot, const double *values, GbColo
   jagged = is_jagged (scene, plot, values);
   cairo_save (cr);
   cairo_set_antialias (cr, jagged ? CAIRO_ANTIALIAS_NONE : CAIRO_ANTIALIAS_DEFAULT);
-  cairo_set_line_join (cr, jagged ? CAIRO_LINE_JOIN_MITER : CAIRO_LINE_JOIN_BEVEL);
+  /* With mitred corners, cairo draws steps as plain boxes. */
+  cairo_set_line_join (cr, CAIRO_LINE_JOIN_MITER);
   trace_outline (scene, plot, values);
   if (alpha > 0 && cairo_has_current_point (cr))
     {
@@ -247,7 +248,6 @@ draw_lines (const Scene *scene)
 static void
 draw_highlight (const Scene *scene)
 {
-
   GbColor color = scene->painter->palette->text;
   g_autoptr (GbPlot) plot =
       plot_total (scene->timeline->highlight, 0, scene->timeline->range, scene->field.width);

@@ -278,10 +278,11 @@ class Bench:
                                        ("fragments", 10**6)])
 
     def window(self) -> None:
-        heading("The window", "Workload", "Action", "Frames a second", "Longest stall, ms")
+        heading("The window", "Workload", "Action", "Frames a second", "Main thread, ms a frame",
+                "Longest stall, ms")
         for work in self.workloads()[:2]:
-            for action, (rate, stall) in window.measure(self.trace(work, ".goldbar"), self.folder).items():
-                row(work.name, action, f"{rate:.0f}", f"{stall:.0f}" if stall else "under 30")
+            for action, (rate, busy, stall) in window.measure(self.trace(work, ".goldbar"), self.folder).items():
+                row(work.name, action, f"{rate:.0f}", f"{busy:.1f}", f"{stall:.0f}" if stall else "under 30")
 
     def walkthrough(self) -> None:
         heading("The window at 100 million allocations", "Step", "Longest stall, ms", "Processor time, ms",

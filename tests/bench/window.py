@@ -38,16 +38,19 @@ class Session:
             before = ticks()
             time.sleep(0.5)
 
-    def during(self, *script: object) -> tuple[float, float]:
-        """Frames a second while xdotool runs the script, and the longest stall in milliseconds."""
-        time.sleep(1)
-        started = time.monotonic()
+    def during(self, *script: object) -> tuple[float, float, float]:
+        """While xdotool runs the script: frames a second, the main thread's milliseconds for each, and the longest
+        stall."""
+        def busy() -> float:
+            return int(Path(f"/proc/{self.app.process.pid}/schedstat").read_text().split()[0]) / 1e6
+        self.rest()
+        before, started = busy(), time.monotonic()
         xdotool(*script)
-        ended = time.monotonic()
+        used, ended = busy() - before, time.monotonic()
         time.sleep(0.5)
         lines = [line.split() for line in self.log.read_text().splitlines()]
         frames = [line for line in lines if line[0] == "frame" and started <= int(line[1]) / 1e6 <= ended]
-        return len(frames) / (ended - started), self.longest_stall(started)
+        return len(frames) / (ended - started), used / len(frames), self.longest_stall(started)
 
 
 def time_summary(trace: Path, folder: Path) -> float:
@@ -72,7 +75,7 @@ def wheel(button: int, times: int) -> list[object]:
     return ["click", "--repeat", times, "--delay", EVENT_MILLISECONDS, button]
 
 
-def measure(store: Path, folder: Path) -> dict[str, tuple[float, float]]:
+def measure(store: Path, folder: Path) -> dict[str, tuple[float, float, float]]:
     turns = SECONDS * 1000 // EVENT_MILLISECONDS
     results = {}
 

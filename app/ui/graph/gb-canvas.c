@@ -1,7 +1,15 @@
 /* gb-canvas.c: a cached cairo picture. */
 #include "ui/graph/gb-canvas.h"
 
-#define MAX_TEXTURE_SIDE 16384
+#define MAX_PICTURE_SIDE 16384
+
+/* What a picture depends on, besides its owner's data. */
+typedef struct
+{
+  double width, height, line;
+  int scale;
+  gboolean is_dark;
+} Look;
 
 struct _GbCanvas
 {
@@ -11,9 +19,8 @@ struct _GbCanvas
   GbCanvasFunc resized;
   gpointer data;
 
-  GdkTexture *texture;
-  gboolean texture_is_dark;
-  double texture_line;
+  GskRenderNode *picture;
+  Look look;
 };
 
 G_DEFINE_FINAL_TYPE (GbCanvas, gb_canvas, GTK_TYPE_WIDGET)
@@ -51,36 +58,37 @@ gb_canvas_get_line_height (GbCanvas *self)
   return painter.line;
 }
 
+/* Pixels in a cairo node, not a texture: GTK 4.8's software renderer converts every texture of the
+ * window to floats and back on each frame, even those that it does not redraw. */
 static void
-update_texture (GbCanvas *self, GbPainter *painter, GbRect area)
+update_picture (GbCanvas *self, GbPainter *painter, GbRect area)
 {
   int scale = gtk_widget_get_scale_factor (GTK_WIDGET (self));
-  int width = MIN (area.width * scale, MAX_TEXTURE_SIDE);
-  int height = MIN (area.height * scale, MAX_TEXTURE_SIDE);
-  g_autoptr (GBytes) pixels = NULL;
+  int width = MIN (area.width * scale, MAX_PICTURE_SIDE);
+  int height = MIN (area.height * scale, MAX_PICTURE_SIDE);
+  Look look = { area.width, area.height, painter->line, scale, painter->palette->dark };
   cairo_surface_t *surface;
-  gsize stride = (gsize) width * 4;
-  guchar *data;
+  cairo_t *cr;
 
-  if (self->texture != NULL && gdk_texture_get_width (self->texture) == width
-      && gdk_texture_get_height (self->texture) == height
-      && self->texture_is_dark == painter->palette->dark && self->texture_line == painter->line)
+  if (self->picture != NULL && look.width == self->look.width && look.height == self->look.height
+      && look.line == self->look.line && look.scale == self->look.scale
+      && look.is_dark == self->look.is_dark)
     return;
 
-  data = g_malloc0_n (height, stride);
-  surface = cairo_image_surface_create_for_data (data, CAIRO_FORMAT_ARGB32, width, height, stride);
+  surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width, height);
   cairo_surface_set_device_scale (surface, width / area.width, height / area.height);
   painter->cr = cairo_create (surface);
   self->draw (painter, area, self->data);
   cairo_destroy (painter->cr);
-  cairo_surface_finish (surface);
-  cairo_surface_destroy (surface);
 
-  pixels = g_bytes_new_take (data, height * stride);
-  g_clear_object (&self->texture);
-  self->texture = gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, pixels, stride);
-  self->texture_is_dark = painter->palette->dark;
-  self->texture_line = painter->line;
+  g_clear_pointer (&self->picture, gsk_render_node_unref);
+  self->picture = gsk_cairo_node_new (&GRAPHENE_RECT_INIT (0, 0, area.width, area.height));
+  self->look = look;
+  cr = gsk_cairo_node_get_draw_context (self->picture);
+  cairo_set_source_surface (cr, surface, 0, 0);
+  cairo_paint (cr);
+  cairo_destroy (cr);
+  cairo_surface_destroy (surface);
 }
 
 static void
@@ -94,8 +102,8 @@ gb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   if (area.width < 1 || area.height < 1)
     return;
   init_painter (self, &painter, NULL);
-  update_texture (self, &painter, area);
-  gtk_snapshot_append_texture (snapshot, self->texture, &bounds);
+  update_picture (self, &painter, area);
+  gtk_snapshot_append_node (snapshot, self->picture);
   if (self->draw_over != NULL)
     {
       painter.cr = gtk_snapshot_append_cairo (snapshot, &bounds);
@@ -116,7 +124,7 @@ gb_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 static void
 gb_canvas_finalize (GObject *object)
 {
-  g_clear_object (&GB_CANVAS (object)->texture);
+  g_clear_pointer (&GB_CANVAS (object)->picture, gsk_render_node_unref);
   G_OBJECT_CLASS (gb_canvas_parent_class)->finalize (object);
 }
 
@@ -155,7 +163,7 @@ gb_canvas_new (const char *name, GbCanvasFunc draw, GbCanvasFunc draw_over, gpoi
 void
 gb_canvas_invalidate (GbCanvas *self)
 {
-  g_clear_object (&self->texture);
+  g_clear_pointer (&self->picture, gsk_render_node_unref);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 

@@ -1,6 +1,6 @@
 /* gb-canvas.h: a widget drawn with a GbPainter in the theme's colours.
  *
- * The picture is kept as a texture until it is invalidated, so what follows the pointer, drawn over
+ * The picture is kept as pixels until it is invalidated, so what follows the pointer, drawn over
  * it, costs little.
  *
  * Signal: "menu-requested" (double x, double y), which those that handle its input emit.

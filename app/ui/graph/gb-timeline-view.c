@@ -110,6 +110,14 @@ get_baseline_shift (const GbQuestion *question)
 }
 
 static void
+show_range (GbTimelineView *self)
+{
+  self->timeline.range = gb_tab_model_get_shown (self->tab);
+  gb_canvas_invalidate (self->canvas);
+  describe (self);
+}
+
+static void
 refresh (GbTimelineView *self)
 {
   const GbView *view = self->question->view;
@@ -121,7 +129,6 @@ refresh (GbTimelineView *self)
     self->legend =
         gb_legend_list (series, stacked, (const char *const *) self->hidden, get_colors (view));
   self->timeline = (GbTimeline){ .trace = self->question->trace,
-                                 .range = gb_tab_model_get_shown (self->tab),
                                  .series = series,
                                  .legend = self->legend,
                                  .highlight = self->highlight,
@@ -129,8 +136,7 @@ refresh (GbTimelineView *self)
                                  .baseline_shift = get_baseline_shift (self->question),
                                  .stacked = stacked,
                                  .budget = view != NULL ? view->budget : 0 };
-  gb_canvas_invalidate (self->canvas);
-  describe (self);
+  show_range (self);
 }
 
 static void
@@ -302,10 +308,8 @@ gb_timeline_view_ask (GbTimelineView *self, GbQuestion *question)
       if (self->timeline.series != self->series)
         self->timeline.series = NULL;
       self->timeline.trace = question->trace;
-      self->timeline.range = gb_tab_model_get_shown (self->tab);
       self->timeline.highlight = self->highlight;
-      gb_canvas_invalidate (self->canvas);
-      describe (self);
+      show_range (self);
     }
 }
 
@@ -317,7 +321,10 @@ follow_shown (GbTimelineView *self)
   if (!is_computing (self)
       && !gb_range_equal (self->series_range, gb_tab_model_get_shown (self->tab)))
     fetch (self);
-  refresh (self);
+  if (choose_series (self) != self->timeline.series)
+    refresh (self);
+  else
+    show_range (self);
 }
 
 static void
@@ -460,8 +467,8 @@ gb_timeline_view_class_init (GbTimelineViewClass *klass)
 static void
 gb_timeline_view_init (GbTimelineView *self)
 {
-  self->worker = gb_worker_new ();
-  self->shader = gb_worker_new ();
+  self->worker = gb_worker_new_yielding ();
+  self->shader = gb_worker_new_yielding ();
   gb_busy_watch (self, &self->worker);
 
   self->canvas = GB_CANVAS (gb_canvas_new (_ ("Timeline"), draw, draw_over, self));

@@ -648,9 +648,11 @@ static void
 gb_session_finalize (GObject *object)
 {
   GbSession *self = GB_SESSION (object);
+  g_autoptr (GbWorker) worker = gb_worker_new ();
 
-  gb_trace_unref (self->trace);
-  gb_document_unref (self->document);
+  /* A large trace is slow to free. */
+  gb_worker_release (worker, self->trace, (GDestroyNotify) gb_trace_unref);
+  gb_worker_release (worker, self->document, (GDestroyNotify) gb_document_unref);
   gb_view_options_clear (&self->rules);
   g_object_unref (self->notes);
   g_hash_table_unref (self->noted);

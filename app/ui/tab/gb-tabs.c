@@ -491,13 +491,43 @@ gb_tabs_bind (GbTabs *self, GbSession *session, GActionMap *actions)
   gb_observe (session, "views-requested", open_views, self);
 }
 
+static gboolean
+drop_one_tab (gpointer data)
+{
+  GPtrArray *closed = data;
+
+  g_ptr_array_remove_index (closed, closed->len - 1);
+  if (closed->len > 0)
+    return G_SOURCE_CONTINUE;
+  g_application_release (g_application_get_default ());
+  return G_SOURCE_REMOVE;
+}
+
+/* A tab's widgets take milliseconds to free, so many tabs go one at a time, between frames. */
+static void
+drop_tabs_later (GbTabs *self)
+{
+  GPtrArray *closed = g_ptr_array_new_with_free_func (g_object_unref);
+
+  g_ptr_array_add (closed, g_object_ref (self->session));
+  for (int i = 0; i < count_tabs (self); i++)
+    g_ptr_array_add (closed, g_object_ref (get_child (self, i)));
+  g_application_hold (g_application_get_default ());
+  g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, drop_one_tab, closed,
+                   (GDestroyNotify) g_ptr_array_unref);
+}
+
 static void
 gb_tabs_dispose (GObject *object)
 {
   GbTabs *self = GB_TABS (object);
 
   if (self->view != NULL)
-    g_signal_handlers_disconnect_by_data (self->view, self);
+    {
+      g_signal_handlers_disconnect_by_data (self->view, self);
+      drop_tabs_later (self);
+      self->view = NULL;
+    }
   G_OBJECT_CLASS (gb_tabs_parent_class)->dispose (object);
 }
 

@@ -269,12 +269,6 @@ gb_pivot_rows_format_selection (GbPivotRows *self, GbJobDone done, gpointer user
 }
 
 /* The job that carries the outline to the worker's thread to be freed. */
-static gpointer
-run_nothing (gpointer data, GCancellable *cancellable, GError **error)
-{
-  return data;
-}
-
 static void
 gb_pivot_rows_dispose (GObject *object)
 {
@@ -283,8 +277,8 @@ gb_pivot_rows_dispose (GObject *object)
   if (self->worker != NULL)
     {
       g_cancellable_cancel (self->cancellable);
-      gb_worker_run (self->worker, 0, run_nothing, g_steal_pointer (&self->outline),
-                     (GDestroyNotify) gb_row_model_free, NULL, NULL, NULL);
+      gb_worker_release (self->worker, g_steal_pointer (&self->outline),
+                         (GDestroyNotify) gb_row_model_free);
     }
   g_clear_pointer (&self->worker, gb_worker_free);
   g_clear_object (&self->cancellable);
@@ -324,7 +318,7 @@ gb_pivot_rows_class_init (GbPivotRowsClass *klass)
 static void
 gb_pivot_rows_init (GbPivotRows *self)
 {
-  self->worker = gb_worker_new ();
+  self->worker = gb_worker_new_yielding ();
   self->outline = gb_row_model_new ();
   self->cancellable = g_cancellable_new ();
 }

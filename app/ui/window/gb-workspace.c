@@ -54,12 +54,6 @@ typedef struct
   GKeyFile *state;
 } Saving;
 
-static gpointer
-do_nothing (gpointer data, GCancellable *cancellable, GError **error)
-{
-  return data;
-}
-
 /* This is a job's cleanup and not its work, because that runs even when the window is closing. */
 static void
 write_state (gpointer data)
@@ -92,7 +86,7 @@ save_state (GbWorkspace *self)
   saving = g_new (Saving, 1);
   *saving = (Saving){ gb_document_ref (gb_session_get_document (self->session)),
                       gb_workspace_dup_state (self) };
-  gb_worker_run (self->saver, 0, do_nothing, saving, write_state, NULL, NULL, NULL);
+  gb_worker_release (self->saver, saving, write_state);
 }
 
 static void
@@ -389,7 +383,6 @@ gb_workspace_class_init (GbWorkspaceClass *klass)
   gtk_widget_class_bind_template_callback (klass, take_mark);
   gtk_widget_class_bind_template_callback (klass, take_snapshot);
   gtk_widget_class_bind_template_callback (klass, find_holders);
-
   gtk_widget_class_bind_template_callback (klass, on_changed);
 }
 
