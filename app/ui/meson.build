@@ -6,6 +6,7 @@ ui_sources = files(
   'dialogs/gb-form.c',
   'dialogs/gb-path-entry.c',
   'dialogs/gb-record-dialog.c',
+  'dialogs/gb-record-limits.c',
   'dialogs/gb-snapshot-dialog.c',
   'dialogs/gb-symbol-paths-dialog.c',
   'gb-main.c',

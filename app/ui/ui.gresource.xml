@@ -6,6 +6,7 @@
     <file>details/gb-source-view.ui</file>
     <file>dialogs/gb-attach-dialog.ui</file>
     <file>dialogs/gb-record-dialog.ui</file>
+    <file>dialogs/gb-record-limits.ui</file>
     <file>dialogs/gb-snapshot-dialog.ui</file>
     <file>dialogs/gb-symbol-paths-dialog.ui</file>
     <file>graph/gb-flame-view.ui</file>

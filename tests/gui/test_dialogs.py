@@ -96,6 +96,31 @@ class Record(DialogCase):
         self.assertEqual(len(self.table(output, "heap", "--columns", "size", "--range", "mark-1:",
                                         "--filter", "[type]:=AIFO")), 1)
 
+    def test_sampling_and_forgetting_reach_the_recorder(self):
+        self.open_dialog()
+        app = self.app
+        self.write("work/churn.py", "import select\norders = open('my orders')\n"
+                   "while not select.select([orders], [], [], 0.001)[0]:\n    [bytes(4000) for _ in range(300)]\n")
+        self.fill("g", "Arguments", "churn.py")
+        self.fill("p", "Program", "/usr/bin/python3")
+        app.key("alt+l")
+        app.type("lots")
+        app.key("Return")
+        app.wait_for_text("Sampling needs a size")
+        app.key("ctrl+a")
+        app.type("3 KB")
+        app.key("alt+e")
+        app.type("0")
+        app.key("Return")
+        app.wait_for_text("after how many seconds")
+        app.screenshot("record")
+        app.key("ctrl+a")
+        app.type("0.1")
+        app.key("Return")
+        app.wait(lambda: "Recording" in app.labels())
+        app.wait(lambda: all(part in self.goldbar("info", self.tmp / "python3.goldbar").stdout
+                             for part in ("3.00 KB", "whole from")))
+
     def test_quitting_keeps_what_was_recorded(self):
         self.open_dialog()
         self.fill("p", "Program", self.program)

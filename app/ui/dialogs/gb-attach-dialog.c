@@ -3,6 +3,7 @@
 #include "ui/dialogs/gb-attach-dialog.h"
 
 #include "base/gb-units.h"
+#include "ui/dialogs/gb-record-limits.h"
 #include "ui/table/gb-grid.h"
 #include "ui/table/gb-list-rows.h"
 #include "workflow/gb-candidates.h"
@@ -14,6 +15,7 @@ struct _GbAttachDialog
   GtkEditable *search;
   GbListRows *rows;
   GbPathEntry *output;
+  GbRecordLimits *limits;
   GtkWidget *accept;
   GArray *candidates; /* NULL until they are listed */
 };
@@ -66,13 +68,14 @@ static void
 attach (GbAttachDialog *self)
 {
   const GbCandidate *candidate = gb_list_rows_get_subject (self->rows);
-  g_autofree char *output = candidate != NULL ? gb_form_dup_output (self, self->output) : NULL;
+  GbRecordOptions options = { .heap = TRUE, .commit = TRUE, .custom = TRUE };
+  g_autofree char *output = NULL;
 
-  if (output != NULL)
-    gb_form_record (
-        self,
-        &(GbRecordOptions){ .pid = candidate->pid, .heap = TRUE, .commit = TRUE, .custom = TRUE },
-        output);
+  if (candidate == NULL || !gb_record_limits_apply (self->limits, &options)
+      || (output = gb_form_dup_output (self, self->output)) == NULL)
+    return;
+  options.pid = candidate->pid;
+  gb_form_record (self, &options, output);
 }
 
 static gpointer
@@ -101,10 +104,12 @@ gb_attach_dialog_class_init (GbAttachDialogClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gb_attach_dialog_finalize;
   g_type_ensure (GB_TYPE_GRID);
   g_type_ensure (GB_TYPE_LIST_ROWS);
+  g_type_ensure (GB_TYPE_RECORD_LIMITS);
   gb_template_use (klass, "dialogs/gb-attach-dialog.ui");
   gb_template_bind (klass, GbAttachDialog, search);
   gb_template_bind (klass, GbAttachDialog, rows);
   gb_template_bind (klass, GbAttachDialog, output);
+  gb_template_bind (klass, GbAttachDialog, limits);
   gb_template_bind (klass, GbAttachDialog, accept);
   gtk_widget_class_bind_template_callback (klass, show_matches);
   gtk_widget_class_bind_template_callback (klass, on_picked);

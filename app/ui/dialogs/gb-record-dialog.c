@@ -1,6 +1,7 @@
 /* gb-record-dialog.c: asks what to record, and starts it. */
 #include "ui/dialogs/gb-record-dialog.h"
 
+#include "ui/dialogs/gb-record-limits.h"
 #include "ui/model/gb-settings.h"
 
 struct _GbRecordDialog
@@ -19,6 +20,7 @@ struct _GbRecordDialog
   GtkCheckButton *kernel;
   GtkCheckButton *paused;
   GtkCheckButton *holders;
+  GbRecordLimits *limits;
 };
 
 G_DEFINE_FINAL_TYPE (GbRecordDialog, gb_record_dialog, GB_TYPE_FORM)
@@ -80,7 +82,10 @@ start (GbRecordDialog *self)
     return;
   if (!options.heap && !options.commit && !options.custom && !options.resident && !options.kernel)
     gb_form_complain (self, NULL, _ ("Choose something to record"));
-  else if ((output = gb_form_dup_output (self, self->output)) != NULL)
+  else if (options.holders && !options.heap)
+    gb_form_complain (self, self->holders, _ ("Holders need the heap to be recorded"));
+  else if (gb_record_limits_apply (self->limits, &options)
+           && (output = gb_form_dup_output (self, self->output)) != NULL)
     {
       remember (self, TRUE);
       gb_form_record (self, &options, output);
@@ -100,6 +105,7 @@ suggest_output (GbRecordDialog *self)
 static void
 gb_record_dialog_class_init (GbRecordDialogClass *klass)
 {
+  g_type_ensure (GB_TYPE_RECORD_LIMITS);
   gb_template_use (klass, "dialogs/gb-record-dialog.ui");
   gb_template_bind (klass, GbRecordDialog, program);
   gb_template_bind (klass, GbRecordDialog, arguments);
@@ -112,9 +118,10 @@ gb_record_dialog_class_init (GbRecordDialogClass *klass)
   gb_template_bind (klass, GbRecordDialog, resident);
   gb_template_bind (klass, GbRecordDialog, kernel);
   gb_template_bind (klass, GbRecordDialog, paused);
+  gb_template_bind (klass, GbRecordDialog, holders);
+  gb_template_bind (klass, GbRecordDialog, limits);
   gtk_widget_class_bind_template_callback (klass, start);
   gtk_widget_class_bind_template_callback (klass, suggest_output);
-  gb_template_bind (klass, GbRecordDialog, holders);
   gb_template_bind (klass, GbForm, mistake);
 }
 
