@@ -93,6 +93,12 @@ class Opening(StoryCase):
         app.press("Cancel")
         app.find(BUTTONS, "Open a Trace…")
 
+    def test_escape_cancels_loading(self):
+        app = self.launch(self.endless_trace())
+        app.wait_for_text("Reading")
+        app.key("Escape")
+        app.find(BUTTONS, "Open a Trace…")
+
     def test_quitting_while_loading(self):
         app = self.launch(self.endless_trace())
         app.wait_for_text("Reading")

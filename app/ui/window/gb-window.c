@@ -87,6 +87,7 @@ update (GbWindow *self)
   gtk_stack_set_visible_child_name (self->stack, self->opening != NULL ? "loading"
                                                  : path != NULL        ? "trace"
                                                                        : "welcome");
+  gb_actions_enable (self, "cancel-opening", self->opening != NULL);
   gb_actions_enable (self, "reload", path != NULL);
   gb_actions_enable (self, "close-trace", path != NULL);
   gb_dialog_set_folder (GTK_WINDOW (self), path);
@@ -490,6 +491,7 @@ gb_window_init (GbWindow *self)
     GB_ACTION ("example", open_example),
     GB_ACTION ("new-window", new_window),
     GB_ACTION ("reload", reload),
+    GB_ACTION ("cancel-opening", cancel_opening),
     GB_ACTION ("close-trace", close_trace),
     GB_ACTION ("record", record),
     GB_ACTION ("attach", record),
