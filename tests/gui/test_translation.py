@@ -37,6 +37,13 @@ class Catalogs(Case):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("Model-written", (PO / "de.po").read_text(encoding="utf-8").split("\n\n")[0])
 
+    def test_every_built_in_preset_is_a_message(self):
+        messages = "\n".join(list_messages(PO / "goldbar.pot"))
+        names = {line[1:-1] for path in (ROOT / "data" / "presets").glob("*.ini")
+                 for line in path.read_text().splitlines() if line.startswith("[")}
+        self.assertGreater(len(names), 50)
+        self.assertEqual([name for name in names if f'msgctxt "preset"\nmsgid "{name}"' not in messages], [])
+
     def test_translations_keep_their_formats_and_access_keys(self):
         languages = (PO / "LINGUAS").read_text().split()
         self.assertEqual(sorted(languages), sorted(path.stem for path in PO.glob("*.po")))
@@ -75,6 +82,11 @@ class Window(WindowCase):
         app.key("alt+d")
         app.choose("Öffnen…", "f")
         app.wait_for_dialog("Trace öffnen")
+
+    def test_a_preset_has_a_german_title_and_keeps_its_name(self):
+        app = self.launch(self.write("game.txt", story()), "heap", "--preset", "Largest Blocks",
+                          **make_german_locale(self.tmp))
+        app.wait_for_text("Größte Blöcke")
 
     def test_a_trace_is_shown_in_german_with_the_same_numbers(self):
         view = (self.write("game.txt", story()), "heap", "--group", "process", "--columns", "impacting_size,count")

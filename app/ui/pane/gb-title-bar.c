@@ -83,23 +83,29 @@ apply_preset (GbTitleBar *self, GVariant *name)
   gb_view_model_change (self->model, view);
 }
 
+/* The names of built-in presets are translated for show only. */
+static const char *
+get_title (const GbView *preset, gboolean is_users)
+{
+  return is_users ? preset->name : g_dpgettext2 (NULL, "preset", preset->name);
+}
+
 static char *
 describe_preset (GbTitleBar *self)
 {
   const GbView *view = get_view (self);
   const GbView *found = find_preset (self, view->name);
   g_autoptr (GbView) preset = found != NULL ? gb_view_copy (found) : NULL;
+  const char *title;
 
-  if (view->name == NULL)
-    return g_strdup (_ ("Custom"));
-  if (preset != NULL)
-    gb_view_fit (preset, gb_view_model_get_trace (self->model));
-  if (preset == NULL
-      || (g_strv_equal ((const char *const *) view->group, (const char *const *) preset->group)
-          && g_strv_equal ((const char *const *) view->columns,
-                           (const char *const *) preset->columns)))
-    return g_strdup (view->name);
-  return g_strdup_printf (_ ("%s (changed)"), view->name);
+  if (preset == NULL)
+    return g_strdup (view->name ?: _ ("Custom"));
+  title = get_title (preset, gb_presets_is_users (preset));
+  gb_view_fit (preset, gb_view_model_get_trace (self->model));
+  if (g_strv_equal ((const char *const *) view->group, (const char *const *) preset->group)
+      && g_strv_equal ((const char *const *) view->columns, (const char *const *) preset->columns))
+    return g_strdup (title);
+  return g_strdup_printf (_ ("%s (changed)"), title);
 }
 
 static void
@@ -178,12 +184,14 @@ fill_preset_menu (GtkMenuButton *button, gpointer data)
   for (guint i = 0; i < self->presets->len; i++)
     {
       const GbView *preset = self->presets->pdata[i];
-      g_autofree char *label = gb_widget_dup_mnemonic (G_MENU_MODEL (menu), preset->name);
+      gboolean is_users = gb_presets_is_users (preset);
+      g_autofree char *label =
+          gb_widget_dup_mnemonic (G_MENU_MODEL (menu), get_title (preset, is_users));
       g_autoptr (GMenuItem) item = g_menu_item_new (label, NULL);
 
       g_menu_item_set_action_and_target (item, "pane.preset", "s", preset->name);
       if (gb_view_suits (preset, gb_view_model_get_trace (self->model)))
-        g_menu_append_item (gb_presets_is_users (preset) ? own : built_in, item);
+        g_menu_append_item (is_users ? own : built_in, item);
     }
   gtk_menu_button_set_menu_model (button, G_MENU_MODEL (menu));
 }

@@ -117,6 +117,21 @@ get_width (const GbColumns *self, guint index, int squeeze)
                                                              : MIN_TEXT_WIDTH);
 }
 
+/* Without an elastic column, the width that is left goes to the texts that are still cut. */
+static void
+widen_cut_texts (GbColumns *self, int width)
+{
+  for (guint i = self->first_datum; i < self->n_slots && self->total < width; i++)
+    if (get_chosen_width (self, &self->slots[i]) == 0)
+      {
+        int extra =
+            CLAMP (self->slots[i].content_width - self->slots[i].width, 0, width - self->total);
+
+        self->slots[i].width += extra;
+        self->total += extra;
+      }
+}
+
 static void
 choose_widths (GbColumns *self, int width)
 {
@@ -150,6 +165,7 @@ choose_widths (GbColumns *self, int width)
         self->slots[i].width += extra;
         self->total += extra;
       }
+  widen_cut_texts (self, width);
 }
 
 void
