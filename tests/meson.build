@@ -38,6 +38,7 @@ foreach name : [
   'test-pivot',
   'test-presets',
   'test-query',
+  'test-range-map',
   'test-reading',
   'test-resident',
   'test-save-faults',
