@@ -164,7 +164,7 @@ open_named (const char *name, int flags)
   sqlite3 *db = NULL;
 
   g_once (&once, register_vfs, NULL);
-  sqlite3_open_v2 (name, &db, flags, VFS_NAME);
+  sqlite3_open_v2 (name, &db, flags | SQLITE_OPEN_NOMUTEX, VFS_NAME);
   return db;
 }
 

@@ -9,9 +9,13 @@
 #include "base/gb-error.h"
 
 #include <string.h>
+
+/* The checksum calls it for every value. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define BLOB_LIMIT (64 << 20)
+#define ROWS_A_STATEMENT 16
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3_stmt, sqlite3_finalize)
 
@@ -29,22 +33,23 @@ static const char *const other_tables[][2] = {
   { "checksum", "CREATE TABLE checksum (value INTEGER)" },
 };
 
+/* SQLite's count of its memory takes a global lock for each block. */
+__attribute__ ((constructor)) static void
+configure_sqlite (void)
+{
+  sqlite3_config (SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static GArray *
 array_at (const GbContents *contents, gssize offset)
 {
   return G_STRUCT_MEMBER (GArray *, contents, offset);
 }
 
-static gpointer
-field_at (GArray *records, guint index, const GbStoredField *field)
-{
-  return records->data + (gsize) index * g_array_get_element_size (records) + field->offset;
-}
-
 static guint64
-get_field (GArray *records, guint index, const GbStoredField *field)
+get_field (const GArray *records, gsize record_size, guint index, const GbStoredField *field)
 {
-  gpointer at = field_at (records, index, field);
+  gpointer at = records->data + index * record_size + field->offset;
 
   return field->size == 8 ? *(guint64 *) at : *(guint32 *) at;
 }
@@ -180,30 +185,95 @@ gb_schema_write_blob (sqlite3 *db, guint64 id, const GByteArray *blob, GError **
   return insert (db, statement, error);
 }
 
+/* Fills a table, with many rows to a statement while many are left. */
+typedef struct
+{
+  sqlite3 *db;
+  const char *table;
+  guint n_columns; /* after the id */
+  guint n_left;
+  sqlite3_stmt *statement;
+  guint n_rows; /* of the statement */
+  guint n_bound;
+} Filler;
+
+static void
+filler_clear (Filler *self)
+{
+  sqlite3_finalize (self->statement);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Filler, filler_clear)
+
+/* The number of the parameter for the next value. */
+static int
+filler_next (Filler *self)
+{
+  if (self->n_rows == 0 || self->n_rows > self->n_left)
+    {
+      g_autoptr (GString) sql = g_string_new (NULL);
+
+      self->n_rows = self->n_left >= 8 * ROWS_A_STATEMENT ? ROWS_A_STATEMENT : 1;
+      g_string_printf (sql, "INSERT INTO %s VALUES ", self->table);
+      for (guint row = 0; row < self->n_rows; row++)
+        {
+          g_string_append (sql, row > 0 ? ", (NULL" : "(NULL");
+          for (guint column = 0; column < self->n_columns; column++)
+            g_string_append (sql, ", ?");
+          g_string_append_c (sql, ')');
+        }
+      sqlite3_finalize (self->statement);
+      self->statement = prepare (self->db, sql->str);
+    }
+  return (int) ++self->n_bound;
+}
+
+static gboolean
+filler_end_row (Filler *self, GError **error)
+{
+  if (self->n_bound < self->n_rows * self->n_columns)
+    return TRUE;
+  self->n_bound = 0;
+  self->n_left -= self->n_rows;
+  return insert (self->db, self->statement, error);
+}
+
 /* Writes the strings that some record uses, and sets @numbers to their ids in the file. */
 static gboolean
 write_strings (sqlite3 *db, const GbFormat *format, const GbContents *contents, guint32 *numbers,
                guint64 *sum, GError **error)
 {
-  g_autoptr (sqlite3_stmt) statement = prepare (db, "INSERT INTO strings VALUES (NULL, ?)");
-  guint32 count = 0;
+  g_autoptr (GPtrArray) texts = g_ptr_array_new ();
+  g_auto (Filler) filler = { db, "strings", 1 };
 
   FOR_TABLES (table, format)
-    FOR_FIELDS (field, table, format)
-      for (guint i = 1;
-           field->target == GB_STORED_STRING && i < array_at (contents, table->array)->len; i++)
-        {
-          guint32 id = get_field (array_at (contents, table->array), i, field);
-          const char *text = gb_catalog_string (&contents->catalog, id);
+    {
+      GArray *records = array_at (contents, table->array);
+      gsize size = g_array_get_element_size (records);
 
-          if (id == 0 || numbers[id] != 0)
-            continue;
-          numbers[id] = ++count;
-          *sum = XXH3_64bits_withSeed (text, strlen (text), *sum);
-          sqlite3_bind_text (statement, 1, text, -1, SQLITE_STATIC);
-          if (!insert (db, statement, error))
-            return FALSE;
-        }
+      FOR_FIELDS (field, table, format)
+        for (guint i = 1; field->target == GB_STORED_STRING && i < records->len; i++)
+          {
+            guint32 id = get_field (records, size, i, field);
+
+            if (id == 0 || numbers[id] != 0)
+              continue;
+            g_ptr_array_add (texts, (char *) gb_catalog_string (&contents->catalog, id));
+            numbers[id] = texts->len;
+          }
+    }
+
+  filler.n_left = texts->len;
+  for (guint i = 0; i < texts->len; i++)
+    {
+      const char *text = texts->pdata[i];
+      int parameter = filler_next (&filler);
+
+      *sum = XXH3_64bits_withSeed (text, strlen (text), *sum);
+      sqlite3_bind_text (filler.statement, parameter, text, -1, SQLITE_STATIC);
+      if (!filler_end_row (&filler, error))
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -211,28 +281,24 @@ static gboolean
 write_table (sqlite3 *db, const GbFormat *format, const GbStoredTable *table, GArray *records,
              const guint32 *numbers, guint64 *sum, GError **error)
 {
-  g_autoptr (GString) sql = g_string_new (NULL);
-  g_autoptr (sqlite3_stmt) statement = NULL;
+  g_auto (Filler) filler = { db, table->name, .n_left = records->len - 1 };
+  gsize size = g_array_get_element_size (records);
 
-  g_string_printf (sql, "INSERT INTO %s VALUES (NULL", table->name);
   FOR_FIELDS (field, table, format)
-    g_string_append (sql, ", ?");
-  statement = prepare (db, g_string_append_c (sql, ')')->str);
-
+    filler.n_columns++;
   for (guint i = 1; i < records->len; i++)
     {
-      int column = 0;
-
       FOR_FIELDS (field, table, format)
         {
-          guint64 value = get_field (records, i, field);
+          guint64 value = get_field (records, size, i, field);
+          int parameter = filler_next (&filler);
 
           if (field->target == GB_STORED_STRING)
             value = numbers[value];
           *sum = mix_number (*sum, value);
-          sqlite3_bind_int64 (statement, ++column, value);
+          sqlite3_bind_int64 (filler.statement, parameter, value);
         }
-      if (!insert (db, statement, error))
+      if (!filler_end_row (&filler, error))
         return FALSE;
     }
   *sum = mix_number (*sum, records->len);
@@ -272,23 +338,33 @@ read_number (sqlite3 *db, const char *sql, gint64 *number, GError **error)
   return TRUE;
 }
 
+static sqlite3_stmt *
+prepare_definition_check (sqlite3 *db)
+{
+  return prepare (db, "SELECT count (*) = 1 AND min (type = 'table' AND sql = ?) "
+                      "FROM sqlite_schema WHERE name = ? COLLATE NOCASE");
+}
+
 /* A view, or a table with generated columns, would run the file's own SQL when it is read. */
 static gboolean
-check_definition (sqlite3 *db, const char *name, const char *definition, GError **error)
+check_definition (sqlite3 *db, sqlite3_stmt *check, const char *name, const char *definition,
+                  GError **error)
 {
-  char *sql = sqlite3_mprintf ("SELECT count (*) = 1 AND min (type = 'table' AND sql = %Q) "
-                               "FROM sqlite_schema WHERE name = %Q COLLATE NOCASE",
-                               definition, name);
-  gint64 same = 0;
-  gboolean read = read_number (db, sql, &same, error);
+  gboolean is_same;
 
-  sqlite3_free (sql);
-  return read && (same || gb_schema_damaged (error, name));
+  if (check == NULL || sqlite3_bind_text (check, 1, definition, -1, SQLITE_STATIC) != SQLITE_OK
+      || sqlite3_bind_text (check, 2, name, -1, SQLITE_STATIC) != SQLITE_OK
+      || sqlite3_step (check) != SQLITE_ROW)
+    return gb_schema_damaged (error, sqlite3_errmsg (db));
+  is_same = sqlite3_column_int (check, 0);
+  sqlite3_reset (check);
+  return is_same || gb_schema_damaged (error, name);
 }
 
 gboolean
 gb_schema_check_identity (sqlite3 *db, GbFormat *format, GError **error)
 {
+  g_autoptr (sqlite3_stmt) check = NULL;
   gint64 application = 0;
   gint64 version = 0;
 
@@ -304,14 +380,15 @@ gb_schema_check_identity (sqlite3 *db, GbFormat *format, GError **error)
                     (int) version, (int) format->version);
   format->version = version;
 
+  check = prepare_definition_check (db);
   for (guint i = 0; i < G_N_ELEMENTS (other_tables); i++)
-    if (!check_definition (db, other_tables[i][0], other_tables[i][1], error))
+    if (!check_definition (db, check, other_tables[i][0], other_tables[i][1], error))
       return FALSE;
   FOR_TABLES (table, format)
     {
       g_autofree char *definition = dup_definition (format, table);
 
-      if (!check_definition (db, table->name, definition, error))
+      if (!check_definition (db, check, table->name, definition, error))
         return FALSE;
     }
   return TRUE;
@@ -335,7 +412,9 @@ gb_schema_distrust (sqlite3 *db)
 gboolean
 gb_schema_check_blobs (sqlite3 *db, GError **error)
 {
-  return check_definition (db, other_tables[1][0], other_tables[1][1], error);
+  g_autoptr (sqlite3_stmt) check = prepare_definition_check (db);
+
+  return check_definition (db, check, other_tables[1][0], other_tables[1][1], error);
 }
 
 guint64
@@ -382,6 +461,7 @@ read_table (sqlite3 *db, const GbFormat *format, const GbStoredTable *table, GAr
 {
   g_autofree char *sql = g_strdup_printf ("SELECT * FROM %s NOT INDEXED", table->name);
   g_autoptr (sqlite3_stmt) statement = prepare (db, sql);
+  gsize size = g_array_get_element_size (records);
 
   while (step_to (db, statement, records->len, error))
     {
@@ -391,7 +471,7 @@ read_table (sqlite3 *db, const GbFormat *format, const GbStoredTable *table, GAr
       FOR_FIELDS (field, table, format)
         {
           guint64 value = sqlite3_column_int64 (statement, ++column);
-          gpointer at = field_at (records, records->len - 1, field);
+          gpointer at = records->data + (records->len - 1) * size + field->offset;
 
           *sum = mix_number (*sum, value);
           if (field->target == GB_STORED_STRING && value >= ids->len)
@@ -435,11 +515,15 @@ gboolean
 gb_schema_check_indexes (const GbFormat *format, const GbContents *contents, GError **error)
 {
   FOR_TABLES (table, format)
-    FOR_FIELDS (field, table, format)
-      for (guint i = 1; field->target >= 0 && i < array_at (contents, table->array)->len; i++)
-        if (get_field (array_at (contents, table->array), i, field)
-            >= array_at (contents, field->target)->len)
-          return gb_schema_damaged (error, table->name);
+    {
+      GArray *records = array_at (contents, table->array);
+      gsize size = g_array_get_element_size (records);
+
+      FOR_FIELDS (field, table, format)
+        for (guint i = 1; field->target >= 0 && i < records->len; i++)
+          if (get_field (records, size, i, field) >= array_at (contents, field->target)->len)
+            return gb_schema_damaged (error, table->name);
+    }
   return TRUE;
 }
 

@@ -220,18 +220,20 @@ move_to_bin_of (GbLedger *self, gint64 time)
 {
   while (time >> self->shift >= GB_LEVEL_BINS)
     {
-      close_bins (self, GB_LEVEL_BINS);
+      guint n_pairs = (self->bin + 1) / 2;
+
+      close_bins (self, 2 * n_pairs);
       for (guint layer = 0; layer < G_N_ELEMENTS (self->levels); layer++)
-        for (guint i = 0; self->levels[layer].highs != NULL && i < GB_LEVEL_BINS / 2; i++)
+        for (guint i = 0; self->levels[layer].highs != NULL && i < n_pairs; i++)
           {
             GbLevel *level = &self->levels[layer];
 
             level->highs[i] = MAX (level->highs[2 * i], level->highs[2 * i + 1]);
             level->lasts[i] = level->lasts[2 * i + 1];
           }
-      for (gsize i = 0; self->bin_ticks != NULL && i <= GB_LEVEL_BINS / 2; i++)
+      for (gsize i = 0; self->bin_ticks != NULL && i <= n_pairs; i++)
         self->bin_ticks[i] = self->bin_ticks[2 * i];
-      self->bin = GB_LEVEL_BINS / 2;
+      self->bin = n_pairs;
       self->shift++;
     }
   if (time >> self->shift > self->bin)
