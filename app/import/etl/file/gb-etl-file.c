@@ -114,7 +114,7 @@ void
 gb_etl_buffer_clear (GbEtlBuffer *self)
 {
   g_free (self->records);
-  g_free (self->data);
+  g_free (self->room);
   *self = (GbEtlBuffer){ 0 };
 }
 
@@ -130,14 +130,16 @@ compare_records (const void *a, const void *b)
 
 /* FALSE if a damaged record hides the rest. */
 static gboolean
-parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tally *tally)
+parse_records (GbEtlFile *self, GbEtlBuffer *buffer, guint cpu, Tally *tally)
 {
+  const gsize size = buffer->length;
   const guint64 reach = SECONDS_LIMIT * self->header.clock.rate;
   const gint64 origin = self->header.clock.origin;
   gint64 latest = G_MININT64;
   gboolean in_order = TRUE;
   gsize offset = 0;
 
+  buffer->n_records = 0;
   while (TRUE)
     {
       GbEtlRecord *record;
@@ -166,47 +168,40 @@ parse_records (GbEtlFile *self, GbEtlBuffer *buffer, gsize size, guint cpu, Tall
   return offset == size;
 }
 
+/* Fills @data with what follows a buffer's header, expanded, and sets @length to how much it got.
+ */
 static gboolean
-read_body (GbEtlFile *self, const GbEtlExtent *extent, const Header *header, GbEtlBuffer *buffer,
-           Tally *tally, GError **error)
+read_body (GbEtlFile *self, guint64 offset, const Header *header, guint8 *data, gsize *length,
+           GError **error)
 {
-  guint64 offset = extent->offset;
   gsize wanted = header->used - HEADER_SIZE;
   gsize stored = MIN (header->size, self->size - offset) - HEADER_SIZE;
-  gsize length = MIN (wanted, stored);
-  gboolean is_cut = header->size > self->size - offset;
+  g_autofree guint8 *packed = NULL;
 
-  if (g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error))
+  if (!(header->flags & FLAG_COMPRESSED))
+    return read_at (self, offset + HEADER_SIZE, data, *length = MIN (wanted, stored), error);
+  if (!read_at (self, offset + HEADER_SIZE, packed = g_malloc (stored + 1), stored, error))
     return FALSE;
-  if (wanted >= buffer->capacity)
-    {
-      buffer->capacity = wanted + wanted / 8 + 1;
-      g_free (buffer->data);
-      buffer->data = g_malloc (buffer->capacity);
-    }
-  if (self->kept != NULL && extent->n_kept > 0)
-    memcpy (buffer->data, self->kept + extent->kept_at, length = MIN (wanted, extent->n_kept));
-  else if (header->flags & FLAG_COMPRESSED)
-    {
-      g_autofree guint8 *packed = g_malloc (stored + 1);
-
-      if (!read_at (self, offset + HEADER_SIZE, packed, stored, error))
-        return FALSE;
-      length = gb_xca_expand (self->compression, packed, stored, buffer->data, wanted);
-      /* What precedes a cut is sound, but there is no telling where damage began. */
-      if (length < wanted && !is_cut)
-        length = 0;
-    }
-  else if (!read_at (self, offset + HEADER_SIZE, buffer->data, length, error))
-    return FALSE;
-
-  buffer->length = length;
-  buffer->n_records = 0;
-  if ((!parse_records (self, buffer, length, header->cpu, tally) || length < wanted) && !is_cut)
-    tally->n_damaged++;
+  *length = gb_xca_expand (self->compression, packed, stored, data, wanted);
+  /* What precedes a cut is sound, but there is no telling where damage began. */
+  if (*length < wanted && header->size <= self->size - offset)
+    *length = 0;
   return TRUE;
 }
 
+static guint8 *
+make_room (GbEtlBuffer *buffer, gsize size)
+{
+  if (size >= buffer->capacity)
+    {
+      buffer->capacity = size + size / 8 + 1;
+      g_free (buffer->room);
+      buffer->room = g_malloc (buffer->capacity);
+    }
+  return buffer->room;
+}
+
+/* Reads the buffer from the file, into its place among the kept ones if there are any. */
 static gboolean
 read_buffer (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, Tally *tally,
              GError **error)
@@ -214,11 +209,33 @@ read_buffer (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, Ta
   guint8 bytes[HEADER_SIZE];
   Header header;
 
-  if (!read_at (self, extent->offset, bytes, sizeof bytes, error))
+  if (g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error)
+      || !read_at (self, extent->offset, bytes, sizeof bytes, error))
     return FALSE;
-  if (!parse_header (&header, bytes))
+  if (!parse_header (&header, bytes)
+      || (self->kept != NULL && header.used - HEADER_SIZE != extent->length))
     return gb_fail (error, GB_ERROR_FAILED, _ ("The trace changed while it was being read"));
-  return read_body (self, extent, &header, buffer, tally, error);
+  buffer->data = self->kept != NULL ? self->kept + extent->kept_at
+                                    : make_room (buffer, header.used - HEADER_SIZE);
+  if (!read_body (self, extent->offset, &header, buffer->data, &buffer->length, error))
+    return FALSE;
+  if ((!parse_records (self, buffer, extent->cpu, tally)
+       || buffer->length < header.used - HEADER_SIZE)
+      && header.size <= self->size - extent->offset)
+    tally->n_damaged++;
+  return TRUE;
+}
+
+/* Converting times changes the bytes, so that takes a copy. */
+static gboolean
+read_kept (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, GError **error)
+{
+  buffer->data = self->kept + extent->kept_at;
+  buffer->length = extent->length;
+  if (self->clock.rate != 0)
+    buffer->data = memcpy (make_room (buffer, buffer->length), buffer->data, buffer->length);
+  parse_records (self, buffer, extent->cpu, &(Tally){ 0 });
+  return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error);
 }
 
 static gint64
@@ -250,7 +267,8 @@ convert_records (const GbEtlFile *self, GbEtlBuffer *buffer)
 gboolean
 gb_etl_file_read (GbEtlFile *self, const GbEtlExtent *extent, GbEtlBuffer *buffer, GError **error)
 {
-  if (!read_buffer (self, extent, buffer, &(Tally){ 0 }, error))
+  if (self->kept != NULL ? !read_kept (self, extent, buffer, error)
+                         : !read_buffer (self, extent, buffer, &(Tally){ 0 }, error))
     return FALSE;
   if (self->clock.rate != 0)
     convert_records (self, buffer);
@@ -318,7 +336,10 @@ add_buffer (GbEtlFile *self, guint64 offset, const Header *header, Tally *tally,
                        "XPRESS and XPRESS Huffman"),
                     self->compression);
   if (header->used > HEADER_SIZE)
-    g_array_append_vals (self->extents, &(GbEtlExtent){ offset, .kept_at = self->n_expanded }, 1);
+    g_array_append_vals (self->extents,
+                         &(GbEtlExtent){ offset, .cpu = header->cpu, .kept_at = self->n_expanded,
+                                         .length = header->used - HEADER_SIZE },
+                         1);
   self->n_expanded += header->used - HEADER_SIZE;
   return !g_cancellable_set_error_if_cancelled (gb_input_get_cancellable (self->input), error);
 }
@@ -384,9 +405,7 @@ survey_half (gpointer data)
         gb_progress_set (gb_input_get_progress (self->file->input), i, 5 * (guint64) self->beyond);
       if (!read_buffer (self->file, extent, &buffer, &self->tally, &self->error))
         break;
-      if (self->file->kept != NULL && buffer.length > 0
-          && buffer.length <= self->file->n_expanded - extent->kept_at)
-        memcpy (self->file->kept + extent->kept_at, buffer.data, extent->n_kept = buffer.length);
+      extent->length = buffer.length;
       n = buffer.n_records;
       gb_etl_survey_add (self->survey, buffer.records, n);
       for (gsize r = 0; r < n && buffer.records[r].time < self->file->header.clock.origin; r++)
@@ -478,7 +497,7 @@ gb_etl_file_open (GbInput *input, gsize *allowance, GError **error)
   gb_progress_begin (gb_input_get_progress (input), _ ("Reading events"));
   if (!follow_chain (self, &self->tally, error))
     return NULL;
-  if (self->header.is_compressed && self->n_expanded <= *allowance)
+  if (self->n_expanded <= *allowance)
     {
       self->kept = gb_advise_large (g_malloc (self->n_expanded), self->n_expanded);
       *allowance -= self->n_expanded;

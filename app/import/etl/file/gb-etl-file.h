@@ -14,12 +14,13 @@
 
 typedef struct
 {
-  guint64 offset : 56;
+  guint64 offset : 45;
+  guint64 cpu : 11;
   guint64 file : 8; /* its number in a recording */
   gint64 first;     /* the times of its earliest and latest record */
   gint64 last;
-  guint32 kept_at; /* where the file keeps its expanded bytes, if @n_kept is not 0 */
-  guint32 n_kept;
+  guint32 kept_at; /* where the file keeps its expanded bytes, if it keeps any */
+  guint32 length;
 } GbEtlExtent;
 
 /* Memory that one buffer after another is read into.  Start it zeroed. */
@@ -28,8 +29,9 @@ typedef struct
   GbEtlRecord *records; /* in time order, equal times in file order */
   gsize n_records;
   gsize max_records;
-  guint8 *data;
+  guint8 *data; /* @room, or bytes that the file keeps */
   gsize length;
+  guint8 *room;
   gsize capacity;
 } GbEtlBuffer;
 
@@ -37,8 +39,8 @@ typedef struct GbEtlFile GbEtlFile;
 
 gboolean gb_etl_probe (const guint8 *head, gsize length);
 
-/* Opens what @input is at, and stays open when that moves on.  Borrows @input.  A compressed
- * file that fits in @allowance bytes takes them from it, and is expanded only once. */
+/* Opens what @input is at, and stays open when that moves on.  Borrows @input.  A file that
+ * fits in @allowance bytes when expanded takes them from it, and is read only once. */
 GbEtlFile *gb_etl_file_open (GbInput *input, gsize *allowance, GError **error);
 void gb_etl_file_free (GbEtlFile *self);
 
