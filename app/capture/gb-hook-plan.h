@@ -83,6 +83,7 @@ typedef struct
   uint64_t helper;      /* for glibc's heap, the code from which it calls its own functions */
   uint64_t helper_size; /* in that case */
   char name[GB_HOOK_NAME_SIZE]; /* of a stranger */
+  uint8_t is_innermost; /* it is like malloc(), and takes its block from no other hooked function */
   GbDetour detour;
 } GbHookSite;
 

@@ -47,7 +47,7 @@ preload_sources = files(
   'unwind/gb-unwinder.c',
 )
 if host_machine.cpu_family() == 'x86_64'
-  preload_sources += files('arch/gb-x86-64.c', 'unwind/gb-full-unwind.c')
+  preload_sources += files('arch/gb-x86-64.c', 'hooks/gb-shortcuts.c', 'unwind/gb-full-unwind.c')
 endif
 
 # This library lives inside other people's programs, under the rules in base/gb-base.h.

@@ -84,6 +84,12 @@ class Statistics(SampleCase):
     def test_jemalloc(self):
         self.check_trials("threads", "thread", flags=JEMALLOC)
 
+    def test_tcmalloc(self):
+        self.check_trials("threads", "thread", flags=("-Wl,--no-as-needed", "-ltcmalloc_minimal"))
+
+    def test_mimalloc(self):
+        self.check_trials("threads", "thread", flags=("-Wl,--no-as-needed", "-lmimalloc"))
+
     def test_an_allocator_on_top_of_another(self):
         library = build(str(FIXTURES / "record/layer.c"), "-fno-builtin", "-shared", "-fPIC")
         self.check_trials("forks", "pid", launcher=["env", f"LD_PRELOAD={library}"])

@@ -241,7 +241,7 @@ allocate_plainly (PARAMETERS, const GbHook *hook)
   return block;
 }
 
-static uintptr_t
+static GB_SLOW uintptr_t
 allocate (PARAMETERS, const GbHook *hook)
 {
   const GbSignature *signature = &hook->signature;
@@ -304,24 +304,6 @@ release (PARAMETERS, const GbHook *hook)
   if (GB_UNLIKELY (nest.n_held > 0))
     settle (0, &(GbCaller){ caller.ip, caller.sp, caller.bp });
   return result;
-}
-
-/* These two pass nearly every call straight on, and leave no frame behind.  The first is only for a
- * function that calls no other hook, since such a call would not seem nested. */
-static uintptr_t
-allocate_or_skip (PARAMETERS, const GbHook *hook)
-{
-  if (gb_sampler_skip (a))
-    return ((Original) hook->original) (ARGUMENTS);
-  return allocate_plainly (ARGUMENTS, hook);
-}
-
-static uintptr_t
-release_or_skip (PARAMETERS, const GbHook *hook)
-{
-  if (gb_sampler_skip_free (a))
-    return ((Original) hook->original) (ARGUMENTS);
-  return release (ARGUMENTS, hook);
 }
 
 /* One call that ends a block and may start another. */
@@ -424,7 +406,7 @@ is_held (uintptr_t address)
   return false;
 }
 
-static uintptr_t
+static GB_SLOW uintptr_t
 reallocate (PARAMETERS, const GbHook *hook)
 {
   const uintptr_t arguments[] = { ARGUMENTS };
@@ -454,19 +436,143 @@ reallocate (PARAMETERS, const GbHook *hook)
   return move.result;
 }
 
+/* ---- Sampling: nearly every call is counted, and then passed on with the least work. */
+
+static GB_SLOW uintptr_t
+pass_as_outer (PARAMETERS, const GbHook *hook)
+{
+  uintptr_t result = run (ARGUMENTS, hook, false);
+
+  if (GB_UNLIKELY (nest.n_held > 0))
+    {
+      GbCaller caller = GB_CALLER ();
+
+      settle (result, &caller);
+    }
+  return result;
+}
+
+static GB_SLOW uintptr_t
+pass_if_inside (PARAMETERS, const GbHook *hook)
+{
+  if (gb_nesting_is_inside (nest.outer))
+    return ((Original) hook->original) (ARGUMENTS);
+  return pass_as_outer (ARGUMENTS, hook);
+}
+
+/* For a call that could not be skipped.  It draws first, or an inner call would take its luck. */
+static GB_SLOW uintptr_t
+draw_and_run (PARAMETERS, const GbHook *hook)
+{
+  size_t size = get_size ((uintptr_t[]){ ARGUMENTS }, &hook->signature);
+  bool is_picked = gb_sampler_draw_slowly (size), nested = gb_nesting_is_inside (nest.outer);
+  uintptr_t block = run (ARGUMENTS, hook, nested);
+  GbCaller caller = GB_CALLER ();
+
+  if ((nested || settle (block, &caller)) && is_picked && block != 0
+      && !is_allocators_own (hook, caller.ip))
+    note_sample (block, size, hook->signature.number, nested, caller);
+  return block;
+}
+
+/* A hook can outlast its recording, and the next may be exact: then it goes to @exactly. */
+GB_INLINE uintptr_t
+count_and_pass (PARAMETERS, const GbHook *hook, size_t size, GbHeapHandler exactly)
+{
+  if (GB_UNLIKELY (!gb_sampler_skip (size)))
+    return (gb_sampler.interval != 0 ? draw_and_run : exactly) (ARGUMENTS, hook);
+  if (GB_UNLIKELY (nest.outer != NULL))
+    return pass_if_inside (ARGUMENTS, hook);
+  return pass_as_outer (ARGUMENTS, hook);
+}
+
+/* This leaves no frame behind, so a call from the function to another hook would not seem nested.
+ */
+static uintptr_t
+allocate_innermost (PARAMETERS, const GbHook *hook)
+{
+  if (gb_sampler_skip (a))
+    return ((Original) hook->original) (ARGUMENTS);
+  return count_and_pass (ARGUMENTS, hook, a, allocate_plainly);
+}
+
+static uintptr_t
+allocate_first (PARAMETERS, const GbHook *hook)
+{
+  return count_and_pass (ARGUMENTS, hook, a, allocate_plainly);
+}
+
+static uintptr_t
+allocate_second (PARAMETERS, const GbHook *hook)
+{
+  return count_and_pass (ARGUMENTS, hook, b, allocate);
+}
+
+static uintptr_t
+allocate_product (PARAMETERS, const GbHook *hook)
+{
+  if (GB_UNLIKELY ((a | b) >> 32 != 0))
+    return allocate (ARGUMENTS, hook);
+  return count_and_pass (ARGUMENTS, hook, a * b, allocate);
+}
+
+static uintptr_t
+reallocate_first (PARAMETERS, const GbHook *hook)
+{
+  if (!gb_sampler_skip_free (a))
+    return reallocate (ARGUMENTS, hook);
+  return count_and_pass (ARGUMENTS, hook, b, reallocate);
+}
+
+static uintptr_t
+reallocate_second (PARAMETERS, const GbHook *hook)
+{
+  if (!gb_sampler_skip_free (b))
+    return reallocate (ARGUMENTS, hook);
+  return count_and_pass (ARGUMENTS, hook, c, reallocate);
+}
+
+static uintptr_t
+release_or_skip (PARAMETERS, const GbHook *hook)
+{
+  if (gb_sampler_skip_free (a))
+    return ((Original) hook->original) (ARGUMENTS);
+  return release (ARGUMENTS, hook);
+}
+
+/* NULL for a rare shape of call. */
+static GbHeapHandler
+choose_sampling_stand_in (const GbHookSite *site)
+{
+  const GbSignature *it = &site->signature;
+
+  if (it->role == GB_ROLE_FREE)
+    return release_or_skip;
+  if (it->count != GB_NO_ARGUMENT)
+    return it->role == GB_ROLE_ALLOCATE && it->count == 0 && it->size == 1 ? allocate_product
+                                                                           : NULL;
+  if (it->role == GB_ROLE_ALLOCATE && it->size == 0)
+    return site->is_innermost ? allocate_innermost : allocate_first;
+  if (it->role == GB_ROLE_ALLOCATE && it->size == 1)
+    return allocate_second;
+  if (it->role == GB_ROLE_REALLOCATE && it->size == it->address + 1 && it->address <= 1)
+    return it->address == 0 ? reallocate_first : reallocate_second;
+  return NULL;
+}
+
 GbHeapHandler
 gb_heap_choose_stand_in (const GbHookSite *site)
 {
   const GbSignature *signature = &site->signature;
+  GbHeapHandler sampling = gb_sampler_is_on () ? choose_sampling_stand_in (site) : NULL;
 
+  if (sampling != NULL)
+    return sampling;
   switch (signature->role)
     {
     case GB_ROLE_ALLOCATE:
-      if (signature->size != 0 || signature->count != GB_NO_ARGUMENT)
-        return allocate;
-      return gb_sampler_is_on () && site->helper_size != 0 && signature->number == GB_OP_MALLOC
-                 ? allocate_or_skip
-                 : allocate_plainly;
+      return signature->size == 0 && signature->count == GB_NO_ARGUMENT ? allocate_plainly
+                                                                        : allocate;
     case GB_ROLE_ALLOCATE_INTO:
     case GB_ROLE_DUPLICATE:
       return allocate;
@@ -476,7 +582,7 @@ gb_heap_choose_stand_in (const GbHookSite *site)
     case GB_ROLE_RESIZE:
       return reallocate;
     case GB_ROLE_FREE:
-      return gb_sampler_is_on () ? release_or_skip : release;
+      return release;
     default:
       return NULL;
     }

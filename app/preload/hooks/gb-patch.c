@@ -4,6 +4,7 @@
 
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
+#include "preload/hooks/gb-shortcuts.h"
 #include "preload/unwind/gb-readable.h"
 
 #include <sys/mman.h>
@@ -34,11 +35,12 @@ gb_patch_list_notes (uint64_t *n)
 
 typedef struct
 {
-  _Alignas(64) uint8_t stub[32];
+  _Alignas(64) uint8_t stub[16 + GB_LONGEST_SHORTCUT]; /* a shortcut lies at its end */
   uint8_t code[sizeof ((GbDetour *) NULL)->code];
   uintptr_t target; /* of the stub's jump */
   uintptr_t hook_address;
   GbHook hook;
+  size_t entry; /* in the stub */
 } Berth;
 
 static bool
@@ -110,6 +112,7 @@ write_stub (Berth *self, uintptr_t berth, const GbHookSite *site, uintptr_t func
     put_relative (self, berth, at, "\xe9", self->target);
   else
     put_relative (self, berth, at, "\xff\x25", berth + offsetof (Berth, target));
+  self->entry = gb_shortcut_write (site, self->stub, self->code) - self->stub;
 }
 
 static bool
@@ -198,7 +201,7 @@ gb_patch_apply (GbCodeWriter *writer, GbLoadedModule *module, const GbHookPlan *
     berth = reuse_berth (note, &plan->sites[index], hook);
   if (berth == 0 && (berth = make_berth (writer, module, plan, index, hook)) == 0)
     return false;
-  distance = berth - (made.function + GB_JUMP_SIZE);
+  distance = berth + ((const Berth *) berth)->entry - (made.function + GB_JUMP_SIZE);
   made.code = berth + offsetof (Berth, code);
   memcpy (made.jump + 1, &distance, 4);
   memcpy (made.original, detour->replaced, GB_JUMP_SIZE);

@@ -425,8 +425,49 @@ add_glibc (GbTargetSearch *search, const GArray *candidates)
     {
       GbHookTarget *target = &g_array_index (search->targets, GbHookTarget, i);
 
+      target->is_innermost = target->signature.number == GB_OP_MALLOC;
       target->helper = MIN (calls.low, calls.high);
       target->helper_size = calls.high - target->helper + 1;
+    }
+}
+
+static gboolean
+enters_allocator (GbPlanFile *file, GbInstruction *it, gconstpointer data)
+{
+  const GbTargetSearch *search = data;
+  const char *name = it->slot != 0 ? gb_plan_file_get_import (file, it->slot) : NULL;
+
+  for (guint i = 0; i < search->targets->len; i++)
+    {
+      const GbHookTarget *target = &g_array_index (search->targets, GbHookTarget, i);
+
+      if (target->signature.role < GB_ROLE_FREE
+          && (it->target == target->symbol.address || g_strcmp0 (name, target->symbol.name) == 0))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Only these three are known to get no block through a pointer to a function, as a layer does. */
+static void
+mark_innermost (GbTargetSearch *search)
+{
+  for (guint i = 0; i < search->targets->len && gb_plan_file_can_be_patched (search->file); i++)
+    {
+      GbHookTarget *target = &g_array_index (search->targets, GbHookTarget, i);
+      const GbSignature *signature = &target->signature;
+      const char *name = target->symbol.name;
+
+      if (signature->role != GB_ROLE_ALLOCATE || signature->size != 0
+          || signature->count != GB_NO_ARGUMENT
+          || !(g_str_has_prefix (name, "tc_") || g_str_has_prefix (name, "mi_")
+               || (g_str_has_suffix (name, "malloc") && find_prefixed (search, name, "x") != NULL))
+          || gb_instructions_reach (search->file, target->symbol.address, enters_allocator, search))
+        continue;
+      for (guint j = 0; j < search->targets->len; j++)
+        if (g_array_index (search->targets, GbHookTarget, j).symbol.address
+            == target->symbol.address)
+          g_array_index (search->targets, GbHookTarget, j).is_innermost = TRUE;
     }
 }
 
@@ -488,7 +529,8 @@ remark_on_unseen (GbTargetSearch *search, gboolean has_allocator)
             _ ("Part of the heap may be missing: %s has %s linked in, and is stripped "
                "of the name of its operator new. Record a build that keeps its symbols"),
             search->name, nameless));
-  else if (has_allocator && g_strcmp0 (nameless, "jemalloc") == 0)
+  else if (has_allocator && g_strcmp0 (nameless, "jemalloc") == 0
+           && !g_str_has_prefix (search->name, "libjemalloc"))
     gb_bypasses_find_nameless_entries (search);
   else if (!has_allocator && nameless != NULL)
     gb_target_search_remark (
@@ -524,7 +566,10 @@ gb_allocators_find (GbTargetSearch *search, gboolean is_glibc)
   add_operators (search, candidates, any);
   search->has_famous = is_famous;
   if (is_famous)
-    gb_bypasses_find_slow_paths (search);
+    {
+      gb_bypasses_find_slow_paths (search);
+      mark_innermost (search);
+    }
   else
     gb_bypasses_find_inlined (search, 0);
   remark_on_unseen (search, any);

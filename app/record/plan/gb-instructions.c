@@ -77,6 +77,23 @@ gb_instructions_never_reach (GbPlanFile *file, guint64 address, GbInstructionTes
   return !follow (file, address, test, data, visited) && g_hash_table_size (visited) < MOST_VISITED;
 }
 
+/* Whether one of the 16 distances that start at @bytes, plus its offset, is from @first to @last
+ * beyond that. */
+static inline gboolean
+may_lead_there (const guint8 *bytes, guint32 first, guint32 last)
+{
+  typedef guint32 Lanes __attribute__ ((vector_size (16)));
+  Lanes offsets = (Lanes){ 0, 4, 8, 12 } - first, hits = { 0 }, distances;
+
+#pragma GCC unroll 4
+  for (guint i = 0; i < 4; i++)
+    {
+      memcpy (&distances, bytes + i, sizeof distances);
+      hits |= (Lanes) (distances + offsets + i <= last);
+    }
+  return (hits[0] | hits[1] | hits[2] | hits[3]) != 0;
+}
+
 void
 gb_instructions_find_far_branches (GbPlanFile *file, guint64 low, guint64 high,
                                    GbFarBranchFunc func, gpointer data)
@@ -94,6 +111,12 @@ gb_instructions_find_far_branches (GbPlanFile *file, guint64 low, guint64 high,
           guint64 next = range->address + at + 4;
           gint32 distance;
 
+          if (at % 16 == 0 && at + 20 <= range->size
+              && !may_lead_there (bytes + at, low - next, MIN (high - low, G_MAXUINT32)))
+            {
+              at += 15;
+              continue;
+            }
           memcpy (&distance, bytes + at, 4);
           if (G_UNLIKELY (next + distance - low < high - low)
               && ((bytes[at - 1] & 0xfe) == 0xe8

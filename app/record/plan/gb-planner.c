@@ -156,6 +156,7 @@ make_plan (GbPlanner *self, GbPlanFile *file, const char *name, guint32 flags)
 
       plan->sites[i] = (GbHookSite){ target->symbol.address, target->signature, target->helper,
                                      target->helper_size };
+      plan->sites[i].is_innermost = target->is_innermost;
       g_strlcpy (plan->sites[i].name, target->name ?: "", sizeof plan->sites[i].name);
     }
   gb_detours_plan (file, (const GbHookTarget *) targets->data, plan->sites, n);

@@ -11,7 +11,8 @@ typedef struct
   guint rank; /* of several names for one address, the lowest says what the function is */
   guint64 helper;
   guint64 helper_size;
-  const char *name; /* for a stranger */
+  const char *name;      /* for a stranger */
+  gboolean is_innermost; /* as in a GbHookSite */
 } GbHookTarget;
 
 /* What the search of one file has found. */
