@@ -211,7 +211,7 @@ read_lines (GbPerfMaps *self, Watch *watch, gboolean is_last)
   text = (char *) memcpy (self->buffer, &number, sizeof number) + sizeof number;
   if ((got = pread (watch->fd, text, READ_SIZE, (off_t) watch->offset)) <= 0)
     return FALSE;
-  end = memrchr (text, '\n', got);
+  end = memrchr (text, '\n', got) ?: memrchr (text, '\r', got);
   length = end != NULL ? end + 1 - text : is_last || got == READ_SIZE ? got : 0;
   if (length == 0)
     return FALSE;

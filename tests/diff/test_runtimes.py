@@ -44,6 +44,11 @@ class PerfMaps(RuntimeCase):
         self.assertEqual(self.blame(1002), {("Cache.add", "/srv/b.py")})
         self.assertEqual([stack[-3:] for stack in self.stacks(1001)], [["main", "run", "first"]] * 3)
 
+    def test_every_line_end(self):
+        for end in "\r", "\r\n":
+            self.record_with_map(build("jit.c"), "plain", f"first{end}1000 10 other{end}", 1001)
+            self.assertEqual(self.blame(1001), {("first", None)})
+
     def test_a_map_that_is_written_at_exit(self):
         self.record_with_map(build("jit.c"), "late", "void [App] Shop::Add(int32)[OptimizedTier1]", 1001)
         self.assertEqual(self.blame(1001), {("Shop::Add(int32)", None)})

@@ -183,7 +183,8 @@ gb_capture_code_read (GbCaptureCode *self, guint32 process, const char *lines, g
       const char *c;
       guint64 size;
 
-      stop = memchr (lines, '\n', end - lines) ?: end;
+      for (stop = lines; stop < end && *stop != '\n' && *stop != '\r'; stop++)
+        ;
       c = line = g_strchomp (g_strndup (lines, MIN (stop - lines, LONGEST_NAME)));
       if (!take_number (&c, &piece.begin) || !take_number (&c, &size) || size == 0
           || !g_uint64_checked_add (&piece.end, piece.begin, size))
