@@ -1,5 +1,6 @@
 """The .etl reader: real traces, the brute-force model, containers, clocks, stacks and damage."""
 import collections
+import itertools
 import random
 import runpy
 import struct
@@ -308,6 +309,21 @@ class Stacks(EtlCase):
         self.assertEqual(self.stacks(trace), [
             ["game.exe!Lib.Precompiled", "?!0x7000210", "Lib.dll!Lib.Old.Run", frame]
             for frame in ("?!0x7000010", "Game.dll!Game.World.Load", "?!0x7000010", "?!dynamicClass.Stub")])
+
+    def test_every_dotnet_rundown_names_frames(self):
+        for width, runtime, (how, time) in itertools.product((4, 8), (2, 4), ((etl.DC_START, 1), (etl.DC_END, 90))):
+            with self.subTest(width=width, runtime=runtime, how=how):
+                trace, code = game(width=width), 0x7000000
+                trace.method(time, GAME, 0xA, code, 0x100, "Game.World.Load", how, runtime)
+                trace.assembly(time + 1, GAME, 0xA, "C:\\Game.dll", how, runtime)
+                # The neighbouring ids have no names, and some mean other things to the other provider.
+                for provider, number in ((etl.DOTNET, 137), (etl.DOTNET, 138), (etl.DOTNET, 141), (etl.DOTNET, 145),
+                                         (etl.DOTNET_RUNDOWN, 141), (etl.DOTNET_RUNDOWN, 142),
+                                         (etl.DOTNET_RUNDOWN, 149), (etl.DOTNET_RUNDOWN, 152), (etl.DOTNET, 154)):
+                    trace.event(5, provider, number, GAME, 8,
+                                trace.pack("QQQIII", 0xA, 0xA, code, 0x400, 0, 8) + etl.wide("No") * 3)
+                trace.contiguous(10, GAME, MAIN, 1, stack=[code + 0x10, code + 0x200])
+                self.assertEqual(self.stacks(trace), [["?!0x7000200", "Game.dll!Game.World.Load"]])
 
     def test_stacks_with_no_event_or_no_frames_are_only_counted(self):
         trace = game()

@@ -244,14 +244,19 @@ class Trace:
         self.system(time, 0x0280 + (how == DC_END), 4, 8,
                     self.pack("PPIIP", base, size, pid, RESERVE, committed))
 
-    def method(self, time, pid, module, address, size, name, how=START):
+    def method(self, time, pid, module, address, size, name, how=START, runtime=4):
+        """Version 2 of the runtime has no provider for its rundown."""
         owner, _, member = name.rpartition(".")
         body = self.pack("QQQIII", 1, module, address, size, 0, 8) + wide(owner) + wide(member) + wide("void ()")
-        self.event(time, DOTNET if how in (START, END) else DOTNET_RUNDOWN, 143 + (how in (END, DC_END)), pid,
-                   8, body)
+        is_rundown = how in (DC_START, DC_END)
+        self.event(time, DOTNET_RUNDOWN if is_rundown and runtime > 2 else DOTNET,
+                   (139 if is_rundown and runtime == 2 else 143) + (how in (END, DC_END)), pid, 8,
+                   body + (self.pack("HQ", 9, 0) if runtime > 2 else b""), version=2 * (runtime > 2))
 
-    def assembly(self, time, pid, module, path, how=START):
-        self.event(time, DOTNET if how == START else DOTNET_RUNDOWN, 152 if how == START else 154, pid, 8,
+    def assembly(self, time, pid, module, path, how=START, runtime=4):
+        provider, number = (DOTNET, 152) if how in (START, END) else (DOTNET, 149) if runtime == 2 else (
+            DOTNET_RUNDOWN, 153)
+        self.event(time, provider, number + (how in (END, DC_END)), pid, 8,
                    self.pack("QQII", module, 1, 8, 0) + wide(path) + wide(""))
 
     def wrap(self, time):
