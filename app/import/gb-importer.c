@@ -193,7 +193,13 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
     return FALSE;
   if (gb_input_get_damage (input) != NULL)
     gb_writer_note_gap (writer, &(GbGap){ 0 }, "%s", gb_input_get_damage (input));
-  return gb_import_check (input, writer, 0, error);
+  if (!gb_import_check (input, writer, 0, error))
+    return FALSE;
+  if (importer->parts == GB_PARTS_NONE && gb_input_get_member (input) != NULL
+      && gb_input_next (input, gb_import_probe, NULL))
+    gb_writer_warn (writer, 0, _ ("Only the archive's first trace was read, and not %s"),
+                    gb_input_get_member (input));
+  return TRUE;
 }
 
 char *

@@ -72,11 +72,13 @@ sources = files(
   'windows/gb-win-stacks.c',
   'windows/gb-win-system.c',
   'xperf/gb-xperf-importer.c',
+  'xperf/gb-xperf-layout.c',
   'xperf/gb-xperf-row.c',
   'xperf/gb-xperf-sheet.c',
   'xperf/gb-xperf-stack.c',
   'xperf/gb-xperf-system.c',
   'xperf/gb-xperf-window.c',
+  'xperf/gb-xperf-words.c',
 )
 
 sources += custom_target(

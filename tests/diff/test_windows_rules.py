@@ -310,3 +310,26 @@ class Xperf(Rules, EtlCase):
         trace.rows += [(14, "Interrupt, 14, 1, 0, 80")] * 200_000
         self.assertEqual(self.rows(self.save(trace), "commit", "stack", "--sort", "size"),
                          [(["game.exe!+0x1", f"ntoskrnl.exe!+0x{i}"],) for i in (1, 2)])
+
+    def test_an_exit_may_outlast_the_window(self):
+        trace = self.game()
+        self.fill(trace)
+        trace.thread(8, GAME, WORKER, END)
+        trace.heap_free(9, GAME, MAIN, HEAP, 0x10)
+        trace.thread(10, GAME, MAIN, END)
+        self.empty(trace, 11)
+        trace.rows += [(12, "Interrupt, 12, 1, 0, 80")] * (1 << 18)
+        trace.process(13, GAME, "game.exe", END)
+        path = self.save(trace)
+        self.assertEqual(self.rows(path, "commit", "ended_by"), [("exit",)])
+        self.assertEqual(self.rows(path, "heap", "ended_by", "--sort", "size"), [("free",), ("exit",)])
+
+    def test_heap_snapshots_are_named(self):
+        trace = self.game()
+        trace.call(1, "Microsoft-Windows-Heap-Snapshot/HeapSnapshot/win:Info", GAME, MAIN)
+        self.assertWarns(self.save(trace), "holds heap snapshots")
+
+    def test_the_second_dump_of_an_archive_is_named(self):
+        dump = b"".join(self.game().buffers())
+        self.assertWarns(self.save(zipped({"kernel.txt": dump, "notes.txt": b"a", "heap.txt": dump})), "not heap.txt")
+        self.assertEqual(self.info(self.save(zipped({"kernel.txt": dump, "notes.txt": b"a"})))["warnings"], [])

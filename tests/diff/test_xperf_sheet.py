@@ -106,6 +106,44 @@ class Sheets(Case):
         warning, = self.read(save(CLEAN, str, True, trim=True))[0]["warnings"]
         self.assertRegex(warning, "spreadsheet.*names.*line 11")
 
+    def test_notes_beside_the_dump(self):
+        expected = self.read(CLEAN)
+        for delimiter, title in itertools.product(",;\t", (0, 1, None)):
+            with self.subTest(delimiter=delimiter, title=title):
+                lines = save(CLEAN, str, True, delimiter=delimiter).splitlines()
+                first = 10 if title is None else title
+                noted = [i >= first and (title is not None or "Mark" in line or "Stack" in line)
+                         for i, line in enumerate(lines)]
+                self.assertEqual(self.read("".join(f"{line}{delimiter}{'seen' * is_noted}\n"
+                                                   for line, is_noted in zip(lines, noted))), expected)
+
+    def test_a_space_after_each_separator(self):
+        excerpt = CLEAN[CLEAN.index("              HeapAlloc,        300"):]
+        self.assertEqual(self.read(CLEAN.replace(",", ", ")), self.read(CLEAN))
+        for text, delimiter in itertools.product((CLEAN, excerpt), ",;"):
+            with self.subTest(delimiter=delimiter, whole=text is CLEAN):
+                text = text.replace(";", "")
+                saved = save(text, str, True, delimiter=delimiter).replace(delimiter, delimiter + " ")
+                self.assertEqual(self.read(saved), self.read(text))
+
+    def test_retyped_names_of_rows_and_columns(self):
+        for retype in (str.upper, str.lower, lambda name: re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name) + ".",
+                       lambda name: "".join(chr(ord(c) + 0xFEE0) if c.isalpha() else c for c in name)):
+            text = re.sub(r"(?m)^ *(Heap\w+|Virtual\w+|[PTI]-\w+|Stack|Mark)(?=,)|TimeStamp(?=, .*,)|Command Line"
+                          r"|HeapHandle|BaseAddr", lambda match: retype(match[0]), CLEAN)
+            with self.subTest(retype("HeapAlloc")):
+                self.assertEqual(self.read(text), self.read(CLEAN))
+
+    def test_what_cannot_be_made_out_is_named(self):
+        for clean, edited, said in (("Command Line", "Cmd", 'P-DCStart has no column "Command Line"'),
+                                    ("Address, Size", "Address, Bytes", 'HeapAlloc has no column "Size"'),
+                                    ("Command Line", "Command Line,Notes", 'P-DCStart has a column "Notes"'),
+                                    ("Image!Function", "Image!Function,Notes", 'Stack has a column "Notes"'),
+                                    ("HeapAlloc,        300", "HeapAloc, 300", 'only as events, such as "HeapAloc"'),
+                                    ("VirtualFree", "VirtualFre", 'were skipped, such as "VirtualFre"')):
+            with self.subTest(edited):
+                self.assertIn(said, " ".join(self.read(CLEAN.replace(clean, edited))[0]["warnings"]))
+
     def test_a_full_sheet_has_lost_rows(self):
         rows = "HeapAlloc,1, a.exe (1),2, 0x100, 0x10, 0x10, LOWFRAG,\n" + ",,,,,,,,\n" * (2 ** 20 - 1)
         self.assertIn("1,048,576", " ".join(self.info(self.write("t", rows))["warnings"]))

@@ -4,6 +4,7 @@
 #include "import/etl/gb-etl-counters.h"
 #include "import/etl/gb-etl-lifecycle.h"
 #include "import/etl/gb-etl-memory.h"
+#include "import/windows/gb-win-memory.h"
 
 struct GbEtlReplay
 {
@@ -196,22 +197,6 @@ has_memory_events (GbEtlReplay *self)
          || gb_etl_survey_has_any (self->survey, hooks, G_N_ELEMENTS (hooks));
 }
 
-static void
-report_heap_snapshots (GbEtlReplay *self)
-{
-  const char *text =
-      _ ("This trace holds heap snapshots. Goldbar lists their records as events, but cannot read "
-         "the blocks in them, whose layout is unpublished. The heap table takes heap events: "
-         "record them with “wpr -start Heap”");
-
-  if (gb_etl_survey_has (self->survey, GB_ETL_HEAP_ALLOC))
-    gb_writer_warn (self->writer, 0, "%s", text);
-  else
-    gb_writer_note_gap (
-        self->writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HEAP), .effect = GB_GAP_TOO_LOW },
-        "%s", text);
-}
-
 void
 gb_etl_replay_finish (GbEtlReplay *self)
 {
@@ -227,7 +212,8 @@ gb_etl_replay_finish (GbEtlReplay *self)
                     _ ("Two providers logged contiguous memory. Its blocks come from Kernel-Memory "
                        "alone, so that none counts twice"));
   if (gb_etl_survey_has (self->survey, GB_ETL_HEAP_SNAPSHOT))
-    report_heap_snapshots (self);
+    gb_win_report_heap_snapshots (self->writer,
+                                  gb_etl_survey_has (self->survey, GB_ETL_HEAP_ALLOC));
   if (!has_memory_events (self))
     gb_writer_warn (self->writer, 0,
                     _ ("This trace has no memory allocation events. Record them with “xperf -on "

@@ -189,3 +189,19 @@ gb_win_custom (GbWinSystem *system, const GbWinCall *call, GbWinPhase phase, gui
   else
     gb_writer_event (system->writer, call->key, address, size, metadata);
 }
+
+void
+gb_win_report_heap_snapshots (GbWriter *writer, gboolean has_heap_events)
+{
+  const char *text =
+      _ ("This trace holds heap snapshots. Goldbar lists their records as events, but cannot read "
+         "the blocks in them, whose layout is unpublished. The heap table takes heap events: "
+         "record them with “wpr -start Heap”");
+
+  if (has_heap_events)
+    gb_writer_warn (writer, 0, "%s", text);
+  else
+    gb_writer_note_gap (
+        writer, &(GbGap){ .layers = GB_LAYER_BIT (GB_LAYER_HEAP), .effect = GB_GAP_TOO_LOW }, "%s",
+        text);
+}

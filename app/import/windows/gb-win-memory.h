@@ -28,3 +28,6 @@ void gb_win_kernel_free (GbWinSystem *system, const GbWinCall *call, GbLayer lay
 /* A custom allocator's call, reported through PIX. */
 void gb_win_custom (GbWinSystem *system, const GbWinCall *call, GbWinPhase phase, guint64 address,
                     guint64 size, guint64 metadata);
+
+/* For a trace with the records of WPR's heap snapshots. */
+void gb_win_report_heap_snapshots (GbWriter *writer, gboolean has_heap_events);

@@ -5,8 +5,10 @@
 #include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 #include "import/gb-importer.h"
+#include "import/windows/gb-win-memory.h"
 #include "import/xperf/gb-xperf-sheet.h"
 #include "import/xperf/gb-xperf-window.h"
+#include "import/xperf/gb-xperf-words.h"
 
 #define NAME_LIMIT 256
 #define TIME_LIMIT (G_MAXINT64 / 2000) /* microseconds: 146 years */
@@ -31,7 +33,9 @@ typedef struct
 {
   GbWriter *writer;
   GbXperfSheet *sheet;
-  GbXperfParser *parser;
+  GbXperfLayouts *layouts;
+  GbXperfLayout *stack_layout;
+  GbXperfParser parser;
   GbXperfStacks *stacks;
   GbWinSystem *system;
   GbXperfWindow *window;
@@ -39,10 +43,13 @@ typedef struct
   gboolean began_header;
   gboolean in_header;
   gboolean has_rows;
+  gboolean has_heap_rows;
+  gboolean has_heap_snapshots;
   gboolean is_newer;
   guint64 n_skipped;
   guint64 first_skipped;
   guint64 first_changed_name;
+  char *complaint; /* the first about a header line that was used */
 } Reader;
 
 /* Ends the name with a NUL, unless the result is LINE_OTHER. */
@@ -57,10 +64,10 @@ split_line (char *text, Line *line)
   if (end == NULL || end == name || end - name > NAME_LIMIT)
     return LINE_OTHER;
   c = gb_scan_skip_blanks (end + 1);
-  if (*c == 'T' && g_str_has_prefix (c, "TimeStamp"))
+  if (!g_ascii_isdigit (*c) && gb_xperf_is_time_title (c, strcspn (c, ",")))
     {
       kind = LINE_HEADER;
-      c += strlen ("TimeStamp");
+      c += strcspn (c, ",");
     }
   else if (!gb_scan_decimal (&c, &line->time) || line->time > TIME_LIMIT)
     return LINE_OTHER;
@@ -188,11 +195,9 @@ static void
 read_header_line (Reader *self, const Line *line)
 {
   const char *columns = line->rest + (*line->rest == ',');
+  GbXperfLayout *layout;
 
-  gb_xperf_sheet_declare (self->sheet, line->name, columns);
-  if (g_str_equal (line->name, "Stack"))
-    gb_xperf_stacks_declare (self->stacks, columns);
-  else if (g_str_equal (line->name, "Goldbar/Gap"))
+  if (g_str_equal (line->name, "Goldbar/Gap"))
     read_gap (self, columns);
   else if (g_str_equal (line->name, "Goldbar/Dump"))
     {
@@ -201,14 +206,22 @@ read_header_line (Reader *self, const Line *line)
       gb_xperf_stacks_close (self->stacks);
       gb_xperf_window_set_adjacent (self->window);
     }
-  else
-    gb_xperf_parser_declare (self->parser, line->name, columns);
+  else if ((layout = gb_xperf_layouts_get (self->layouts, line->name)) != NULL)
+    {
+      gb_xperf_layout_declare (layout, columns);
+      if (layout->kind.subject == GB_XPERF_PROCESS && layout->after_command == 0)
+        gb_xperf_sheet_note_no_packages (self->sheet,
+                                         gb_strings_get (self->parser.strings, layout->kind.name));
+      else if (layout->kind.subject == GB_XPERF_STACK)
+        gb_xperf_stacks_declare (self->stacks, columns);
+    }
 }
 
 /* FALSE if the line had to be skipped. */
 static gboolean
 read_line (Reader *self, char *text, gsize length)
 {
+  GbXperfLayout *layout;
   GbXperfRow row;
   Line line;
   LineKind kind = split_line (text, &line);
@@ -224,16 +237,24 @@ read_line (Reader *self, char *text, gsize length)
 
   self->in_header = FALSE;
   self->has_rows = TRUE;
-  if (strcmp (line.name, "Stack") == 0)
+  layout = strcmp (line.name, "Stack") == 0 ? self->stack_layout
+                                            : gb_xperf_layouts_get (self->layouts, line.name);
+  if (layout == NULL)
+    return FALSE;
+  if (G_UNLIKELY (layout->complaint != NULL) && self->complaint == NULL)
+    self->complaint = g_strdup (layout->complaint);
+  if (layout->kind.subject == GB_XPERF_STACK)
     return gb_xperf_stacks_read (self->stacks, line.time, line.rest, text + length);
-  if (strcmp (line.name, "FirstReliableEventTimeStamp") == 0)
+  if (layout->kind.subject == GB_XPERF_WHOLE_FROM)
     gb_win_system_set_whole_from (self->system, (gint64) line.time * 1000);
-  if (g_str_has_prefix (line.name, "FirstReliable"))
+  if (layout->kind.subject == GB_XPERF_WHOLE_FROM || g_str_has_prefix (line.name, "FirstReliable"))
     return TRUE;
 
   gb_xperf_stacks_close (self->stacks);
-  if (!gb_xperf_parser_read (self->parser, line.name, line.rest, &row))
+  if (!gb_xperf_parser_read (&self->parser, layout, line.rest, &row))
     return FALSE;
+  self->has_heap_rows |= layout->kind.subject == GB_XPERF_HEAP;
+  self->has_heap_snapshots |= g_str_has_prefix (line.name, "Microsoft-Windows-Heap-Snapshot/");
   row.time = line.time;
   gb_xperf_window_add_row (self->window, &row);
   return TRUE;
@@ -315,12 +336,19 @@ report (Reader *self, GError **error)
 
   if (self->is_newer)
     return gb_fail (error, GB_ERROR_NEWER, _ ("This dump was written by a later Goldbar"));
+  if (self->counts.rows == 0 && self->complaint != NULL)
+    return gb_fail (error, GB_ERROR_DAMAGED, "%s", self->complaint);
   if (self->counts.rows == 0 && (self->in_header || !self->began_header))
     return gb_fail (error, GB_ERROR_TRUNCATED,
-                    _ ("This is part of an xperf text dump, but it holds no whole event row"));
+                    _ ("This is part of an xperf text dump, but it holds no whole event row: a "
+                       "name, a time, and xperf's other columns in their order"));
 
   if (self->counts.rows == 0)
     gb_writer_warn (self->writer, 0, "%s", _ ("The dump has a header but no events"));
+  if (self->complaint != NULL)
+    gb_writer_warn (self->writer, 0, "%s", self->complaint);
+  if (self->has_heap_snapshots)
+    gb_win_report_heap_snapshots (self->writer, self->has_heap_rows);
   if (self->first_changed_name != 0)
     gb_writer_warn (self->writer, 0,
                     _ ("A spreadsheet trimmed this dump's cells or took some for formulas, so "
@@ -333,8 +361,14 @@ report (Reader *self, GError **error)
            "leaks may be overstated"),
         first);
   if (self->counts.undeclared > 0)
-    gb_writer_warn (self->writer, self->counts.undeclared, "%s",
-                    _ ("Rows of kinds that no header line describes were skipped"));
+    gb_writer_warn (self->writer, self->counts.undeclared,
+                    _ ("Rows of kinds that no header line describes were skipped, such as \"%s\""),
+                    gb_strings_get (self->parser.strings, self->counts.first_undeclared));
+  if (self->counts.first_guessed != 0)
+    gb_writer_warn (self->writer, 0,
+                    _ ("Rows with stacks whose kinds no header line describes count only as "
+                       "events, such as \"%s\""),
+                    gb_strings_get (self->parser.strings, self->counts.first_guessed));
   if (self->counts.orphans > 0)
     gb_writer_warn (self->writer, self->counts.orphans, "%s",
                     _ ("Stacks that belong to no event were skipped"));
@@ -354,7 +388,9 @@ xperf_read (GbInput *input, GbWriter *writer, GError **error)
   gboolean ok;
 
   self.sheet = gb_xperf_sheet_new ();
-  self.parser = gb_xperf_parser_new (writer);
+  self.parser.strings = gb_writer_get_catalog (writer)->strings;
+  self.layouts = gb_xperf_layouts_new (self.parser.strings);
+  self.stack_layout = gb_xperf_layouts_get (self.layouts, "Stack");
   self.stacks = gb_xperf_stacks_new (writer, take_block, &self);
   self.system = gb_win_system_new (writer, NULL);
   self.window = gb_xperf_window_new (self.system, self.stacks, &self.counts);
@@ -364,7 +400,8 @@ xperf_read (GbInput *input, GbWriter *writer, GError **error)
   gb_xperf_window_free (self.window);
   gb_win_system_free (self.system);
   gb_xperf_stacks_free (self.stacks);
-  gb_xperf_parser_free (self.parser);
+  gb_xperf_layouts_free (self.layouts);
+  g_free (self.complaint);
   gb_xperf_sheet_free (self.sheet);
   return ok;
 }

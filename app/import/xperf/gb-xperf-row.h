@@ -1,35 +1,7 @@
-/* gb-xperf-row.h: the event rows of an xperf dump, and the header lines that describe them.
- *
- * Columns are found by name.  Built-in column lists serve until a header line replaces them.
- */
+/* gb-xperf-row.h: the event rows of an xperf dump. */
 #pragma once
 
-#include "import/windows/gb-win-stacks.h"
-
-typedef enum
-{
-  GB_XPERF_OTHER,
-  GB_XPERF_PROCESS,
-  GB_XPERF_THREAD,
-  GB_XPERF_IMAGE,
-  GB_XPERF_MAPPING,
-  GB_XPERF_VIRTUAL,
-  GB_XPERF_HEAP,
-  GB_XPERF_HEAP_REALLOC,
-  GB_XPERF_HEAP_DESTROY,
-  GB_XPERF_CONTIGUOUS,
-  GB_XPERF_MARK,
-} GbXperfSubject;
-
-/* What the rows of one name have in common. */
-typedef struct
-{
-  guint32 name;
-  GbXperfSubject subject;
-  GbWinPhase phase;
-  gboolean declared; /* by a header line, or built in */
-  GbWinHabit habit;
-} GbXperfKind;
+#include "import/xperf/gb-xperf-layout.h"
 
 /* Strings are ids in the writer's catalog.  Absent values are 0, and absent ids GB_NO_ID. */
 typedef struct
@@ -50,19 +22,14 @@ typedef struct
   gboolean is_null; /* it gives an address, and that is 0 */
 } GbXperfRow;
 
-typedef struct GbXperfParser GbXperfParser;
-
-GbXperfParser *gb_xperf_parser_new (GbWriter *writer);
-void gb_xperf_parser_free (GbXperfParser *self);
-
-/* TRUE if @name is that of a row with a built-in column list. */
-gboolean gb_xperf_is_known_row (const char *name);
-
-/* @columns is what follows "TimeStamp," in a header line. */
-void gb_xperf_parser_declare (GbXperfParser *self, const char *name, const char *columns);
+typedef struct
+{
+  GbStrings *strings;
+  guint32 last_name; /* of a process: most rows repeat it */
+} GbXperfParser;
 
 /* Reads the @fields that follow a row's time.  FALSE if the row cannot be used. */
-gboolean gb_xperf_parser_read (GbXperfParser *self, const char *name, const char *fields,
+gboolean gb_xperf_parser_read (GbXperfParser *self, GbXperfLayout *layout, const char *fields,
                                GbXperfRow *row);
 
 /* Reads a pid or a tid, where -1 means none. */

@@ -11,9 +11,11 @@
 #include "import/xperf/gb-xperf-sheet.h"
 
 #include "import/gb-digits.h"
+#include "import/xperf/gb-xperf-words.h"
 
 #define DIGITS "0123456789"
 #define TIME_CELL 1
+#define WIDE_GAP 4 /* more empty cells than follow each other in a row that ends with text */
 
 struct GbXperfSheet
 {
@@ -21,6 +23,8 @@ struct GbXperfSheet
   gboolean is_confirmed;
   gboolean was_saved;
   gboolean is_unpadded; /* BeginHeader stood alone on its line */
+  gboolean is_spaced;   /* a space was added after each separator */
+  guint n_columns;      /* before the first that someone added */
   gboolean changed_name;
   gboolean began_in_cell; /* the line goes on with the last cell of the line before */
   gboolean ended_in_cell;
@@ -43,6 +47,7 @@ gb_xperf_sheet_new (void)
 {
   GbXperfSheet *self = g_new0 (GbXperfSheet, 1);
 
+  self->n_columns = G_MAXUINT;
   self->without_packages = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->unquoted = g_string_new (NULL);
   self->cells = g_ptr_array_new ();
@@ -91,6 +96,8 @@ bears_marks (const GbXperfSheet *self, const char *text, gsize length)
 
   if (self->separator != ',' || quote == text)
     return TRUE;
+  if (!self->is_confirmed && strstr (text, ",,,,") != NULL)
+    return TRUE;
   if (!self->is_unpadded && length >= 2 && text[length - 1] == ',' && text[length - 2] != ' ')
     return TRUE;
   if (quote == NULL || quote[-1] != ',')
@@ -112,6 +119,7 @@ split (GbXperfSheet *self, const char *text, gsize length)
       char *cell = out;
 
       self->ended_in_cell = self->began_in_cell && c == text;
+      c += self->is_spaced && c > text && *c == ' ';
       if (!self->ended_in_cell && *c == '"')
         {
           self->ended_in_cell = TRUE;
@@ -126,12 +134,50 @@ split (GbXperfSheet *self, const char *text, gsize length)
         *out++ = *c++;
       *out++ = '\0';
       g_ptr_array_add (self->cells, cell);
-      if (*cell != '\0')
+      if (*cell != '\0' && self->cells->len <= self->n_columns)
         n_cells = self->cells->len;
       if (*c == '\0')
         break;
     }
   g_ptr_array_set_size (self->cells, (int) n_cells);
+}
+
+/* xperf puts no blank fields after a first line, and one space between the facts of a trace. */
+static gboolean
+shows_added_spaces (const GbXperfSheet *self, const char *text)
+{
+  const char s = self->separator, padding[] = { s, ' ', s, ' ', s, ' ', '\0' };
+
+  if (*text == 'O' && g_str_has_prefix (text, "OS Version:"))
+    return strstr (text, "  Trace Size:") != NULL;
+  return !self->is_confirmed && g_str_has_suffix (text, padding);
+}
+
+/* What someone typed beside the dump lies beyond the padding.  Beside the header it is a title, and
+ * tells where the column is in rows that have no padding. */
+static void
+drop_added_cells (GbXperfSheet *self)
+{
+  const char *name = gb_scan_skip_blanks (cell_at (self, 0));
+  const char *time = self->cells->len > TIME_CELL ? cell_at (self, TIME_CELL) : "";
+  gboolean is_row = g_ascii_isdigit (*gb_scan_skip_blanks (time));
+  gboolean is_edge = g_str_equal (name, "BeginHeader") || g_str_equal (name, "EndHeader");
+  guint gap = is_row && !g_str_equal (name, "Stack") ? WIDE_GAP : is_row ? 1 : is_edge ? 0 : 2;
+  guint n_empty = 0;
+
+  if (self->began_in_cell || self->ended_in_cell)
+    return;
+  for (guint i = 1; i < self->cells->len; i++)
+    if (*cell_at (self, i) == '\0')
+      n_empty++;
+    else if (n_empty < gap)
+      n_empty = 0;
+    else
+      {
+        if (is_edge ? i > TIME_CELL + 1 : !is_row && gb_xperf_is_time_title (time, strlen (time)))
+          self->n_columns = i;
+        g_ptr_array_set_size (self->cells, (int) (i - n_empty));
+      }
 }
 
 /* ---- Numbers and truth values */
@@ -370,7 +416,7 @@ join (GbXperfSheet *self)
   const char *name = gb_scan_skip_blanks (cell_at (self, 0));
   const char *time = self->cells->len > TIME_CELL ? cell_at (self, TIME_CELL) : "";
   gboolean is_whole = strchr (name, ',') != NULL;
-  gboolean is_header = g_str_equal (gb_scan_skip_blanks (time), "TimeStamp");
+  gboolean is_header = !is_number (time) && gb_xperf_is_time_title (time, strlen (time));
 
   if (self->began_in_cell)
     append_span (self, 0);
@@ -407,7 +453,9 @@ gb_xperf_sheet_restore (GbXperfSheet *self, char *text, gsize *length)
       self->is_unpadded |= g_str_equal (text, "BeginHeader");
       self->was_saved = FALSE;
     }
-  self->was_saved = self->was_saved || self->ended_in_cell || bears_marks (self, text, *length);
+  self->is_spaced = self->is_spaced || shows_added_spaces (self, text);
+  self->was_saved = self->was_saved || self->is_spaced || self->ended_in_cell
+                    || bears_marks (self, text, *length);
   if (G_LIKELY (!self->was_saved))
     return text;
 
@@ -415,7 +463,10 @@ gb_xperf_sheet_restore (GbXperfSheet *self, char *text, gsize *length)
   split (self, text, *length);
   g_string_truncate (self->line, 0);
   if (self->cells->len > 0)
-    join (self);
+    {
+      drop_added_cells (self);
+      join (self);
+    }
   self->is_confirmed |=
       g_str_equal (self->line->str, "BeginHeader") && text[*length - 1] == self->separator;
   *length = self->line->len;
@@ -423,10 +474,9 @@ gb_xperf_sheet_restore (GbXperfSheet *self, char *text, gsize *length)
 }
 
 void
-gb_xperf_sheet_declare (GbXperfSheet *self, const char *name, const char *columns)
+gb_xperf_sheet_note_no_packages (GbXperfSheet *self, const char *name)
 {
-  if (g_str_has_prefix (name, "P-") && strstr (columns, "Package") == NULL)
-    g_hash_table_add (self->without_packages, g_strdup (name));
+  g_hash_table_add (self->without_packages, g_strdup (name));
 }
 
 void

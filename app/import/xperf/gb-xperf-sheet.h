@@ -15,8 +15,8 @@ char *gb_xperf_sheet_restore (GbXperfSheet *self, char *text, gsize *length);
 /* Says that the last line was a header line or a row, so that its separator is the file's. */
 void gb_xperf_sheet_confirm (GbXperfSheet *self);
 
-/* Passes on a header line: @columns is what follows "TimeStamp,". */
-void gb_xperf_sheet_declare (GbXperfSheet *self, const char *name, const char *columns);
+/* Says that the process rows of this @name end with their command line. */
+void gb_xperf_sheet_note_no_packages (GbXperfSheet *self, const char *name);
 
 /* Whether some line so far bore a spreadsheet's marks. */
 gboolean gb_xperf_sheet_was_saved (GbXperfSheet *self);

@@ -132,10 +132,14 @@ apply_thread (GbWinSystem *system, const GbXperfRow *row, GbWinCall *call,
               const GbXperfContext *context)
 {
   GbWinThreadInfo info = { row->address, row->address + row->size, row->pid, row->tid, row->text };
+  /* An exit can outlast the window.  A process whose threads are all known needs no hindsight. */
+  gboolean may_be_last =
+      context->is_last_thread
+      || (context->has_unseen_future && call->process->is_described && system->whole_from == 0);
 
   call->thread = gb_win_thread_meet (system, row->kind->phase, &info);
   call->key = make_key (system->writer, row, call, context->stack);
-  gb_win_thread_apply (system, call, row->kind->phase, &info, context->is_last_thread);
+  gb_win_thread_apply (system, call, row->kind->phase, &info, may_be_last);
 }
 
 void

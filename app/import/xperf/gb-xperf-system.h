@@ -9,6 +9,7 @@ typedef struct
   guint32 stack;     /* or 0 */
   guint32 stack_tid; /* the thread that it came from, or GB_NO_ID */
   gboolean is_last_thread;
+  gboolean has_unseen_future; /* the dump went on beyond the rows that told this */
 } GbXperfContext;
 
 /* The pid of the running process that owns @tid, or GB_NO_ID. */

@@ -229,7 +229,7 @@ learn_habit (const Item *leader)
 }
 
 static void
-review (GbXperfWindow *self)
+review (GbXperfWindow *self, gboolean has_unseen_future)
 {
   g_autoptr (GbWinCallers) callers = gb_win_callers_new ();
   g_autoptr (GbWinExits) exits = gb_win_exits_new ();
@@ -250,6 +250,7 @@ review (GbXperfWindow *self)
       else if (row->kind->subject == GB_XPERF_THREAD)
         {
           gb_win_callers_undo_thread (callers, row->kind->phase, row->tid);
+          item->context.has_unseen_future = has_unseen_future;
           item->context.is_last_thread =
               gb_win_exits_undo_thread (exits, row->kind->phase, row->pid);
         }
@@ -258,21 +259,26 @@ review (GbXperfWindow *self)
 }
 
 static void
-pop (GbXperfWindow *self)
+pop (GbXperfWindow *self, gboolean has_unseen_future)
 {
   Item *item = &self->ring[self->head % GB_XPERF_WINDOW];
 
   if (self->head >= self->reviewed && self->tail - self->head > 1)
-    review (self);
+    review (self, has_unseen_future);
   self->head++;
   if (item->last != NULL)
     settle (self, item);
   if (item->row.kind == NULL)
     self->counts->orphans += !item->taken;
   else if (!item->row.kind->declared && item->context.stack == 0)
-    self->counts->undeclared++;
+    {
+      if (self->counts->undeclared++ == 0)
+        self->counts->first_undeclared = item->row.kind->name;
+    }
   else
     {
+      if (!item->row.kind->declared && self->counts->first_guessed == 0)
+        self->counts->first_guessed = item->row.kind->name;
       gb_xperf_apply (self->system, &item->row, &item->context);
       self->counts->rows++;
     }
@@ -283,7 +289,7 @@ gb_xperf_window_flush (GbXperfWindow *self)
 {
   self->reviewed = 0;
   while (self->head < self->tail)
-    pop (self);
+    pop (self, FALSE);
   /* Starting over keeps the ring's untouched pages out of memory. */
   self->head = self->tail = self->reviewed = 0;
 }
@@ -301,7 +307,7 @@ push (GbXperfWindow *self, const Item *new_item)
   Item *item, *group;
 
   if (self->tail - self->head == GB_XPERF_WINDOW)
-    pop (self);
+    pop (self, TRUE);
   item = &self->ring[self->tail++ % GB_XPERF_WINDOW];
   *item = *new_item;
   item->context.stack_tid = GB_NO_ID;

@@ -13,9 +13,11 @@ typedef struct GbXperfWindow GbXperfWindow;
 
 typedef struct
 {
-  guint64 rows;       /* handed on */
-  guint64 undeclared; /* rows dropped for having neither a header line nor a stack */
-  guint64 orphans;    /* stacks that belong to no row */
+  guint64 rows;             /* handed on */
+  guint64 undeclared;       /* rows dropped for having neither a header line nor a stack */
+  guint64 orphans;          /* stacks that belong to no row */
+  guint32 first_undeclared; /* the name of such a row */
+  guint32 first_guessed;    /* that of a row with a stack, but no header line */
 } GbXperfCounts;
 
 /* Borrows its arguments, and adds to @counts. */
