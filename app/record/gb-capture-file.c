@@ -13,8 +13,10 @@
 /* Buffers are packed as fast as the program fills them and are read once, so speed comes first. */
 #define PACKING_LEVEL (-3)
 
-/* Random sizes and addresses do not pack.  After such a buffer, the next few get only a glance. */
-#define HASTY_LEVEL (-50)
+/* Varied sizes and addresses pack so little that writing them as they are costs less.  After such a
+ * buffer, the next few get only a glance. */
+#define POOR_RATIO 0.55
+#define HASTY_LEVEL (-1000)
 #define HASTY_BUFFERS 15
 
 typedef struct
@@ -163,7 +165,7 @@ gb_capture_file_add_buffer (GbCaptureFile *self, const GbBufferHeader *header,
   ZSTD_CCtx_setParameter (self->packer, ZSTD_c_compressionLevel, PACKING_LEVEL);
   if (self->n_hasty > 0)
     self->n_hasty--;
-  else if (header->length > GB_BUFFER_SIZE / 2 && self->end - start > header->length * 0.9)
+  else if (header->length > GB_BUFFER_SIZE / 2 && self->end - start > header->length * POOR_RATIO)
     self->n_hasty = HASTY_BUFFERS;
   return added;
 }

@@ -14,6 +14,9 @@
 
 #define CHECKSUM_SIZE 8
 #define ZSTD_LEVEL 1
+#define SHORTEST_MATCH                                                                             \
+  7 /* in a plane, shorter ones are chance, and cost more time than they save room */
+#define MATCH_TABLE_BITS 11
 #define STRIDE 2048 /* values handled at once, so that they stay in the first-level cache */
 
 struct GbCodec
@@ -176,10 +179,14 @@ append_plane (GbCodec *self, const guint8 *plane, gsize n, gsize least_gain)
   guint32 stored;
 
   if (self->compressor == NULL)
-    self->compressor = ZSTD_createCCtx ();
+    {
+      self->compressor = ZSTD_createCCtx ();
+      ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+      ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
+      ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_hashLog, MATCH_TABLE_BITS);
+    }
   g_byte_array_set_size (self->blob, at + 4 + room);
-  length =
-      ZSTD_compressCCtx (self->compressor, self->blob->data + at + 4, room, plane, n, ZSTD_LEVEL);
+  length = ZSTD_compress2 (self->compressor, self->blob->data + at + 4, room, plane, n);
   /* A plane that hardly shrinks is faster to read as it is. */
   if (ZSTD_isError (length) || length >= n - least_gain)
     memcpy (self->blob->data + at + 4, plane, length = n);

@@ -30,10 +30,12 @@ void gb_writer_work_ahead (GbWriter *self);
 /* FALSE between the scan of a process and its end, since no checkpoint holds verdicts. */
 gboolean gb_writer_can_save (GbWriter *self);
 
+/* The live blocks, stack nodes and keys, all of which each checkpoint copies. */
+guint64 gb_writer_count_unsaved (GbWriter *self);
+
 /* Replaces the checkpoint in one step.  @state is the importer's, and may refer to the catalog and
- * its strings by index.  Then frees the room of forgotten rows that are not lent.  Returns its
- * size, or 0 on failure. */
-gsize gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, GError **error);
+ * its strings by index.  Then frees the room of forgotten rows that are not lent. */
+gboolean gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, GError **error);
 
 /* Brings @self, a new writer, to the checkpoint in the file @fd and returns that @state.  If
  * @journal is not -1, a write that was cut short is undone first, in the file. */

@@ -48,7 +48,8 @@ gboolean gb_encoder_finish (GbEncoder *self, const GbCatalog *catalog, const GbE
 /* ---- For a growing file.  These wait for all that was submitted. */
 
 /* Replaces the checkpoint, which is kept in the blobs from -1 down until the file is finished. */
-gboolean gb_encoder_save_checkpoint (GbEncoder *self, GBytes *checkpoint, GError **error);
+gboolean gb_encoder_save_checkpoint (GbEncoder *self, const GByteArray *parts, guint n_parts,
+                                     GError **error);
 
 /* Ends every group of chunks, so that all so far can be forgotten.  Returns the next blob's id. */
 guint64 gb_encoder_close_groups (GbEncoder *self);

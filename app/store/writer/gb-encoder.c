@@ -14,7 +14,7 @@
 #include "store/gb-totals.h"
 
 #define MAX_WAITING 3
-#define CHECKPOINT_PIECE (16 << 20)
+#define CHECKPOINT_PIECE (1 << 20)
 
 typedef struct
 {
@@ -530,22 +530,20 @@ gb_encoder_delete_forgotten (GbEncoder *self)
 }
 
 gboolean
-gb_encoder_save_checkpoint (GbEncoder *self, GBytes *checkpoint, GError **error)
+gb_encoder_save_checkpoint (GbEncoder *self, const GByteArray *parts, guint n_parts, GError **error)
 {
-  gsize size;
-  guint8 *data = (guint8 *) g_bytes_get_data (checkpoint, &size);
   GError *failure = NULL;
+  gint64 id = -1;
 
   wait_for_thread (self);
   delete_blobs (self, G_MININT64, -1);
-  for (gsize at = 0; at < size && self->error == NULL; at += CHECKPOINT_PIECE)
-    {
-      GByteArray piece = { data + at, MIN (CHECKPOINT_PIECE, size - at) };
+  for (const GByteArray *part = parts; part < parts + n_parts; part++)
+    for (gsize at = 0; at < part->len && self->error == NULL; at += CHECKPOINT_PIECE)
+      {
+        GByteArray piece = { part->data + at, MIN (CHECKPOINT_PIECE, part->len - at) };
 
-      note_outcome (self,
-                    gb_schema_write_blob (self->db, ~(at / CHECKPOINT_PIECE), &piece, &failure),
-                    &failure);
-    }
+        note_outcome (self, gb_schema_write_blob (self->db, id--, &piece, &failure), &failure);
+      }
   commit (self);
   return gb_encoder_check (self, error);
 }

@@ -78,6 +78,16 @@ gb_writer_can_save (GbWriter *self)
   return TRUE;
 }
 
+guint64
+gb_writer_count_unsaved (GbWriter *self)
+{
+  guint64 n = (guint64) self->catalog->stacks->len + self->catalog->keys->len;
+
+  for (guint i = 1; i < self->space_records->len; i++)
+    n += g_array_index (self->space_records, GbSpaceRecord, i).space->blocks.n_used;
+  return n;
+}
+
 /* The writer that resumes will warn of what was counted. */
 static GBytes *
 make_quiet_head (GbWriter *body, GError **error)
@@ -90,31 +100,34 @@ make_quiet_head (GbWriter *body, GError **error)
   return gb_writer_finish_head (head, error);
 }
 
-gsize
+gboolean
 gb_writer_save_checkpoint (GbWriter *self, const GByteArray *state, GError **error)
 {
-  g_autoptr (GBytes) head = make_quiet_head (self, error), whole = NULL;
+  g_autoptr (GBytes) head = make_quiet_head (self, error);
   g_autoptr (GByteArray) own = g_byte_array_new ();
   GbState saving = { own };
   Preface preface;
-  GString *bytes;
+  GByteArray parts[4] = { { (guint8 *) &preface, sizeof preface } };
+  XXH3_state_t *hash;
 
   if (head == NULL)
-    return 0;
+    return FALSE;
   pass_strings (self->catalog->strings, &saving);
   pass_writer (self, &saving);
   preface = (Preface){ 0, GUINT64_TO_LE (g_bytes_get_size (head)), GUINT64_TO_LE (own->len) };
-  bytes = g_string_new_len ((const char *) &preface, sizeof preface);
-  g_string_append_len (bytes, g_bytes_get_data (head, NULL), g_bytes_get_size (head));
-  g_string_append_len (bytes, (const char *) own->data, own->len);
-  g_string_append_len (bytes, (const char *) state->data, state->len);
-  preface.checksum = GUINT64_TO_LE (XXH3_64bits (bytes->str + 8, bytes->len - 8));
-  memcpy (bytes->str, &preface, sizeof preface);
-  whole = g_string_free_to_bytes (bytes);
-  if (!gb_encoder_save_checkpoint (self->ledger.encoder, whole, error))
-    return 0;
+  parts[1] = (GByteArray){ (guint8 *) g_bytes_get_data (head, NULL), g_bytes_get_size (head) };
+  parts[2] = *own;
+  parts[3] = *state;
+  XXH3_64bits_reset (hash = XXH3_createState ());
+  XXH3_64bits_update (hash, &preface.head_length, sizeof preface - sizeof preface.checksum);
+  for (guint i = 1; i < G_N_ELEMENTS (parts); i++)
+    XXH3_64bits_update (hash, parts[i].data, parts[i].len);
+  preface.checksum = GUINT64_TO_LE (XXH3_64bits_digest (hash));
+  XXH3_freeState (hash);
+  if (!gb_encoder_save_checkpoint (self->ledger.encoder, parts, G_N_ELEMENTS (parts), error))
+    return FALSE;
   gb_encoder_delete_forgotten (self->ledger.encoder);
-  return g_bytes_get_size (whole);
+  return TRUE;
 }
 
 /* ---- Resuming */

@@ -17,11 +17,11 @@
 #define IDLE_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 #define ROUND_BYTES (4 << 20) /* of capture, after which others get their turn */
 
-/* A checkpoint is made for so much capture: no less than this, a share of the store, and a multiple
- * of what the last one took. */
+/* A checkpoint is made for so much capture: no less than this, a share of the store, and enough to
+ * make the copying of each record a small part of the work. */
 #define FEWEST_BYTES (8 << 20)
 #define SHARE_OF_STORE 8
-#define CHECKPOINTS_WORTH 4
+#define BYTES_FOR_A_RECORD 128
 
 #define STEPS_IN_KEEP 4
 #define SHORTEST_STEP (250 * G_TIME_SPAN_MILLISECOND)
@@ -58,7 +58,6 @@ struct GbCaptureFollower
   guint64 whole_time;   /* until which the capture is known to have every record */
   guint64 reached_time; /* until which they have all been read */
   guint64 saved_offset;
-  gsize saved_size;
   gint64 next_forgetting;
 };
 
@@ -160,13 +159,13 @@ forget (GbCaptureFollower *self)
 static gboolean
 is_worth_saving (GbCaptureFollower *self, guint64 offset)
 {
-  guint64 least = MAX (FEWEST_BYTES, CHECKPOINTS_WORTH * (guint64) self->saved_size);
   guint64 read = offset - self->saved_offset;
   struct stat status;
 
   return self->following.is_hasty
-         || (read >= least && fstat (self->following.rows, &status) == 0
-             && read >= (guint64) status.st_size / SHARE_OF_STORE);
+         || (read >= FEWEST_BYTES && fstat (self->following.rows, &status) == 0
+             && read >= (guint64) status.st_size / SHARE_OF_STORE
+             && read >= BYTES_FOR_A_RECORD * gb_writer_count_unsaved (self->writer));
 }
 
 /* Returns the offset before which the capture is no longer needed, or 0 if it made no checkpoint.
@@ -184,10 +183,9 @@ save_if_due (GbCaptureFollower *self)
     return 0;
   state = (GbState){ saved = g_byte_array_new () };
   gb_capture_reading_pass_state (self->reading, &state);
-  if (state.rest.failed)
+  if (state.rest.failed || !gb_writer_save_checkpoint (self->writer, saved, &self->error))
     return 0;
-  self->saved_size = gb_writer_save_checkpoint (self->writer, saved, &self->error);
-  return self->saved_size > 0 ? self->saved_offset = offset : 0;
+  return self->saved_offset = offset;
 }
 
 static void
