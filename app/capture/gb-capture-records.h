@@ -190,10 +190,11 @@ gb_field_get (const uint8_t **at, unsigned code)
 {
   static const uint64_t masks[8] = { 0,          0xff,         0xffff,         0xffffff,
                                      0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX };
+  static const uint64_t widths[8] = { 0, 1, 2, 3, 4, 5, 6, 8 };
   uint64_t value;
 
   memcpy (&value, *at, 8);
-  *at += code + (code == 7);
+  *at += widths[code];
   return value & masks[code];
 }
 
@@ -216,9 +217,8 @@ static inline __attribute__ ((always_inline)) const uint8_t *
 gb_record_get (const uint8_t *start, GbRecord *record)
 {
   const uint8_t *at = start + 2;
-  uint16_t head;
+  unsigned head = start[0] | start[1] << 8;
 
-  memcpy (&head, start, 2);
   record->op = head & 31;
   record->stamp_step = gb_field_get (&at, (head >> 5) & 7);
   record->address_step = gb_field_get (&at, (head >> 8) & 7);

@@ -18,6 +18,7 @@ sources = files(
   'writer/gb-encoder.c',
   'writer/gb-ledger.c',
   'writer/gb-lineage.c',
+  'writer/gb-live-room.c',
   'writer/gb-live-set.c',
   'writer/gb-past.c',
   'writer/gb-slim-batch.c',

@@ -3,7 +3,6 @@
 #include "lib/gb-model.h"
 #include "lib/gb-test.h"
 #include "store/gb-codec.h"
-#include "store/writer/gb-live-set-private.h"
 
 #define PAGE 4096
 #define N_PAGES 48
@@ -153,31 +152,6 @@ test_stack_depth_is_limited (void)
       else
         g_assert_error (error, GB_ERROR, GB_ERROR_LIMIT);
     }
-}
-
-static void
-test_many_live_sets_stay_dense (void)
-{
-  const guint n_blocks = 20000;
-  gsize allowance = GB_SPARSE_SLOTS, n_slots = 0;
-  GbLiveSet sets[40];
-  GbBlock block;
-
-  for (guint i = 0; i < G_N_ELEMENTS (sets); i++)
-    {
-      sets[i] = (GbLiveSet){ .allowance = &allowance };
-      for (guint j = 1; j <= n_blocks; j++)
-        g_assert_false (gb_live_set_put (&sets[i], &(GbBlock){ 16 * j, i + j }, &block));
-      n_slots += sets[i].n_slots;
-    }
-  g_assert_cmpuint (n_slots, <=, GB_SPARSE_SLOTS + G_N_ELEMENTS (sets) * 2 * n_blocks);
-  for (guint i = 0; i < G_N_ELEMENTS (sets); i++)
-    {
-      for (guint j = 1; j <= n_blocks; j++)
-        g_assert_true (gb_live_set_take (&sets[i], 16 * j, &block) && block.size == i + j);
-      gb_live_set_clear (&sets[i]);
-    }
-  g_assert_cmpuint (allowance, ==, GB_SPARSE_SLOTS);
 }
 
 static void
@@ -400,7 +374,6 @@ main (int argc, char **argv)
   g_test_add_func ("/store/codec-round-trip", test_codec_round_trip);
   g_test_add_func ("/store/slim-codec", test_slim_codec_round_trip);
   g_test_add_func ("/store/stack-depth-is-limited", test_stack_depth_is_limited);
-  g_test_add_func ("/store/many-live-sets-stay-dense", test_many_live_sets_stay_dense);
 #define ADD(name, func) g_test_add ("/store/" name, Fixture, NULL, set_up, func, tear_down)
   ADD ("commit-splits", test_commit_splits);
   ADD ("custom-blocks", test_custom_blocks);

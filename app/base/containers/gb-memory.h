@@ -8,6 +8,8 @@
 
 #include <glib.h>
 
+#define GB_HUGE_PAGE (2 << 20)
+
 /* Call before first touching @memory.  Does nothing for a small @size.  Returns @memory. */
 gpointer gb_advise_large (gpointer memory, gsize size);
 

@@ -267,8 +267,10 @@ read_heap_record (GbCaptureStream *self, GbCaptureTimeline *timeline, const GbRe
 
 /* Returns the end of the record, or NULL. */
 static G_GNUC_NO_INLINE const guint8 *
-read_long_record (GbCaptureStream *self, GbRecord record, const guint8 *at, const guint8 *end)
+read_long_record (GbCaptureStream *self, const guint8 *start, const guint8 *end)
 {
+  GbRecord record;
+  const guint8 *at = gb_record_get (start, &record);
   GbCursor rest = gb_cursor_make (at, end - at);
   gsize length = gb_cursor_u16 (&rest);
   GbCursor payload = gb_cursor_make (gb_cursor_take (&rest, length), length);
@@ -299,7 +301,8 @@ gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const gu
       const guint8 *next = gb_record_get (at, &record);
       guint64 stamp = self->stamp + record.stamp_step;
 
-      if (G_UNLIKELY (next > end || record.op == 0 || stamp < self->stamp || stamp == GB_NO_STAMP))
+      if (G_UNLIKELY (next > end || record.op == 0
+                      || record.stamp_step >= GB_NO_STAMP - self->stamp))
         break;
       if (stamp > limit)
         {
@@ -310,7 +313,7 @@ gb_capture_stream_read (GbCaptureStream *self, const guint8 **position, const gu
       self->address += gb_unzigzag (record.address_step);
       if (G_LIKELY (record.op < GB_OP_STACK))
         read_heap_record (self, timeline, &record);
-      else if ((next = read_long_record (self, record, next, end)) == NULL)
+      else if ((next = read_long_record (self, at, end)) == NULL)
         break;
       else if (gb_capture_stream_has_ended (self))
         next = end;

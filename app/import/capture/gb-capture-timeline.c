@@ -8,6 +8,7 @@ gb_capture_timeline_new (const GbCaptureIndex *index, GbWriter *writer)
 
   self->writer = writer;
   self->index = index;
+  self->call_stamp = GB_NO_STAMP;
   return self;
 }
 

@@ -20,6 +20,7 @@ typedef struct
 
   /* Private. */
   GbClockLine line;
+  guint64 call_stamp; /* the last one's */
   guint n_calls;
   GbHeapCall calls[512];
 } GbCaptureTimeline;
@@ -68,7 +69,11 @@ gb_capture_timeline_get_time (GbCaptureTimeline *self, guint64 stamp)
 static inline void
 gb_capture_timeline_add_call (GbCaptureTimeline *self, guint64 stamp, GbHeapCall call)
 {
-  call.time = gb_capture_timeline_advance (self, gb_capture_timeline_get_time (self, stamp));
+  /* The calls of a lone thread mostly share their stamps. */
+  if (stamp != self->call_stamp)
+    gb_capture_timeline_advance (self,
+                                 gb_capture_timeline_get_time (self, self->call_stamp = stamp));
+  call.time = self->time;
   self->calls[self->n_calls++] = call;
   if (self->n_calls == G_N_ELEMENTS (self->calls))
     gb_capture_timeline_hand_over (self);

@@ -244,7 +244,8 @@ void
 gb_ledger_advance_clock (GbLedger *self)
 {
   gb_ledger_add_reading (self, self->next_tick, self->time);
-  move_to_bin_of (self, self->time);
+  if (self->time >> self->shift != self->bin)
+    move_to_bin_of (self, self->time);
 }
 
 void

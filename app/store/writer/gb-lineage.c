@@ -54,7 +54,6 @@ struct GbLineage
   GHashTable *living; /* Kin, by process */
   GPtrArray *steps;   /* of the latest walk */
   guint64 n_forks;
-  gsize no_allowance;
 };
 
 GbLineage *
@@ -180,7 +179,7 @@ free_losses (gpointer data)
 }
 
 static Losses *
-get_losses (GbLineage *self, Kin *kin, guint64 pool)
+get_losses (Kin *kin, guint64 pool)
 {
   Losses *losses;
 
@@ -190,7 +189,6 @@ get_losses (GbLineage *self, Kin *kin, guint64 pool)
     {
       losses = g_new0 (Losses, 1);
       losses->pool = pool;
-      losses->starts.allowance = &self->no_allowance;
       g_hash_table_insert (kin->losses, &losses->pool, losses);
     }
   return losses;
@@ -224,7 +222,7 @@ gb_lineage_note_free (GbLineage *self, guint32 process, guint64 pool, guint64 ad
     return kin != NULL && kin->has_unseen;
   if (kin->parent == NULL && kin->children.length == 0)
     return TRUE;
-  losses = get_losses (self, kin, pool);
+  losses = get_losses (kin, pool);
   if (size > 0)
     lose_bytes (losses, address, address + MIN (size, G_MAXUINT64 - address), self->n_forks);
   else if (address != 0 && gb_live_set_peek (&losses->starts, address) == NULL)
@@ -245,7 +243,8 @@ had_lost (const Kin *kin, guint64 number, guint64 pool, const GbBlock *block, gu
 
   if (losses == NULL)
     return FALSE;
-  if ((slot = gb_live_set_peek (&losses->starts, block->address)) != NULL && slot->start < number)
+  if ((slot = gb_live_set_peek (&losses->starts, block->address)) != NULL
+      && gb_live_slot_get_start (slot) < number)
     return TRUE;
   if (losses->bytes == NULL || (span = gb_range_map_next (losses->bytes, address)) == NULL)
     return FALSE;
@@ -256,17 +255,22 @@ had_lost (const Kin *kin, guint64 number, guint64 pool, const GbBlock *block, gu
 /* ---- Saving and restoring */
 
 static void
+list_loss (const GbBlock *block, gpointer data)
+{
+  GbPair **next = data;
+
+  *(*next)++ = (GbPair){ block->address, block->start };
+}
+
+static void
 pass_losses (Losses *losses, GbState *state)
 {
   guint n = gb_state_pass_length (state, losses->starts.n_used);
   g_autofree GbPair *order = g_new0 (GbPair, n);
   GbBlock unused;
 
-  /* By address: a set fills slowly in the order of another's slots. */
-  for (gsize i = 0, at = 0; i < losses->starts.n_slots; i++)
-    if (losses->starts.slots[i].address != 0)
-      order[at++] = (GbPair){ losses->starts.slots[i].address, losses->starts.slots[i].start };
-  gb_sort_pairs (order, n);
+  if (!gb_state_restores (state))
+    gb_live_set_foreach (&losses->starts, TRUE, list_loss, &(GbPair *){ order });
   for (guint i = 0; i < n; i++)
     {
       GB_STATE_NUMBER (state, order[i].key);
@@ -294,7 +298,7 @@ pass_kin (GbLineage *self, Kin *kin, GbState *state)
     {
       guint64 pool = gb_state_pass (state, item != NULL ? *(guint64 *) item->data : 0, G_MAXUINT64);
 
-      pass_losses (get_losses (self, kin, pool), state);
+      pass_losses (get_losses (kin, pool), state);
     }
 }
 

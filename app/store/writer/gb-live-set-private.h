@@ -1,130 +1,177 @@
-/* gb-live-set-private.h: live blocks by address, in 24 bytes each.
+/* gb-live-set-private.h: live blocks by address, in slots that lie as the blocks do.
  *
- * Linear probing, with deletion that shifts entries back, so that a long trace leaves no debris.
+ * A program works on a few parts of its heap at a time, and a hash table would scatter those over
+ * all of its memory.  Here a page of addresses has an array of slots, each for an equal share of
+ * the page, and gets a finer one when two blocks start in one share.  So nothing is ever probed
+ * for.
  */
 #pragma once
 
 #include "store/gb-writer.h"
+#include "store/writer/gb-live-room-private.h"
+
+#define GB_LIVE_PAGE_BITS 10
+#define GB_LIVE_PAGE_SIZE (1u << GB_LIVE_PAGE_BITS)
+#define GB_LIVE_REGION_BITS 16
+#define GB_LIVE_REGION_PAGES (1u << (GB_LIVE_REGION_BITS - GB_LIVE_PAGE_BITS))
+
+/* The parts of a slot's word, from the bottom.  The tag is the offset in the page, under a 1. */
+#define GB_LIVE_TAG (2 * GB_LIVE_PAGE_SIZE - 1)
+#define GB_LIVE_HUGE (2 * GB_LIVE_PAGE_SIZE) /* `size` is an index of huge_sizes */
+#define GB_LIVE_START_SHIFT (GB_LIVE_PAGE_BITS + 2)
 
 typedef struct
 {
-  guint64 address; /* 0: empty */
-  guint64 start : 48;
-  guint64 size_high : 16;
-  guint32 size_low;
+  guint64 word; /* 0: empty */
+  guint32 size;
   guint32 key;
 } GbLiveSlot;
 
-/* A collision costs a mispredicted branch, so sets are kept sparse while that takes little room.
- * This many slots may be sparse in all the sets of one writer. */
-#define GB_SPARSE_SLOTS (3 << 18)
+/* The address of its slots, plus the bits of one share; or 0. */
+typedef guintptr GbLivePage;
 
-/* A zeroed set is empty, but needs its allowance before a block is put in. */
 typedef struct
 {
-  GbLiveSlot *slots;
-  gsize n_slots;
+  guint64 number; /* from 1; 0: empty */
+  GbLivePage *pages;
+} GbLiveRegion;
+
+/* A zeroed set is empty. */
+typedef struct
+{
   gsize n_used;
-  gsize most_used; /* before it must grow */
+  GbLiveRegion *regions; /* a hash table, with linear probing */
+  guint64 factor;
   guint shift;
-  gboolean is_sparse;
-  gsize *allowance; /* shared: what is left of GB_SPARSE_SLOTS */
+  gsize n_regions;
+  GArray *huge_sizes; /* guint64, or NULL */
+  GbLiveRoom *room;
+  gsize built_size; /* when it was last built anew */
+  gsize most_used;  /* since then, roughly */
 } GbLiveSet;
 
 void gb_live_set_clear (GbLiveSet *self);
-void gb_live_set_grow (GbLiveSet *self);
 
-/* Calls @func for each block, in order of address or else of start. */
+/* The bytes that it takes. */
+gsize gb_live_set_get_size (const GbLiveSet *self);
+
+/* Calls @func for each block, in order of address or else of start.  It must not change the set. */
 typedef void (*GbBlockFunc) (const GbBlock *block, gpointer user_data);
 void gb_live_set_foreach (const GbLiveSet *self, gboolean by_address, GbBlockFunc func,
                           gpointer user_data);
 
-static inline gsize
-gb_live_set_home (const GbLiveSet *self, guint64 address)
-{
-  guint64 mixed = address * 0x9e3779b97f4a7c15u;
+/* For the functions below, whose block can then stay in registers. */
+gboolean gb_live_set_put_slowly (GbLiveSet *self, guint64 address, guint64 size, GbTick start,
+                                 guint32 key, GbBlock *replaced);
 
-  /* One multiplication alone maps some strides of addresses to a few clusters. */
-  return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93u >> self->shift;
+static inline guint64
+gb_live_tag (guint64 address)
+{
+  return address % GB_LIVE_PAGE_SIZE | GB_LIVE_PAGE_SIZE;
 }
 
-/* The slot that has @address, or the empty one where it belongs. */
-static inline gsize
+/* The region's place in the table, which is empty if it is not there. */
+static inline GbLiveRegion *
+gb_live_set_find_region (const GbLiveSet *self, guint64 number)
+{
+  gsize at = number * self->factor >> self->shift;
+
+  while (G_UNLIKELY (self->regions[at].number != number) && self->regions[at].number != 0)
+    at = (at + 1) & G_MAXUINT64 >> self->shift;
+  return &self->regions[at];
+}
+
+/* The slot for @address, which may be empty or have another block; or NULL. */
+static inline GbLiveSlot *
 gb_live_set_find (const GbLiveSet *self, guint64 address)
 {
-  gsize at = gb_live_set_home (self, address);
+  const GbLivePage *pages;
+  GbLivePage page;
 
-  while (self->slots[at].address != address && self->slots[at].address != 0)
-    at = (at + 1) & (self->n_slots - 1);
-  return at;
+  if (G_UNLIKELY (self->regions == NULL))
+    return NULL;
+  pages = gb_live_set_find_region (self, (address >> GB_LIVE_REGION_BITS) + 1)->pages;
+  if (G_UNLIKELY (pages == NULL)
+      || G_UNLIKELY ((page = pages[address / GB_LIVE_PAGE_SIZE % GB_LIVE_REGION_PAGES]) == 0))
+    return NULL;
+  return (GbLiveSlot *) (page - page % sizeof (GbLiveSlot))
+         + (address % GB_LIVE_PAGE_SIZE >> page % sizeof (GbLiveSlot));
 }
 
-/* The slot that has @address, or NULL. */
-static inline const GbLiveSlot *
-gb_live_set_peek (const GbLiveSet *self, guint64 address)
+static inline GbTick
+gb_live_slot_get_start (const GbLiveSlot *slot)
 {
-  const GbLiveSlot *slot = self->n_used > 0 ? &self->slots[gb_live_set_find (self, address)] : NULL;
-
-  return slot != NULL && slot->address != 0 ? slot : NULL;
+  return slot->word >> GB_LIVE_START_SHIFT;
 }
 
 static inline GbBlock
-gb_live_slot_unpack (const GbLiveSlot *slot)
+gb_live_set_unpack (const GbLiveSet *self, const GbLiveSlot *slot, guint64 address)
 {
-  return (GbBlock){ slot->address, (guint64) slot->size_high << 32 | slot->size_low, slot->start,
-                    slot->key };
+  return (GbBlock){ address,
+                    G_UNLIKELY (slot->word & GB_LIVE_HUGE)
+                        ? g_array_index (self->huge_sizes, guint64, slot->size)
+                        : slot->size,
+                    gb_live_slot_get_start (slot), slot->key };
 }
 
-static inline void
-gb_live_set_prefetch (const GbLiveSet *self, guint64 address)
-{
-  if (self->n_slots > 4096)
-    {
-      const char *home = (const char *) &self->slots[gb_live_set_home (self, address)];
+/* The functions below take what gb_live_set_find() gave for the address.  That holds until a block
+ * is put where it does not fit. */
 
-      __builtin_prefetch (home, 1);
-      __builtin_prefetch (home + sizeof (GbLiveSlot) + sizeof address, 1);
-    }
-}
-
-/* Adds @block, whose address is not 0.  If one was there, returns TRUE and sets @replaced. */
 static inline gboolean
-gb_live_set_put (GbLiveSet *self, const GbBlock *block, GbBlock *replaced)
+gb_live_slot_has (const GbLiveSlot *slot, guint64 address)
 {
-  GbLiveSlot *slot;
-  gboolean taken;
+  return slot != NULL && (slot->word & GB_LIVE_TAG) == gb_live_tag (address);
+}
 
-  if (G_UNLIKELY (self->n_used >= self->most_used))
-    gb_live_set_grow (self);
-  slot = &self->slots[gb_live_set_find (self, block->address)];
-  taken = slot->address != 0;
-  if (G_UNLIKELY (taken))
-    *replaced = gb_live_slot_unpack (slot);
-  else
-    self->n_used++;
-  *slot = (GbLiveSlot){ block->address, block->start, block->size >> 32, block->size, block->key };
-  return taken;
+static inline gboolean
+gb_live_slot_fits (const GbLiveSlot *slot, guint64 size)
+{
+  return slot != NULL && (slot->word | size >> 32) == 0;
+}
+
+/* Adds @block.  If one was at its address, returns TRUE and sets @replaced. */
+static inline gboolean
+gb_live_set_put_at (GbLiveSet *self, GbLiveSlot *slot, const GbBlock *block, GbBlock *replaced)
+{
+  if (G_UNLIKELY (!gb_live_slot_fits (slot, block->size)))
+    return gb_live_set_put_slowly (self, block->address, block->size, block->start, block->key,
+                                   replaced);
+  *slot = (GbLiveSlot){ block->start << GB_LIVE_START_SHIFT | gb_live_tag (block->address),
+                        block->size, block->key };
+  self->n_used++;
+  return FALSE;
 }
 
 /* Removes the block at @address into @block, or returns FALSE. */
 static inline gboolean
-gb_live_set_take (GbLiveSet *self, guint64 address, GbBlock *block)
+gb_live_set_take_at (GbLiveSet *self, GbLiveSlot *slot, guint64 address, GbBlock *block)
 {
-  GbLiveSlot *slots = self->slots;
-  gsize mask = self->n_slots - 1;
-  gsize hole;
-
-  if (self->n_used == 0 || slots[hole = gb_live_set_find (self, address)].address == 0)
+  if (!gb_live_slot_has (slot, address))
     return FALSE;
-
-  *block = gb_live_slot_unpack (&slots[hole]);
-  for (gsize at = (hole + 1) & mask; slots[at].address != 0; at = (at + 1) & mask)
-    if (((at - gb_live_set_home (self, slots[at].address)) & mask) >= ((at - hole) & mask))
-      {
-        slots[hole] = slots[at];
-        hole = at;
-      }
-  slots[hole].address = 0;
+  *block = gb_live_set_unpack (self, slot, address);
+  slot->word = 0;
   self->n_used--;
   return TRUE;
+}
+
+/* The same, with the look-up. */
+
+static inline const GbLiveSlot *
+gb_live_set_peek (const GbLiveSet *self, guint64 address)
+{
+  const GbLiveSlot *slot = gb_live_set_find (self, address);
+
+  return gb_live_slot_has (slot, address) ? slot : NULL;
+}
+
+static inline gboolean
+gb_live_set_put (GbLiveSet *self, const GbBlock *block, GbBlock *replaced)
+{
+  return gb_live_set_put_at (self, gb_live_set_find (self, block->address), block, replaced);
+}
+
+static inline gboolean
+gb_live_set_take (GbLiveSet *self, guint64 address, GbBlock *block)
+{
+  return gb_live_set_take_at (self, gb_live_set_find (self, address), address, block);
 }

@@ -6,7 +6,7 @@
  */
 #include "store/writer/gb-writer-private.h"
 
-#define LEAD 16 /* how many calls ahead memory is fetched */
+#define LONGEST_RUN 48 /* of calls whose slots are fetched together */
 
 static inline GbSpace *
 get_space (GbWriter *self, GbLayer layer, guint32 key)
@@ -64,7 +64,8 @@ close_block (GbWriter *self, GbLayer layer, const GbBlock *block, GbTick end, gu
 
 /* TRUE if it takes the place of a live block. */
 G_ALWAYS_INLINE static inline gboolean
-alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 address, guint64 size)
+alloc_in (GbWriter *self, GbSpace *space, GbLiveSlot *slot, GbLayer layer, guint32 key,
+          guint64 address, guint64 size)
 {
   GbBlock block = { address, size, 0, key };
   gboolean overwrites = FALSE;
@@ -76,7 +77,7 @@ alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 ad
   block.start = gb_ledger_tick (&self->ledger);
   if (address == 0)
     close_block (self, layer, &block, GB_TICK_NEVER, GB_ENDED_NEVER, 0);
-  else if (G_UNLIKELY (gb_live_set_put (&space->blocks, &block, &replaced)))
+  else if (G_UNLIKELY (gb_live_set_put_at (&space->blocks, slot, &block, &replaced)))
     {
       /* The old block must end before the new one starts. */
       close_block (self, layer, update_key (self, space, &replaced), block.start,
@@ -94,29 +95,42 @@ alloc_in (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 ad
 void
 gb_writer_alloc (GbWriter *self, GbLayer layer, guint32 key, guint64 address, guint64 size)
 {
-  alloc_in (self, get_space (self, layer, key), layer, key, address, size);
+  GbSpace *space = get_space (self, layer, key);
+
+  alloc_in (self, space, gb_live_set_find (&space->blocks, address), layer, key, address, size);
 }
 
 G_ALWAYS_INLINE static inline gboolean
-free_if_live (GbWriter *self, GbSpace *space, GbLayer layer, guint32 key, guint64 address)
+free_in (GbWriter *self, GbSpace *space, GbLiveSlot *slot, GbLayer layer, guint32 key,
+         guint64 address)
 {
   guint32 flags = space->newest == address ? GB_FLAG_TEMPORARY : 0;
   GbBlock block;
 
   space->newest = 0;
-  if (!gb_live_set_take (&space->blocks, address, &block))
+  if (!gb_live_set_take_at (&space->blocks, slot, address, &block))
     {
-      if (gb_live_set_take (&space->copies, address, &block) && space->shared_before != 0)
-        gb_writer_note_departed (self, space, &block, TRUE);
+      GbBlock copy;
+
+      if (gb_live_set_take (&space->copies, address, &copy) && space->shared_before != 0)
+        gb_writer_note_departed (self, space, copy, TRUE);
       self->freed_size = 0;
       return FALSE;
     }
   self->freed_size = block.size;
   if (G_UNLIKELY (block.start < space->shared_before))
-    gb_writer_note_departed (self, space, &block, FALSE);
+    gb_writer_note_departed (self, space, block, FALSE);
   close_block (self, layer, update_key (self, space, &block), gb_ledger_tick (&self->ledger),
                flags | GB_ENDED_FREE, key);
   return TRUE;
+}
+
+static gboolean
+free_if_live (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
+{
+  GbSpace *space = get_space (self, layer, key);
+
+  return free_in (self, space, gb_live_set_find (&space->blocks, address), layer, key, address);
 }
 
 /* TRUE if nothing explains it. */
@@ -137,7 +151,7 @@ note_unmatched (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
 void
 gb_writer_free_block (GbWriter *self, GbLayer layer, guint32 key, guint64 address)
 {
-  if (!free_if_live (self, get_space (self, layer, key), layer, key, address))
+  if (!free_if_live (self, layer, key, address))
     note_unmatched (self, layer, key, address);
 }
 
@@ -175,53 +189,58 @@ note_unseen_block (GbWriter *self, GbSpace *space, const GbHeapCall *call)
            "the allocator"));
 }
 
+/* Plays the first calls, of one process, and returns how many. */
+static guint
+play_run (GbWriter *self, const GbHeapCall *calls, guint most)
+{
+  GbSpace *space = gb_writer_get_space (self, GB_LAYER_HEAP, calls->process, 0);
+  GbLiveSlot *slots[LONGEST_RUN];
+  gboolean have_moved = FALSE;
+  guint n = 0;
+
+  for (; n < most && calls[n].process == calls->process; n++)
+    __builtin_prefetch (slots[n] = gb_live_set_find (&space->blocks, calls[n].address), 1);
+  for (guint i = 0; i < n; i++)
+    {
+      const GbHeapCall *call = &calls[i];
+      GbLiveSlot *slot =
+          G_UNLIKELY (have_moved) ? gb_live_set_find (&space->blocks, call->address) : slots[i];
+
+      gb_writer_move_time (self, call->time);
+      if (!call->is_free)
+        {
+          if (G_UNLIKELY (!gb_live_slot_fits (slot, call->size)))
+            have_moved = TRUE;
+          if (G_UNLIKELY (alloc_in (self, space, slot, GB_LAYER_HEAP, call->key, call->address,
+                                    call->size)))
+            note_unseen_free (self, space);
+        }
+      else if (!free_in (self, space, slot, GB_LAYER_HEAP, call->key, call->address))
+        note_unseen_block (self, space, call);
+      if (G_UNLIKELY (call->is_realloc))
+        gb_writer_note_realloc (self, call);
+    }
+  return n;
+}
+
 void
 gb_writer_heap_calls (GbWriter *self, const GbHeapCall *calls, guint n)
 {
-  GbSpace *spaces[LEAD];
-  GbSpace *latest = NULL;
-
-  for (guint i = 0; i < n + LEAD; i++)
-    {
-      if (i >= LEAD)
-        {
-          const GbHeapCall *call = &calls[i - LEAD];
-          GbSpace *space = spaces[i % LEAD];
-
-          gb_writer_move_time (self, call->time);
-          if (!call->is_free
-              && G_UNLIKELY (
-                  alloc_in (self, space, GB_LAYER_HEAP, call->key, call->address, call->size)))
-            note_unseen_free (self, space);
-          else if (call->is_free
-                   && !free_if_live (self, space, GB_LAYER_HEAP, call->key, call->address))
-            note_unseen_block (self, space, call);
-          if (G_UNLIKELY (call->is_realloc))
-            gb_writer_note_realloc (self, call);
-        }
-      if (i >= n)
-        continue;
-      if (i == 0 || calls[i].process != calls[i - 1].process)
-        latest = gb_writer_get_space (self, GB_LAYER_HEAP, calls[i].process, 0);
-      spaces[i % LEAD] = latest;
-      gb_live_set_prefetch (&latest->blocks, calls[i].address);
-    }
+  for (guint at = 0; at < n;)
+    at += play_run (self, calls + at, MIN (n - at, LONGEST_RUN));
 }
 
 gboolean
 gb_writer_is_live (GbWriter *self, guint32 key, guint64 address)
 {
-  const GbLiveSet *blocks = &get_space (self, GB_LAYER_HEAP, key)->blocks;
-
-  return blocks->n_used > 0 && blocks->slots[gb_live_set_find (blocks, address)].address != 0;
+  return gb_live_set_peek (&get_space (self, GB_LAYER_HEAP, key)->blocks, address) != NULL;
 }
 
 void
 gb_writer_free_quietly (GbWriter *self, guint32 key, guint64 address)
 {
   if (address != 0)
-    free_if_live (self, get_space (self, GB_LAYER_HEAP, key), GB_LAYER_HEAP, silence (self, key),
-                  address);
+    free_if_live (self, GB_LAYER_HEAP, silence (self, key), address);
 }
 
 void
@@ -233,7 +252,7 @@ gb_writer_realloc (GbWriter *self, guint32 key, guint64 old_address, guint64 add
 
 typedef struct
 {
-  const GbSpace *space;
+  GbSpace *space;
   GbEnding *ending;
 } SpaceEnding;
 

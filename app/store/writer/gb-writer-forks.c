@@ -81,27 +81,31 @@ find_heap_heir (const HeapHeirs *self, const GbBlock *block, guint n)
   return n;
 }
 
-/* Takes out the blocks that do not go to the first heir, in order of start: a set fills slowly in
- * the order of another's slots. */
+typedef struct
+{
+  const HeapHeirs *heirs;
+  GArray *others;
+} Sorting;
+
+static void
+list_other (const GbBlock *block, gpointer data)
+{
+  const Sorting *self = data;
+
+  if (find_heap_heir (self->heirs, block, 0) != 0)
+    g_array_append_vals (self->others, block, 1);
+}
+
+/* Takes out the blocks that do not go to the first heir. */
 static GArray *
 take_others (const HeapHeirs *self, GbLiveSet *set)
 {
-  g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (GbPair));
   GArray *others = g_array_new (FALSE, FALSE, sizeof (GbBlock));
+  GbBlock taken;
 
-  for (gsize i = 0; i < set->n_slots; i++)
-    if (set->slots[i].address != 0)
-      {
-        GbBlock block = gb_live_slot_unpack (&set->slots[i]);
-
-        if (find_heap_heir (self, &block, 0) != 0)
-          g_array_append_vals (order, &(GbPair){ block.start, block.address }, 1);
-      }
-  gb_sort_pairs ((GbPair *) order->data, order->len);
-  g_array_set_size (others, order->len);
-  for (guint i = 0; i < order->len; i++)
-    gb_live_set_take (set, g_array_index (order, GbPair, i).value,
-                      &g_array_index (others, GbBlock, i));
+  gb_live_set_foreach (set, TRUE, list_other, &(Sorting){ self, others });
+  for (guint i = 0; i < others->len; i++)
+    gb_live_set_take (set, g_array_index (others, GbBlock, i).address, &taken);
   return others;
 }
 
@@ -123,7 +127,7 @@ pour (GbLiveSet *from, GbLiveSet *to)
       *to = *from;
       *from = smaller;
     }
-  gb_live_set_foreach (from, FALSE, put_block, to);
+  gb_live_set_foreach (from, TRUE, put_block, to);
   gb_live_set_clear (from);
 }
 

@@ -99,7 +99,7 @@ gb_writer_work_ahead (GbWriter *self)
   live = g_array_new (FALSE, FALSE, sizeof (GbBlock));
   for (guint i = 1; i < self->space_records->len; i++)
     if (get_space (self, i)->layer == layer)
-      gb_live_set_foreach (&get_space (self, i)->blocks, FALSE, list_early_block, live);
+      gb_live_set_foreach (&get_space (self, i)->blocks, TRUE, list_early_block, live);
   gb_ledger_tape_past (&self->ledger, layer, live);
 }
 
@@ -113,6 +113,12 @@ list_span_starts (const GbRangeMap *spans, GArray *starts)
     gb_array_push_bytes (starts, &(GbPair){ span->value[GB_SPAN_START] });
 }
 
+static void
+list_start (const GbBlock *block, gpointer starts)
+{
+  gb_array_push_bytes (starts, &(GbPair){ block->start });
+}
+
 static GArray *
 list_starts (GbWriter *self)
 {
@@ -122,9 +128,7 @@ list_starts (GbWriter *self)
     {
       const GbSpace *space = get_space (self, i);
 
-      for (gsize at = 0; at < space->blocks.n_slots; at++)
-        if (space->blocks.slots[at].address != 0)
-          gb_array_push_bytes (starts, &(GbPair){ space->blocks.slots[at].start });
+      gb_live_set_foreach (&space->blocks, TRUE, list_start, starts);
       list_span_starts (space->spans, starts);
       list_span_starts (space->empty, starts);
     }

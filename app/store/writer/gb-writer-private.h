@@ -33,6 +33,7 @@ typedef struct
 
   /* The heap of a process that was scanned as it exited. */
   GArray *verdicts; /* as gb_writer_set_verdicts() takes them, or NULL */
+  guint last_verdict;
   GbTick judged_before;
   guint32 reachable;
 } GbSpace;
@@ -108,7 +109,6 @@ struct GbWriter
   GArray *released;   /* a GbReleased for each thread */
   guint64 freed_size; /* of the last free, or 0 if it matched no block */
   GbLineage *lineage;
-  gsize sparse_slots;     /* the live sets' allowance */
   GPtrArray *epochs;      /* GbEpoch, eldest first */
   GbStrings *own_strings; /* of a head, whose catalog borrows those of its body */
 
@@ -160,15 +160,14 @@ guint32 gb_writer_inherit_key (GbWriter *self, guint32 key, guint32 heir);
 
 /* @process is forking, and @block, which a relative may have, is being freed. */
 void gb_writer_share_heap (GbWriter *self, guint32 process);
-void gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block,
-                              gboolean was_copy);
+void gb_writer_note_departed (GbWriter *self, GbSpace *space, GbBlock block, gboolean was_copy);
 
 /* Tells @heirs of the ended blocks that they have, and that only the heap @space knows of. */
 void gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heirs);
 void gb_writer_forget_scans (GbSpace *space);
 
 /* The key of @block, with its verdict. */
-guint32 gb_writer_judge_key (GbWriter *self, const GbSpace *space, const GbBlock *block);
+guint32 gb_writer_judge_key (GbWriter *self, GbSpace *space, const GbBlock *block);
 
 static inline int
 gb_block_compare_addresses (gconstpointer a, gconstpointer b)

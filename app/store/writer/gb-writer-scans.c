@@ -25,14 +25,14 @@ get_heap (GbWriter *self, guint32 process)
 /* ---- Copies that outlast their blocks */
 
 void
-gb_writer_note_departed (GbWriter *self, GbSpace *space, const GbBlock *block, gboolean was_copy)
+gb_writer_note_departed (GbWriter *self, GbSpace *space, GbBlock block, gboolean was_copy)
 {
-  Departed departed = { *block, self->ledger.next_tick, was_copy };
+  Departed departed = { block, self->ledger.next_tick, was_copy };
 
   if (gb_lineage_is_alone (self->lineage, space->process))
     return;
-  if (block->start < space->inherited_before)
-    gb_lineage_note_free (self->lineage, space->process, GB_POOL_HEAP, block->address, 0);
+  if (block.start < space->inherited_before)
+    gb_lineage_note_free (self->lineage, space->process, GB_POOL_HEAP, block.address, 0);
   if (space->departed == NULL)
     space->departed = g_array_new (FALSE, FALSE, sizeof (Departed));
   gb_array_push (space->departed, departed);
@@ -88,16 +88,24 @@ offer (const GbHeir *heir, const GbBlock *block, GArray *list)
     gb_array_push_bytes (list, block);
 }
 
+typedef struct
+{
+  const GbHeir *heir;
+  GArray *list;
+} Offering;
+
+static void
+offer_block (const GbBlock *block, gpointer data)
+{
+  const Offering *self = data;
+
+  offer (self->heir, block, self->list);
+}
+
 static void
 offer_set (const GbHeir *heir, const GbLiveSet *set, GArray *list)
 {
-  for (gsize i = 0; i < set->n_slots; i++)
-    if (set->slots[i].address != 0)
-      {
-        GbBlock block = gb_live_slot_unpack (&set->slots[i]);
-
-        offer (heir, &block, list);
-      }
+  gb_live_set_foreach (set, TRUE, offer_block, &(Offering){ heir, list });
 }
 
 /* Appends the ended blocks that @space knows of, and of which @heir has a copy.  Each heir of
@@ -129,7 +137,6 @@ gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heir
       GbSpace *theirs = get_heap (self, gb_heir_get_process (heirs->pdata[n]));
 
       offer_copies (heirs->pdata[n], space, g_array_set_size (list, 0));
-      g_array_sort (list, gb_block_compare_addresses);
       for (guint i = 0; i < list->len; i++)
         gb_live_set_put (&theirs->copies, &g_array_index (list, GbBlock, i), &none);
     }
@@ -194,23 +201,26 @@ gb_writer_list_inherited (GbWriter *self, guint32 process)
   return list;
 }
 
+static void
+put_pair (const GbBlock *block, gpointer data)
+{
+  GbPair **next = data;
+
+  *(*next)++ = (GbPair){ block->address, block->size };
+}
+
 GbPair *
 gb_writer_list_heap (GbWriter *self, guint32 process, gsize *n_blocks)
 {
   g_autoptr (GArray) inherited = list_inherited (self, process);
   const GbLiveSet *own = &get_heap (self, process)->blocks;
   GbPair *list = gb_new_large (GbPair, inherited->len + own->n_used + 1);
-  gsize n = 0;
+  GbPair *next = list;
 
-  for (; n < inherited->len; n++)
-    list[n] = (GbPair){ g_array_index (inherited, GbBlock, n).address,
-                        g_array_index (inherited, GbBlock, n).size };
-  for (gsize i = 0; i < own->n_slots; i++)
-    {
-      list[n] = (GbPair){ own->slots[i].address, gb_live_slot_unpack (&own->slots[i]).size };
-      n += own->slots[i].address != 0;
-    }
-  *n_blocks = n;
+  for (guint i = 0; i < inherited->len; i++)
+    put_pair (&g_array_index (inherited, GbBlock, i), &next);
+  gb_live_set_foreach (own, TRUE, put_pair, &next);
+  *n_blocks = next - list;
   return list;
 }
 
@@ -241,24 +251,30 @@ gb_writer_set_verdicts (GbWriter *self, guint32 process, GArray *verdicts)
 
   g_clear_pointer (&space->verdicts, g_array_unref);
   space->verdicts = g_array_ref (verdicts);
+  space->last_verdict = 0;
   space->judged_before = self->ledger.next_tick;
   space->reachable = gb_writer_string (self, GB_REACH_REACHABLE);
   gb_catalog_process (self->catalog, process)->scan = GB_SCAN_DONE;
 }
 
+/* Blocks that start together mostly lie together, so the last place is tried first. */
 static guint32
-find_verdict (const GbSpace *space, guint64 address)
+find_verdict (GbSpace *space, guint64 address)
 {
-  const GbPair *at = (const GbPair *) space->verdicts->data;
+  const GbPair *all = (const GbPair *) space->verdicts->data, *at = all + space->last_verdict;
   guint n = space->verdicts->len;
 
-  for (; n > 1; n -= n / 2)
-    at += at[n / 2].key <= address ? n / 2 : 0;
-  return n > 0 && at->key == address ? at->value : space->reachable;
+  if (n == 0)
+    return space->reachable;
+  if ((at > all && at->key > address) || (at + 1 < all + n && at[1].key <= address))
+    for (at = all; n > 1; n -= n / 2)
+      at += at[n / 2].key <= address ? n / 2 : 0;
+  space->last_verdict = at - all;
+  return at->key == address ? at->value : space->reachable;
 }
 
 guint32
-gb_writer_judge_key (GbWriter *self, const GbSpace *space, const GbBlock *block)
+gb_writer_judge_key (GbWriter *self, GbSpace *space, const GbBlock *block)
 {
   guint32 reach = find_verdict (space, block->address);
   GbKeyCache *cache = gb_writer_get_key_cache (self, block->key);

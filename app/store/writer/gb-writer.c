@@ -38,7 +38,6 @@ gb_writer_new_bare (void)
   self->spaces_by_process = g_ptr_array_new_with_free_func ((GDestroyNotify) g_slist_free);
   g_ptr_array_add (self->spaces_by_process, NULL);
   self->lineage = gb_lineage_new ();
-  self->sparse_slots = GB_SPARSE_SLOTS;
   self->key_cache = g_array_new (FALSE, TRUE, sizeof (GbKeyCache));
   self->released = g_array_new (FALSE, TRUE, sizeof (GbReleased));
   return self;
@@ -294,7 +293,6 @@ gb_writer_get_space (GbWriter *self, GbLayer layer, guint32 process, guint64 whi
       record->space = g_new0 (GbSpace, 1);
       record->space->layer = layer;
       record->space->process = process;
-      record->space->blocks.allowance = record->space->copies.allowance = &self->sparse_slots;
       if (gb_layers[layer].pairing == GB_PAIRING_RANGE)
         record->space->spans = gb_range_map_new ();
       if (layer == GB_LAYER_COMMIT)
