@@ -99,9 +99,3 @@ typedef struct
   uint8_t id[66];    /* its build id, or else a fingerprint */
   GbHookSite sites[];
 } GbHookPlan;
-
-static inline uint64_t
-gb_hook_plan_get_size (const GbHookPlan *plan)
-{
-  return sizeof *plan + plan->n_sites * sizeof plan->sites[0] + plan->remarks_size;
-}

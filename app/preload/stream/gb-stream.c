@@ -31,12 +31,6 @@ gb_streams_leave_counter (void)
   gb_store (&gb_stamp_kind, GB_STAMPS_CLOCK);
 }
 
-uint32_t
-gb_streams_count (void)
-{
-  return gb_load (&n_streams);
-}
-
 uint64_t
 gb_stream_read_clock (void)
 {

@@ -33,9 +33,6 @@ void gb_streams_reset (void);
 /* Before the program forbids itself the processor's counter. */
 void gb_streams_leave_counter (void);
 
-/* How many streams this process has started. */
-uint32_t gb_streams_count (void);
-
 void gb_stream_start (GbRecordStream *self, uint32_t tid);
 bool gb_stream_next_buffer (GbRecordStream *self);
 uint64_t gb_stream_read_clock (void);
