@@ -1,6 +1,7 @@
 /* gb-summary.c: a view's facts in one trace, and the cells of any set of them. */
 #include "analysis/scan/gb-summary-internal.h"
 
+#include "analysis/scan/gb-key-sums-private.h"
 #include "analysis/scan/gb-peak-internal.h"
 #include "analysis/scan/gb-playback-internal.h"
 #include "analysis/trace/gb-sums-internal.h"
@@ -381,26 +382,49 @@ sum_known (const GbSummary *self, GbSlice slice, const GbCellSlot *slot)
   return (slice.n > 0 ? n_known > 0 : has_measure (&slot->getter)) ? sum : GB_ABSENT;
 }
 
+/* A measure that ignores the key is taken once for each variant, and any other for each fact. */
+static void
+add_measures (const GbSummary *self, GbSlice slice, gint64 *cells)
+{
+  const GbCellSlot *slots = self->slots + self->n_groups;
+  const GbFacts *facts = self->facts;
+  gboolean any_reads_key = FALSE;
+  GbSums sums[GB_N_VARIANTS];
+  guint64 seen = 0; /* a bit for each variant */
+
+  for (guint f = 0; f < self->n_fields; f++)
+    any_reads_key |= is_summed (&slots[f]) && reads_key (&slots[f].getter);
+  for (guint i = 0; i < slice.n; i++)
+    {
+      guint32 fact = self->items[slice.first + i];
+      guint variant = gb_fact_variant (facts, fact);
+
+      if (i + 16 < slice.n)
+        __builtin_prefetch (gb_fact_at (facts, self->items[slice.first + i + 16]));
+      if (!(seen >> variant & 1))
+        sums[variant] = (GbSums){ 0 };
+      seen |= (guint64) 1 << variant;
+      sums[variant].count += gb_fact_count (facts, fact);
+      sums[variant].size += gb_fact_size (facts, fact);
+      for (guint f = 0; any_reads_key && f < self->n_fields; f++)
+        if (is_summed (&slots[f]) && reads_key (&slots[f].getter))
+          cells[f] += gb_getter_measure (&slots[f].getter, gb_fact_key (facts, fact), variant,
+                                         gb_fact_count (facts, fact), gb_fact_size (facts, fact));
+    }
+  for (; seen != 0; seen &= seen - 1)
+    for (guint f = 0, variant = __builtin_ctzll (seen); f < self->n_fields; f++)
+      if (is_summed (&slots[f]) && !reads_key (&slots[f].getter))
+        cells[f] += gb_getter_measure (&slots[f].getter, 0, variant, sums[variant].count,
+                                       sums[variant].size);
+}
+
 void
 gb_summary_aggregate (const GbSummary *self, GbSlice slice, gint64 *cells)
 {
   const GbCellSlot *slots = self->slots + self->n_groups;
-  const GbFacts *facts = self->facts;
 
   memset (cells, 0, self->n_fields * sizeof *cells);
-  for (guint i = 0; i < slice.n; i++)
-    {
-      guint32 fact = self->items[slice.first + i];
-
-      if (i + 8 < slice.n)
-        __builtin_prefetch (gb_fact_at (facts, self->items[slice.first + i + 8]));
-      for (guint f = 0; f < self->n_fields; f++)
-        if (is_summed (&slots[f]))
-          cells[f] += gb_getter_measure (&slots[f].getter, gb_fact_key (facts, fact),
-                                         gb_fact_variant (facts, fact), gb_fact_count (facts, fact),
-                                         gb_fact_size (facts, fact));
-    }
-
+  add_measures (self, slice, cells);
   for (guint f = 0; f < self->n_fields; f++)
     if (slots[f].aggregate == GB_AGGREGATE_UNIQUE)
       cells[f] = count_distinct (self, slice, self->n_groups + f);

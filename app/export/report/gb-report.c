@@ -8,16 +8,8 @@
 gboolean
 gb_report_find (GbReport *self, GCancellable *cancellable, GError **error)
 {
-  self->findings = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_finding_free);
-  for (GbTopic topic = 0; topic < GB_N_TOPICS; topic++)
-    {
-      GPtrArray *found = gb_findings_list (self->trace, self->baseline, topic, cancellable, error);
-
-      if (found == NULL)
-        return FALSE;
-      g_ptr_array_extend_and_steal (self->findings, found);
-    }
-  return TRUE;
+  self->findings = gb_findings_list_all (self->trace, self->baseline, cancellable, error);
+  return self->findings != NULL;
 }
 
 void

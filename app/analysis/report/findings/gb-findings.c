@@ -2,6 +2,7 @@
 #include "analysis/report/findings/gb-findings.h"
 
 #include "analysis/report/findings/gb-topics-private.h"
+#include "analysis/scan/gb-scan-internal.h"
 #include "analysis/trace/gb-estimates.h"
 
 /* A finder sets the error itself if its bytes are a difference. */
@@ -70,6 +71,41 @@ gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic, GCancellable
     return g_steal_pointer (&findings);
   g_propagate_error (error, inquest.error);
   return NULL;
+}
+
+typedef struct
+{
+  GbTrace *trace;
+  GbTrace *baseline;
+  GCancellable *cancellable;
+  int next;
+  GPtrArray *found[GB_N_TOPICS];
+} Search;
+
+static gboolean
+list_topics (guint worker, gpointer data, GError **error)
+{
+  Search *self = data;
+
+  for (int topic; (topic = g_atomic_int_add (&self->next, 1)) < GB_N_TOPICS;)
+    if (!(self->found[topic] =
+              gb_findings_list (self->trace, self->baseline, topic, self->cancellable, error)))
+      return FALSE;
+  return TRUE;
+}
+
+/* Grouping many stacks keeps only one core busy, so two topics are worked on at once. */
+GPtrArray *
+gb_findings_list_all (GbTrace *trace, GbTrace *baseline, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_finding_free);
+  Search search = { trace, baseline, cancellable };
+  gboolean done = gb_run_workers (2, list_topics, &search, error);
+
+  for (guint topic = 0; topic < GB_N_TOPICS; topic++)
+    if (search.found[topic] != NULL)
+      g_ptr_array_extend_and_steal (all, search.found[topic]);
+  return done ? g_steal_pointer (&all) : NULL;
 }
 
 GbFinding *

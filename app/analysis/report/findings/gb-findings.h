@@ -10,6 +10,10 @@
 GPtrArray *gb_findings_list (GbTrace *trace, GbTrace *baseline, GbTopic topic,
                              GCancellable *cancellable, GError **error);
 
+/* Those of every topic, in order. */
+GPtrArray *gb_findings_list_all (GbTrace *trace, GbTrace *baseline, GCancellable *cancellable,
+                                 GError **error);
+
 /* The functions in which the one data column of @view rose most, as a finding with no headline. */
 GbFinding *gb_findings_explain_rise (GbTrace *trace, const GbView *view, const GbBaseline *baseline,
                                      GError **error);
