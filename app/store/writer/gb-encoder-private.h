@@ -13,7 +13,9 @@ GbEncoder *gb_encoder_new_growing (int fd, int journal, GError **error);
 
 /* Writes to memory, and its directory starts with all that the growing @body has been given. */
 GbEncoder *gb_encoder_new_head (GbEncoder *body, GError **error);
-GBytes *gb_encoder_dup_image (GbEncoder *self);
+
+/* Of a head that is finished. */
+GBytes *gb_encoder_steal_image (GbEncoder *self);
 
 void gb_encoder_free (GbEncoder *self);
 

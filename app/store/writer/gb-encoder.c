@@ -14,6 +14,7 @@
 #include "store/gb-totals.h"
 
 #define MAX_WAITING 3
+#define LARGEST_HEAD 0x7f000000 /* SQLite allocates no more at once */
 #define CHECKPOINT_PIECE (1 << 20)
 
 typedef struct
@@ -340,7 +341,11 @@ gb_encoder_new_head (GbEncoder *body, GError **error)
   GbEncoder *self;
 
   wait_for_thread (body);
+  /* In one piece of memory, which is then the image. */
   sqlite3_open (":memory:", &db);
+  sqlite3_deserialize (db, "main", NULL, 0, 0,
+                       SQLITE_DESERIALIZE_RESIZEABLE | SQLITE_DESERIALIZE_FREEONCLOSE);
+  sqlite3_file_control (db, "main", SQLITE_FCNTL_SIZE_LIMIT, &(sqlite3_int64){ LARGEST_HEAD });
   if (!gb_encoder_check (body, error) || !gb_schema_begin (db, &gb_format_newest, FALSE, error))
     return NULL;
   self = encoder_new (g_steal_pointer (&db), FALSE);
@@ -350,13 +355,20 @@ gb_encoder_new_head (GbEncoder *body, GError **error)
   return self;
 }
 
+static void
+close_db (gpointer db)
+{
+  sqlite3_close_v2 (db);
+}
+
 GBytes *
-gb_encoder_dup_image (GbEncoder *self)
+gb_encoder_steal_image (GbEncoder *self)
 {
   sqlite3_int64 size = 0;
-  guint8 *image = sqlite3_serialize (self->db, "main", &size, 0);
+  guint8 *image = sqlite3_serialize (self->db, "main", &size, SQLITE_SERIALIZE_NOCOPY);
 
-  return g_bytes_new_with_free_func (image, image != NULL ? size : 0, sqlite3_free, image);
+  return g_bytes_new_with_free_func (image, image != NULL ? size : 0, close_db,
+                                     g_steal_pointer (&self->db));
 }
 
 static void

@@ -69,8 +69,9 @@ void gb_ledger_init_copy (GbLedger *self, const GbLedger *other, GbEncoder *enco
  * the ticks of its bins. */
 void gb_ledger_drop_tapes (GbLedger *self);
 
-/* While a layer has a tape that lacks its past, each call adds a part of that.  @live is all of the
- * layer's GbBlocks that have no row yet, or NULL.  Finishing does what is left. */
+/* While a layer has a tape that lacks its past, each call adds a part of that.  @live has the
+ * layer's GbBlocks that start in that part and have no row yet, or is NULL.  Finishing does what is
+ * left. */
 gboolean gb_ledger_has_past (const GbLedger *self, GbLayer layer);
 void gb_ledger_tape_past (GbLedger *self, GbLayer layer, const GArray *live);
 

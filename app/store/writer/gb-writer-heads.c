@@ -2,6 +2,7 @@
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
 #include "store/gb-growth.h"
+#include "store/writer/gb-past-private.h"
 #include "store/writer/gb-writer-private.h"
 
 typedef struct
@@ -75,16 +76,24 @@ gb_writer_lend_rows (GbWriter *body)
 GBytes *
 gb_writer_finish_head (GbWriter *self, GError **error)
 {
-  return gb_writer_finish (self, error) ? gb_encoder_dup_image (self->ledger.encoder) : NULL;
+  return gb_writer_finish (self, error) ? gb_encoder_steal_image (self->ledger.encoder) : NULL;
 }
 
 /* ---- Working ahead */
 
-static void
-list_early_block (const GbBlock *block, gpointer blocks)
+typedef struct
 {
-  if (block->start < GB_FIRST_TAPED_TICK)
-    g_array_append_vals (blocks, block, 1);
+  GbTick from;
+  GArray *blocks;
+} Window;
+
+static void
+list_early_block (const GbBlock *block, gpointer data)
+{
+  const Window *self = data;
+
+  if (block->start - self->from < GB_PAST_WINDOW)
+    g_array_append_vals (self->blocks, block, 1);
 }
 
 void
@@ -99,7 +108,8 @@ gb_writer_work_ahead (GbWriter *self)
   live = g_array_new (FALSE, FALSE, sizeof (GbBlock));
   for (guint i = 1; i < self->space_records->len; i++)
     if (get_space (self, i)->layer == layer)
-      gb_live_set_foreach (&get_space (self, i)->blocks, TRUE, list_early_block, live);
+      gb_live_set_foreach (&get_space (self, i)->blocks, TRUE, list_early_block,
+                           &(Window){ self->ledger.past_taped[layer], live });
   gb_ledger_tape_past (&self->ledger, layer, live);
 }
 
