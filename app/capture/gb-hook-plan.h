@@ -84,6 +84,7 @@ typedef struct
   uint64_t helper_size; /* in that case */
   char name[GB_HOOK_NAME_SIZE]; /* of a stranger */
   uint8_t is_innermost; /* it is like malloc(), and takes its block from no other hooked function */
+  uint8_t n_links;      /* words at a new block's start that linked it while it was free */
   GbDetour detour;
 } GbHookSite;
 

@@ -112,9 +112,17 @@ class Graphs(ScanCase):
         self.record(program("roots.c", "-Wl,--no-as-needed", f"-l:{library}"), "threads")
         self.assertVerdicts([1001, 1002, 1003], [2001, 2002, 2003])
         self.assertEqual(sum(self.sums("heap", "process", "lost").values()), 1001 + 1002 + 1003)
+        self.record(program("roots.c", "-Wl,--no-as-needed", f"-l:{library}"), "mappings", timeout=60)
+        self.assertVerdicts([1001], [2001, 2002, 2004])
+        self.check_reuse("-Wl,--no-as-needed", f"-l:{library}")
+
+    def check_reuse(self, *flags):
+        self.record(program("roots.c", *flags), "reuse")
+        self.assertEqual(self.sums("heap", "size", "lost", "--filter", "[size]:=1008"), {1008: 150 * 1008})
 
     def test_glibc(self):
         self.check_graphs()
+        self.check_reuse()
 
     def test_jemalloc(self):
         self.check_allocator("jemalloc")

@@ -38,6 +38,7 @@ struct GbHook
   uintptr_t helper;
   uintptr_t helper_size;
   GbSignature signature;
+  uint8_t n_links;
   char name[GB_HOOK_NAME_SIZE];
 };
 

@@ -18,6 +18,8 @@
 #include <unwind.h>
 
 #define MOST_HELD 4
+#define LARGEST_LINKED (256 << 10) /* a larger block's first page may be untouched */
+#define ADDRESS_LIMIT ((uintptr_t) 1 << 48)
 
 #define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
 #define ARGUMENTS a, b, c, d, e
@@ -230,6 +232,21 @@ get_size (const uintptr_t arguments[5], const GbSignature *signature)
   return size;
 }
 
+/* A link to the next free block would hold that one, if the program never writes over it.  A
+ * pattern that the allocator was asked to fill blocks with is no address, and stays. */
+GB_INLINE void
+cut_links (uintptr_t block, size_t size, const GbHook *hook)
+{
+  uintptr_t *words = (uintptr_t *) block;
+
+  if (hook->n_links == 0 || block == 0 || size - sizeof *words > LARGEST_LINKED)
+    return;
+  if (words[0] - 1 < ADDRESS_LIMIT)
+    words[0] = 0;
+  if (hook->n_links > 1 && size >= 2 * sizeof *words && words[1] - 1 < ADDRESS_LIMIT)
+    words[1] = 0;
+}
+
 static GB_SLOW uintptr_t
 allocate_plainly (PARAMETERS, const GbHook *hook)
 {
@@ -237,6 +254,7 @@ allocate_plainly (PARAMETERS, const GbHook *hook)
   uintptr_t block = run (ARGUMENTS, hook, nested);
   GbCaller caller = GB_CALLER ();
 
+  cut_links (block, a, hook);
   note_block ((Block){ block, a, hook->signature.number }, hook, nested, &caller);
   return block;
 }
@@ -256,6 +274,7 @@ allocate (PARAMETERS, const GbHook *hook)
     block.size = get_size ((uintptr_t[]){ ARGUMENTS }, signature);
   else if (result != 0)
     block.size = strlen ((const char *) result) + 1;
+  cut_links (block.address, block.size, hook);
   note_block (block, hook, nested, &caller);
   return result;
 }

@@ -113,7 +113,8 @@ make_hook (const GbLoadedModule *module, const GbHookSite *site)
                   .stand_in = gb_heap_choose_stand_in (site),
                   .helper = bias + site->helper,
                   .helper_size = site->helper_size,
-                  .signature = site->signature };
+                  .signature = site->signature,
+                  .n_links = site->n_links };
 
   memcpy (hook.name, site->name, sizeof hook.name - 1);
   return hook;

@@ -555,12 +555,14 @@ gb_allocators_find (GbTargetSearch *search, gboolean is_glibc)
   if (is_glibc)
     {
       add_glibc (search, candidates);
+      search->n_links = 2;
       return;
     }
   any = add_jemalloc (search, candidates, "");
   is_famous = any && gb_plan_file_find_function (search->file, "mallocx") != NULL;
-  is_famous |= add_allocator (search, candidates, &(Family){ "tc_", C | TC }, 1);
-  is_famous |= add_mimalloc (search, candidates);
+  search->n_links = add_allocator (search, candidates, &(Family){ "tc_", C | TC }, 1)
+                    | add_mimalloc (search, candidates);
+  is_famous |= search->n_links > 0;
   is_famous |= add_prefixed_jemallocs (search, candidates);
   any |= is_famous | add_allocator (search, candidates, &(Family){ "scalable_", C | TBB }, 1);
   add_operators (search, candidates, any);

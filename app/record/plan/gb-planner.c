@@ -157,6 +157,9 @@ make_plan (GbPlanner *self, GbPlanFile *file, const char *name, guint32 flags)
       plan->sites[i] = (GbHookSite){ target->symbol.address, target->signature, target->helper,
                                      target->helper_size };
       plan->sites[i].is_innermost = target->is_innermost;
+      if ((flags & GB_CAPTURE_SCAN) && target->signature.role <= GB_ROLE_ALLOCATE_INTO
+          && target->signature.number != GB_OP_CALLOC)
+        plan->sites[i].n_links = search.n_links;
       g_strlcpy (plan->sites[i].name, target->name ?: "", sizeof plan->sites[i].name);
     }
   gb_detours_plan (file, (const GbHookTarget *) targets->data, plan->sites, n);

@@ -23,6 +23,7 @@ typedef struct
   GArray *targets;     /* GbHookTarget */
   GString *remarks;    /* as in a GbHookPlan */
   gboolean has_famous; /* the targets include jemalloc, tcmalloc or mimalloc */
+  guint n_links;       /* as in a GbHookSite */
 } GbTargetSearch;
 
 /* Takes @sentence. */

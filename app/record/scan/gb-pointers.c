@@ -58,6 +58,7 @@ typedef struct
   const GbSpan *span; /* of roots, being read */
   const GbLoadedImage *image;
   gboolean has_bins;         /* it is glibc */
+  gboolean has_batches;      /* it is tcmalloc */
   const GbElfSymbol *symbol; /* of the latest global, and its edges */
   GArray *symbol_edges;
   GHashTable *root_numbers; /* by name */
@@ -258,6 +259,17 @@ is_next_header (const GbHeapBlock *block, guint64 value)
   return value != block->address && value % 16 == 0 && value + 8 >= block->address + block->size;
 }
 
+/* tcmalloc leaves behind the first and last address of each batch of blocks that it has passed on.
+ */
+static gboolean
+is_in_pair (const guint64 *words, gsize n_words, gsize i)
+{
+  for (gsize j = i > 0 ? i - 1 : 1; j <= i + 1 && j < n_words; j += 2)
+    if (words[j] > 0xffff && words[j] % 8 == 0 && (words[j] ^ words[i]) >> 36 == 0)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 read_root (guint64 address, const guint64 *words, gsize n_words, gpointer data)
 {
@@ -270,7 +282,8 @@ read_root (guint64 address, const guint64 *words, gsize n_words, gpointer data)
       guint32 edge;
 
       if (block == GB_NO_BLOCK
-          || (self->has_bins && is_next_header (&self->blocks[block], words[i])))
+          || (self->has_bins && is_next_header (&self->blocks[block], words[i]))
+          || (self->has_batches && is_in_pair (words, n_words, i)))
         continue;
       edge = make_edge (self, block,
                         self->span->value[GB_ROOT_KIND] == GB_ROOT_DIRECTORY
@@ -290,6 +303,8 @@ begin_span (Finder *self, const GbSpan *span)
                     : NULL;
   self->has_bins =
       self->image != NULL && g_str_has_prefix (gb_base_name (self->image->path), "libc.so");
+  self->has_batches =
+      self->image != NULL && g_str_has_prefix (gb_base_name (self->image->path), "libtcmalloc");
 }
 
 /* Passes over the words that lie in blocks. */

@@ -124,11 +124,12 @@ matches_any (const char *text, const char *const *patterns)
   return *patterns != NULL;
 }
 
-/* Allocators also map memory as they start up and on threads of their own, outside any call. */
+/* Allocators also map memory as they start up and on threads of their own, outside any call.
+ * tcmalloc's library is not listed, since the program's own mmap() runs through it. */
 static gboolean
 is_allocators_code (const Survey *self, guint64 address)
 {
-  static const char *const libraries[] = { "libjemalloc*", "libtcmalloc*", "libmimalloc*", NULL };
+  static const char *const libraries[] = { "libjemalloc*", "libmimalloc*", NULL };
   static const char *const innocents[] = { "libc.so*", "ld-linux*", NULL };
   static const char *const functions[] = { "*je_pages_map*",     "pages_map",       "os_pages_map*",
                                            "*MmapSysAllocator*", "mi_unix_mmap*",   "unix_mmap*",
