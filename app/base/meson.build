@@ -33,9 +33,8 @@ needs = [
   dependency('liblzma'),
   cc.find_library('bz2'),
 ]
-base_library = static_library('gb-base', sources, dependencies: needs, include_directories: app_include)
 base_dep = declare_dependency(
-  link_with: base_library,
+  link_with: static_library('gb-base', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,
   include_directories: app_include,
 )

@@ -24,26 +24,3 @@ cli_sources = files(
   'window/gb-cli-window.c',
   'window/gb-cmd-open.c',
 )
-
-if host_machine.cpu_family() == 'x86_64'
-  late_libraries = []
-  foreach package, name : {
-    'cairo': 'cairo',
-    'icu-i18n': 'icui18n',
-    'icu-uc': 'icuuc',
-    'libarchive': 'archive',
-    'pango': 'pango-1.0',
-    'pangocairo': 'pangocairo-1.0',
-  }
-    late_libraries += dependency(package).get_variable('libdir') / 'lib' + name + '.so'
-  endforeach
-  cli_sources += [
-    files('late/gb-late.c'),
-    custom_target(
-      input: [base_library, symbols_library, draw_library],
-      output: 'late-functions.h',
-      command: [find_program('late/list-functions.py'), late_libraries, '@INPUT@'],
-      capture: true,
-    ),
-  ]
-endif

@@ -8,9 +8,8 @@ sources = files(
 )
 
 needs = [analysis_dep, dependency('pangocairo'), dependency('cairo-svg'), dependency('cairo-pdf')]
-draw_library = static_library('gb-draw', sources, dependencies: needs, include_directories: app_include)
 draw_dep = declare_dependency(
-  link_with: draw_library,
+  link_with: static_library('gb-draw', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,
   include_directories: app_include,
 )

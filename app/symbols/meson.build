@@ -37,9 +37,8 @@ needs = [
   # Loaded only when the user names a symbol server, so that other commands start sooner.
   dependency('libcurl').partial_dependency(compile_args: true),
 ]
-symbols_library = static_library('gb-symbols', sources, dependencies: needs, include_directories: app_include)
 symbols_dep = declare_dependency(
-  link_with: symbols_library,
+  link_with: static_library('gb-symbols', sources, dependencies: needs, include_directories: app_include),
   dependencies: needs,
   include_directories: app_include,
 )

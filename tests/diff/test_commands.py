@@ -3,14 +3,12 @@ import csv
 import io
 import json
 import os
-import platform
 import pty
 import re
 import shutil
 import subprocess
-import unittest
 
-from tests.lib.case import BUILD, Case, GOLDBAR
+from tests.lib.case import Case, GOLDBAR
 from tests.lib.heap_trace import FRAME, LOAD, MAIN, MB, NEW, SOUND, TEXTURE, HeapTrace, busy, game
 
 PEAK = 3 * MB + 5096
@@ -643,15 +641,6 @@ class Program(GameCase):
 
     def test_it_does_not_load_gtk(self):
         self.assertNotIn("libgtk", subprocess.run(["ldd", GOLDBAR], capture_output=True, text=True).stdout)
-
-    @unittest.skipUnless(platform.machine() == "x86_64", "libraries are loaded late only on x86-64")
-    def test_large_libraries_are_loaded_only_when_they_are_called(self):
-        for name in re.findall(r'"(.*)"', (BUILD / "app/cli/late-functions.h").read_text()):
-            self.write(f"broken/{name}", "")
-        self.env["LD_LIBRARY_PATH"] = str(self.tmp / "broken")
-        self.assertNotEqual(self.sizes(), [])
-        self.refused("graph", self.trace, "heap", "-o", "out.png", saying="cannot be loaded", status=1)
-        self.assertEqual([*self.tmp.glob("*.png"), *self.tmp.glob(".goldbar-*")], [])
 
     def test_open_without_a_display(self):
         self.refused(saying="no display", status=1)

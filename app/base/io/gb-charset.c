@@ -35,8 +35,8 @@ gb_charset_free (GbCharset *self)
   if (self == NULL)
     return;
   g_string_free (self->sample, TRUE);
-  g_clear_pointer (&self->source, ucnv_close);
-  g_clear_pointer (&self->utf8, ucnv_close);
+  ucnv_close (self->source);
+  ucnv_close (self->utf8);
   g_free (self);
 }
 
@@ -123,11 +123,8 @@ gb_utf8_from_code_page (const char *name, const char *bytes, gsize length)
 {
   UErrorCode status = U_ZERO_ERROR;
   gsize size = length * 3 + 1;
-  char *text;
+  char *text = g_malloc0 (size);
 
-  if (count_ascii (bytes, length) == length)
-    return g_strndup (bytes, length);
-  text = g_malloc0 (size);
   ucnv_convert ("UTF-8", name, text, (int32_t) size, bytes, (int32_t) length, &status);
   return text;
 }
@@ -137,16 +134,7 @@ gb_utf8_from_utf16 (const guint16 *units, gsize n_units)
 {
   UErrorCode status = U_ZERO_ERROR;
   gsize size = n_units * 3 + 1;
-  char *text = g_malloc (size);
-  guint bits = 0;
 
-  for (gsize i = 0; i < n_units; i++)
-    {
-      bits |= units[i];
-      text[i] = (char) units[i];
-    }
-  text[n_units] = '\0';
-  return bits < 0x80 ? text
-                     : u_strToUTF8WithSub (text, (int32_t) size, NULL, units, (int32_t) n_units,
-                                           0xfffd, NULL, &status);
+  return u_strToUTF8WithSub (g_malloc (size), (int32_t) size, NULL, units, (int32_t) n_units,
+                             0xfffd, NULL, &status);
 }
