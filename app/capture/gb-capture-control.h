@@ -27,6 +27,7 @@ typedef struct
   uint64_t launcher; /* a pid, which has the file open as descriptor `fd` whatever its name */
   uint64_t fd;
   uint64_t denied; /* what the sandbox that the program inherits forbids */
+  uint64_t lent;   /* 1 more than a descriptor of the file that the program inherits, or 0 */
 } GbInvitation;
 
 /* What the processes log at present. */
@@ -97,6 +98,7 @@ typedef enum
   GB_PETITION_PLAN,     /* for the module at `address`, called `text`, with this build id */
   GB_PETITION_SNAPSHOT, /* called `text` */
   GB_PETITION_EXIT,     /* I am about to end */
+  GB_PETITION_FILE, /* send the shared file through my socket `parent`, whose inode is `address` */
 } GbPetitionKind;
 
 /* Where a thread stands, and what it holds there. */

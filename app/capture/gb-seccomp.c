@@ -22,14 +22,23 @@
 #define KNOWN(value) ((uint64_t) 2 << 32 | (uint32_t) (value))
 
 const int gb_system_calls[] = {
-  SYS_rt_sigprocmask, SYS_futex,        SYS_getpid,       SYS_gettid,
-  SYS_tgkill,         SYS_prctl,        SYS_mmap,         SYS_munmap,
-  SYS_mremap,         SYS_mprotect,     SYS_madvise,      SYS_brk,
-  SYS_openat,         SYS_read,         SYS_pread64,      SYS_pwrite64,
-  SYS_close,          SYS_getppid,      SYS_newfstatat,   SYS_readlinkat,
-  SYS_faccessat,      SYS_fgetxattr,    SYS_getuid,       SYS_getgid,
-  SYS_getcwd,         SYS_sigaltstack,  SYS_prlimit64,    SYS_sched_yield,
-  SYS_clock_gettime,  SYS_rt_sigaction, SYS_rt_sigreturn, -1,
+  SYS_rt_sigprocmask, SYS_futex,
+  SYS_getpid,         SYS_gettid,
+  SYS_tgkill,         SYS_prctl,
+  SYS_mmap,           SYS_munmap,
+  SYS_mremap,         SYS_mprotect,
+  SYS_madvise,        SYS_brk,
+  SYS_openat,         SYS_read,
+  SYS_pread64,        SYS_pwrite64,
+  SYS_close,          SYS_getppid,
+  SYS_newfstatat,     SYS_readlinkat,
+  SYS_faccessat,      SYS_fgetxattr,
+  SYS_getuid,         SYS_getgid,
+  SYS_getcwd,         SYS_sigaltstack,
+  SYS_prlimit64,      SYS_sched_yield,
+  SYS_clock_gettime,  SYS_rt_sigaction,
+  SYS_rt_sigreturn,   SYS_socketpair,
+  SYS_recvmsg,        -1,
 };
 
 _Static_assert(sizeof gb_system_calls / sizeof (int) < 63, "each has a bit");

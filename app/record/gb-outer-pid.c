@@ -103,3 +103,21 @@ gb_outer_pid_find (const GArray *roots, GPid inner, guint64 address, guint32 num
   /* A list of children can skip one while others come and go. */
   return found.pid != 0 ? found : search (roots, inner, address, number);
 }
+
+GPid
+gb_outer_pid_find_by_socket (GPid pid, int fd, guint64 inode)
+{
+  g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (GPid));
+
+  g_array_append_val (pids, pid);
+  add_children (pid, pids);
+  for (guint i = 0; i < pids->len; i++)
+    {
+      g_autofree char *path = g_strdup_printf ("/proc/%d/fd/%d", g_array_index (pids, GPid, i), fd);
+      struct stat status;
+
+      if (stat (path, &status) == 0 && S_ISSOCK (status.st_mode) && status.st_ino == inode)
+        return g_array_index (pids, GPid, i);
+    }
+  return 0;
+}

@@ -7,8 +7,10 @@
 
 #include "base/gb-shell.h"
 #include "capture/gb-capture-records.h"
+#include "record/attach/gb-entrance.h"
 #include "record/gb-companions.h"
 #include "record/gb-orders.h"
+#include "record/gb-outer-pid.h"
 #include "record/gb-perf-maps.h"
 #include "record/gb-roster.h"
 #include "record/plan/gb-planner.h"
@@ -356,6 +358,19 @@ serve_scans (GbRecorder *self)
 }
 
 static void
+lend_file (GbRecorder *self, const GbPetition *petition)
+{
+  int socket = gb_load (&petition->parent);
+  GPid pid = gb_outer_pid_find_by_socket (petition->header.pid, socket, petition->address);
+  int fd = pid != 0 ? gb_shared_file_reopen (self->shared) : -1;
+
+  if (fd < 0)
+    return;
+  gb_entrance_send_file (pid, socket, fd);
+  close (fd);
+}
+
+static void
 answer_petitions (GbRecorder *self)
 {
   GbPetition *petition;
@@ -367,6 +382,8 @@ answer_petitions (GbRecorder *self)
         gb_roster_answer_pid (self->roster, self->context.pid, petition);
       else if (petition->kind == GB_PETITION_PLAN)
         gb_planner_answer (self->planner, self->control, petition);
+      else if (petition->kind == GB_PETITION_FILE)
+        lend_file (self, petition);
       else if (!serve_snapshot (self, petition))
         petition = NULL;
       if (petition != NULL)

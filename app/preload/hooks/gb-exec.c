@@ -8,10 +8,12 @@
 #include "preload/base/gb-system.h"
 #include "preload/log/gb-modules.h"
 #include "preload/log/gb-process.h"
+#include "preload/stream/gb-buffers.h"
 #include "preload/stream/gb-members.h"
 
 #include <alloca.h>
 #include <errno.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
@@ -19,6 +21,7 @@
 #define RECORDING GB_RECORDING_VARIABLE "="
 #define MOST_VARIABLES 2048
 #define LONGEST_PRELOAD 4096
+#define LONGEST_INVITATION (sizeof (GbInvitation) / 8 * 17 + 1)
 
 /* An environment, and what it says about us. */
 typedef struct
@@ -29,12 +32,13 @@ typedef struct
   const char *capture;
   const char *recording;
   bool lists_libraries;
+  int lent; /* a descriptor of the shared file that goes with it, or -1 */
 } Given;
 
 static Given
 read_given (const char *const *entries)
 {
-  Given self = { entries };
+  Given self = { entries, .lent = -1 };
 
   for (; entries != NULL && entries[self.n] != NULL; self.n++)
     {
@@ -57,8 +61,53 @@ names_another_recording (const Given *given)
          && gb_take_number (&at, 16) != gb_link.invitation.cookie;
 }
 
+static int
+receive_file (int socket)
+{
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE (sizeof (int))];
+  char byte;
+  struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control };
+  int fd = -1;
+
+  if (gb_syscall (SYS_recvmsg, socket, (long) &message, MSG_DONTWAIT) == 1
+      && message.msg_controllen >= CMSG_LEN (sizeof fd))
+    memcpy (&fd, control + CMSG_LEN (0), sizeof fd);
+  return fd;
+}
+
+/* A container may hide the shared file, or show it read-only.  Then the launcher sends it.  -1 if
+ * it cannot. */
+static GB_SLOW int
+borrow_file (void)
+{
+  GbHeldBuffer held = { 0 };
+  GbPetition *petition;
+  struct stat status;
+  int ends[2] = { -1, -1 }, fd = -1;
+
+  if (!gb_system_allows (SYS_recvmsg)
+      || gb_syscall (SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, (long) ends) != 0)
+    return -1;
+  if (gb_syscall (SYS_newfstatat, ends[1], (long) "", (long) &status, AT_EMPTY_PATH) == 0
+      && (petition = gb_petition_open (&held, GB_PETITION_FILE, "")) != NULL)
+    {
+      petition->parent = ends[1];
+      petition->address = status.st_ino;
+      if (gb_petition_send (&held))
+        fd = receive_file (ends[0]);
+    }
+  gb_petition_close (&held);
+  gb_syscall (SYS_close, ends[0]);
+  gb_syscall (SYS_close, ends[1]);
+  return fd;
+}
+
+/* Only the library would close a descriptor, so none goes to a program that it cannot enter. */
 static GbObstacle
-find_obstacle (int at, const char *path)
+find_obstacle (int at, const char *path, Given *given)
 {
   static const int needed[] = { SYS_newfstatat, SYS_faccessat, SYS_openat, SYS_mmap, SYS_close };
   long access;
@@ -67,8 +116,11 @@ find_obstacle (int at, const char *path)
     if (!gb_system_allows (needed[i]))
       return GB_OBSTACLE_SANDBOX;
   access = gb_syscall (SYS_faccessat, AT_FDCWD, (long) gb_modules_get_own_path (), R_OK);
-  if (access == 0)
-    access = gb_link_test_access ();
+  if (access == 0 && (access = gb_link_test_access ()) != 0 && access != -EACCES && access != -EPERM
+      && !names_another_recording (given) && !given->lists_libraries
+      && gb_obstacle_find (gb_system_call, at, path) == GB_OBSTACLE_NONE
+      && (given->lent = borrow_file ()) >= 0)
+    return GB_OBSTACLE_NONE;
   if (access != 0)
     return access == -EACCES || access == -EPERM ? GB_OBSTACLE_OTHER_USER : GB_OBSTACLE_OTHER_ROOT;
   return gb_obstacle_find (gb_system_call, at, path);
@@ -129,7 +181,7 @@ run_with_changes (GbHookedCall *call, uintptr_t *environment, const Given *given
   const char **entries = alloca ((given->n + 4) * sizeof *entries);
   char *preload = alloca (sizeof PRELOAD + strlen (library) + 1 + strlen (old));
   char *capture = alloca (sizeof CAPTURE + strlen (gb_link.path));
-  char recording[sizeof RECORDING + 96];
+  char recording[sizeof RECORDING + LONGEST_INVITATION];
   size_t n = 0;
 
   for (size_t i = 0; i < given->n; i++)
@@ -137,7 +189,7 @@ run_with_changes (GbHookedCall *call, uintptr_t *environment, const Given *given
       entries[n++] = given->entries[i];
   write_preload (preload, old, library, with);
   stpcpy (stpcpy (capture, CAPTURE), gb_link.path);
-  gb_link_write_invitation (stpcpy (recording, RECORDING));
+  gb_link_write_invitation (stpcpy (recording, RECORDING), given->lent);
   if (preload[sizeof PRELOAD - 1] != '\0')
     entries[n++] = preload;
   if (with)
@@ -154,11 +206,11 @@ run_with_changes (GbHookedCall *call, uintptr_t *environment, const Given *given
 static bool
 needs_changes (const Given *given, GbObstacle obstacle)
 {
-  char invitation[96];
+  char invitation[LONGEST_INVITATION];
 
   if (names_another_recording (given))
     return false;
-  gb_link_write_invitation (invitation);
+  gb_link_write_invitation (invitation, given->lent);
   return keeps_library_out (obstacle) || given->capture == NULL || given->recording == NULL
          || strcmp (given->recording, invitation) != 0 || given->preload == NULL
          || strstr (given->preload, gb_modules_get_own_path ()) == NULL;
@@ -197,7 +249,7 @@ gb_exec_handle (GbHookedCall *call, int at, const char *path, uintptr_t *environ
     return false;
 
   given = read_given ((const char *const *) *environment);
-  obstacle = find_obstacle (at, path);
+  obstacle = find_obstacle (at, path, &given);
   if (only_asks_loader (&given, obstacle, path, (const char *const *) environment[-1]))
     obstacle = GB_OBSTACLE_NO_PROGRAM;
   changes = needs_changes (&given, obstacle);
@@ -206,11 +258,18 @@ gb_exec_handle (GbHookedCall *call, int at, const char *path, uintptr_t *environ
       changes = false;
       obstacle = obstacle ?: GB_OBSTACLE_ENVIRONMENT;
     }
+  if (given.lent >= 0 && obstacle != GB_OBSTACLE_NONE)
+    {
+      gb_syscall (SYS_close, given.lent);
+      given.lent = -1;
+    }
   log_attempt (path, obstacle);
   if (changes)
     run_with_changes (call, environment, &given, !keeps_library_out (obstacle));
   else
     gb_call_original (call, 0);
   log_attempt (NULL, GB_OBSTACLE_NONE);
+  if (given.lent >= 0)
+    gb_syscall (SYS_close, given.lent);
   return true;
 }

@@ -96,12 +96,13 @@ read_invitation (void)
 }
 
 void
-gb_link_write_invitation (char *text)
+gb_link_write_invitation (char *text, int lent)
 {
   GbInvitation invitation = gb_link.invitation;
   uint64_t numbers[sizeof (GbInvitation) / 8];
 
   invitation.denied = gb_denied;
+  invitation.lent = lent + 1;
   memcpy (numbers, &invitation, sizeof numbers);
   for (size_t i = 0; i < GB_COUNT (numbers); i++)
     text = stpcpy (gb_put_number (text, numbers[i], 16), ".");
@@ -125,10 +126,25 @@ use_control (long start)
   return true;
 }
 
+/* The environment outlives the descriptor, so its number may be another file's by now. */
+static long
+map_control (void)
+{
+  long fd = (long) gb_link.invitation.lent - 1, start;
+  struct stat status;
+
+  if (fd < 0 || gb_syscall (SYS_newfstatat, fd, (long) "", (long) &status, AT_EMPTY_PATH) != 0
+      || status.st_ino != gb_link.invitation.inode || !S_ISREG (status.st_mode))
+    return map_by_name (0, GB_CONTROL_SIZE);
+  start = gb_syscall (SYS_mmap, 0, GB_CONTROL_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  gb_syscall (SYS_close, fd);
+  return start;
+}
+
 bool
 gb_link_open (void)
 {
-  return read_invitation () && use_control (map_by_name (0, GB_CONTROL_SIZE));
+  return read_invitation () && use_control (map_control ());
 }
 
 bool

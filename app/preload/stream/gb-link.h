@@ -37,8 +37,9 @@ void *gb_link_list_retired (size_t index, size_t *size);
  */
 long gb_link_test_access (void);
 
-/* Writes the invitation for a new program, as the value of its variable.  It takes 96 bytes. */
-void gb_link_write_invitation (char *text);
+/* Writes the invitation for a new program, as the value of its variable: 17 bytes for each number,
+ * and a NUL.  @lent is a descriptor of the file that the program inherits, or -1. */
+void gb_link_write_invitation (char *text, int lent);
 
 /* NULL on failure, which ends the recording.  @index is below the control block's n_extents. */
 GbExtentHead *gb_link_get_extent (uint32_t index);

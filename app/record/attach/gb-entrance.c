@@ -43,16 +43,16 @@ make_parcel (guint64 place, int fd)
 #define make_call(host, thread, ...)                                                               \
   gb_borrowed_thread_call (thread, (host)->syscall, (const guint64[5]){ __VA_ARGS__ })
 
-static gboolean
-send_file (GbHost *host, int their_end, int fd)
+gboolean
+gb_entrance_send_file (GPid pid, int their_end, int fd)
 {
-  int process = syscall (SYS_pidfd_open, host->pid, 0);
+  int process = syscall (SYS_pidfd_open, pid, 0);
   int end = process >= 0 ? syscall (SYS_pidfd_getfd, process, their_end, 0) : -1;
   Parcel parcel;
   gboolean sent;
 
   parcel = make_parcel (GPOINTER_TO_SIZE (&parcel), fd);
-  sent = end >= 0 && sendmsg (end, &parcel.header, MSG_NOSIGNAL) == 1;
+  sent = end >= 0 && sendmsg (end, &parcel.header, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
   if (end >= 0)
     close (end);
   if (process >= 0)
@@ -71,7 +71,8 @@ gb_entrance_pass_file (GbHost *host, GbBorrowedThread *thread, int fd)
       || !make_call (host, thread, SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, scratch)
       || !gb_host_read (host, scratch, ends, sizeof ends) || ends[0] < 0)
     return -1;
-  if (!send_file (host, ends[0], fd) || !gb_host_write (host, scratch, &parcel, sizeof parcel)
+  if (!gb_entrance_send_file (host->pid, ends[0], fd)
+      || !gb_host_write (host, scratch, &parcel, sizeof parcel)
       || !make_call (host, thread, SYS_recvmsg, ends[1], scratch, MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
       || !gb_host_read (host, scratch, &parcel, sizeof parcel))
     parcel.fd = -1;

@@ -13,3 +13,6 @@ gboolean gb_entrance_find (GbHost *host, const char *library, guint64 *function,
 
 /* Has it loaded, if that can be done.  The thread must be at a safe moment. */
 void gb_entrance_load (GbHost *host, GbBorrowedThread *thread, const char *library);
+
+/* Sends @fd through the socket that is descriptor @their_end of the process @pid. */
+gboolean gb_entrance_send_file (GPid pid, int their_end, int fd);
