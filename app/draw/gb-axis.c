@@ -137,10 +137,13 @@ char *
 gb_axis_format_range (GbTrace *trace, GbRange range)
 {
   g_autofree char *from = gb_axis_format_instant (trace, range.from);
-  /* A range ends a nanosecond after its last event, which is the time that people know. */
+  gboolean is_end = range.to == gb_trace_get_duration (trace);
+  /* A range ends a nanosecond after its last event, which is the time that people know.  A trace
+   * that states its own length ends on a round time. */
   gboolean is_after = range.to - range.from > 1000
-                      && ((gb_trace_get_time_scale (trace) == GB_SECOND && range.to % 100 == 1)
-                          || range.to == gb_trace_get_duration (trace));
+                      && (gb_trace_get_time_scale (trace) == GB_SECOND
+                              ? range.to % 100 == 1 || (is_end && range.to % 100 != 0)
+                              : is_end);
   g_autofree char *to = gb_axis_format_instant (trace, range.to - is_after);
 
   /* Translators: two times. */

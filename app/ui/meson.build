@@ -64,6 +64,7 @@ ui_sources = files(
   'table/gb-row-source.c',
   'widgets/gb-actions.c',
   'widgets/gb-banner.c',
+  'widgets/gb-breakpoint.c',
   'widgets/gb-busy.c',
   'widgets/gb-code.c',
   'widgets/gb-dialogs.c',

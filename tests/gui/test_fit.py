@@ -1,5 +1,5 @@
 """Small windows, long names and deep trees."""
-from tests.gui.driver import BUTTONS, FIELDS
+from tests.gui.driver import BUTTONS, FIELDS, TABLES, xdotool
 from tests.gui.page_case import EXAMPLE
 from tests.gui.pane_case import PaneCase
 from tests.lib.heap_trace import LOAD, MAIN, HeapTrace
@@ -47,6 +47,26 @@ class Width(PaneCase):
         app.move(app.point(app.timeline(), 0.3, 0.3))
         app.wait(lambda: 0.05 < app.measure(app.timeline(), "mean", "-colorspace", "gray", "-threshold", "96%",
                                             part=(0.1, 0.4, 0.85, 0.4)) < 0.3)
+
+    def test_a_long_name_gets_the_spare_width_and_a_tooltip_that_fits(self):
+        long = f"engine::{'Assets::' * 60}Load"
+        self.trace = self.write("game.txt", HeapTrace().block(1, None, 64, f"game.exe!{long}").text())
+        self.app = app = self.launch(self.trace, "heap", "--columns", "size,function")
+        app.wait(lambda: self.overhang() == 0 and app.box(app.headers()["Function"]).width > 600)
+
+        app.press("Summary")
+        app.move(app.find(BUTTONS, f"64 B {long}"))
+        tip, = app.wait(lambda: set(xdotool("search", "--onlyvisible", "--pid", app.process.pid).split()) - {app.xid})
+        self.assertLess(int(xdotool("getwindowgeometry", "--shell", tip).split("WIDTH=")[1].split()[0]), 800)
+
+    def test_allocators_give_their_lists_the_whole_of_a_narrow_window(self):
+        app = self.launch(EXAMPLE)
+        app.press("Allocators")
+        totals, stack = app.find(TABLES, "Totals by Allocator and Process"), app.find(FIELDS, "Stack")
+        app.resize(800, 700)
+        app.wait(lambda: app.box(totals).width > 750 and app.box(stack).y > app.box(totals).y)
+        app.resize(1366, 700)
+        app.wait(lambda: app.box(stack).x > 1000)
 
     def test_the_legend_lists_every_line(self):
         trace = HeapTrace()

@@ -361,6 +361,11 @@ class Details(PaneCase):
         app.wait_equal(lambda: [tuple(filter(None, row)) for row in app.rows(0)],
                        [("game!load", "10 B"), ("game!play", "10 B"), ("Total", "10 B")])
 
+    def test_a_nameless_function_has_its_module_in_the_legend(self):
+        trace = self.write("bare.heaptrack", "v 10400 3\ns 9 libgfx.so\ni a0 1\ni b0 1\nt 1 0\nt 2 0\n"
+                           "a 10 1\na 20 2\n+ 0\n+ 1\nc a\n")
+        self.launch(trace, "heap", "--group", "function", "--columns", "size").find(BUTTONS, "libgfx.so!0xb0")
+
     def test_a_nameless_heaptrack_frame_has_its_module_and_address(self):
         trace = self.write("bare.heaptrack", "v 10400 3\ns 9 libgfx.so\ni 7f25e59da50d 1\nt 1 0\na 10 1\n+ 0\nc a\n")
         self.app = self.launch(trace, "heap", "--group", "function", "--columns", "size")

@@ -1,6 +1,7 @@
 """From the Summary to an answer, and what the window says in plain words."""
 import json
 import re
+import shutil
 
 from tests.gui.driver import BUTTONS, FIELDS
 from tests.gui.page_case import EXAMPLE, PageCase, size_text
@@ -37,6 +38,23 @@ class Answers(PageCase):
         app.wait_equal(lambda: [line[0] for line in self.lines()],
                        ["Grow", "game.exe!Grow", "game.exe!Take", "game.exe!std::less (+1 frame)", "game.exe!main",
                         "Total"])
+
+    def test_a_findings_table_opens_to_callers_and_then_to_the_largest_block(self):
+        trace = HeapTrace()
+        for time, size in enumerate((10, 900, 50), 1):
+            trace.block(time, None, size, "game.exe!main", "game.exe!Grow")
+        app = self.start(self.write("game.txt", trace.text()))
+        app.press(re.compile("^Peak: "))
+        app.click(self.cell("game.exe!main"))
+        app.key("Right")
+        app.wait_equal(lambda: [line[-1] for line in self.lines() if " at " in line[0]], ["900 B", "50 B", "10 B"])
+
+    def test_the_legend_goes_by_peak_and_not_by_churn(self):
+        trace = HeapTrace().block(1, None, 500, "game.exe!Keep")
+        for time in range(2, 12, 2):
+            trace.block(time, time + 1, 200, "game.exe!Churn")
+        app = self.start(self.write("game.txt", trace.text()))
+        self.assertLess(app.box(app.find(BUTTONS, "Keep")).x, app.box(app.find(BUTTONS, "Churn")).x)
 
     def test_every_figure_of_a_sample_is_marked(self):
         self.goldbar("record", "--sample=4KB", "-o", "sampled.goldbar", "--", "/usr/bin/python3", "-Sc",
@@ -83,6 +101,13 @@ class Words(PageCase):
         app = self.start(EXAMPLE, "commit", "--preset", "Leaks by Stack", "--filter", "[size]:>=4KB AND NOT [pid]:=1")
         app.wait(lambda: {"Committed Memory", "Never freed", "Size ≥ 4KB and not Process Id is 1"} <= set(app.labels()))
         self.assertEqual([label for label in app.labels() if "VirtualAlloc" in label], [])
+
+    def test_a_windows_trace_is_not_told_to_build_with_gcc(self):
+        self.start(shutil.copy(FIXTURES / "windows" / "title.etl", self.tmp)).wait_for_text("private PDB files")
+
+    def test_a_trace_that_states_its_length_ends_there(self):
+        trace = self.write("bare.heaptrack", "v 10400 3\ni 1 0\nt 1 0\na 10 1\n+ 0\nc db1\n")
+        self.start(trace, "heap").wait_for_text("Showing 0 s to 3.506 s")
 
     def test_events_are_not_called_lines(self):
         self.start(EXAMPLE, "events").find(BUTTONS, "Over Time")

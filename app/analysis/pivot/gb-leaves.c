@@ -217,7 +217,8 @@ prepare_order (Pass *self)
   guint n = by_variant ? GB_N_VARIANTS : gb_trace_get_catalog (getter->trace)->keys->len;
   g_autofree guint8 *listed = NULL;
 
-  if (answer->view->sort == NULL || answer->fields[answer->sort].aggregate == GB_AGGREGATE_UNIQUE)
+  if ((answer->view->sort == NULL && answer->n_groups == 0)
+      || answer->fields[answer->sort].aggregate == GB_AGGREGATE_UNIQUE)
     return;
   self->descending = answer->descending;
   if (info->role == GB_COLUMN_START || info->role == GB_COLUMN_TIME)

@@ -169,6 +169,35 @@ gb_nodes_dup_label (const GbNodes *self, const GbNode *node)
   return gb_value_dup_label (&value, self->answer->sides[0]->plan->trace);
 }
 
+/* A function that is only an address says little without its module.  Takes @shown. */
+static char *
+add_module (const GbNodes *nodes, const GbNode *node, char *shown)
+{
+  guint side = node->slices[0].n == 0;
+  const GbSummary *summary = nodes->answer->sides[side];
+  const GbSlice *slice = &node->slices[side];
+  g_autofree char *address = shown;
+  gint64 module = GB_ABSENT;
+  GbGetter getter;
+
+  if (node->kind != GB_ROW_GROUP
+      || !g_str_equal (nodes->answer->fields[node->column].column->id, "function")
+      || !g_str_has_prefix (address + (*address == '+'), "0x"))
+    return g_steal_pointer (&address);
+  getter = gb_getter_make (summary->plan->trace,
+                           gb_column_find (nodes->answer->view->table, "module", NULL));
+  for (guint i = 0; i < slice->n; i++)
+    {
+      gint64 next =
+          gb_getter_at (&getter, gb_fact_key (summary->facts, summary->items[slice->first + i]), 0);
+
+      if (next == GB_ABSENT || (i > 0 && next != module))
+        return g_steal_pointer (&address);
+      module = next;
+    }
+  return g_strconcat (gb_getter_get_value (&getter, module, NULL).text, "!", address, NULL);
+}
+
 char *
 gb_nodes_dup_shown (const GbNodes *self, const GbNode *node)
 {
@@ -176,8 +205,8 @@ gb_nodes_dup_shown (const GbNodes *self, const GbNode *node)
   g_autofree char *label = gb_nodes_dup_label (self, node);
 
   if (answer->view->full_names || (node->kind == GB_ROW_FRAME && answer->view->by_module))
-    return g_steal_pointer (&label);
-  return gb_column_shorten (answer->fields[node->column].column, label);
+    return add_module (self, node, g_steal_pointer (&label));
+  return add_module (self, node, gb_column_shorten (answer->fields[node->column].column, label));
 }
 
 GbOwner

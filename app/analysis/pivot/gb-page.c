@@ -134,35 +134,6 @@ dup_shown (GbNodes *nodes, GbNode *node)
   return n_frames > 1 ? gb_format_folded_run (shown, n_frames) : g_steal_pointer (&shown);
 }
 
-/* A function that is only an address says little without its module.  Takes @shown. */
-static char *
-add_module (const GbNodes *nodes, const GbNode *node, char *shown)
-{
-  guint side = node->slices[0].n == 0;
-  const GbSummary *summary = nodes->answer->sides[side];
-  const GbSlice *slice = &node->slices[side];
-  g_autofree char *address = shown;
-  gint64 module = GB_ABSENT;
-  GbGetter getter;
-
-  if (node->kind != GB_ROW_GROUP
-      || !g_str_equal (nodes->answer->fields[node->column].column->id, "function")
-      || !g_str_has_prefix (address + (*address == '+'), "0x"))
-    return g_steal_pointer (&address);
-  getter = gb_getter_make (summary->plan->trace,
-                           gb_column_find (nodes->answer->view->table, "module", NULL));
-  for (guint i = 0; i < slice->n; i++)
-    {
-      gint64 next =
-          gb_getter_at (&getter, gb_fact_key (summary->facts, summary->items[slice->first + i]), 0);
-
-      if (next == GB_ABSENT || (i > 0 && next != module))
-        return g_steal_pointer (&address);
-      module = next;
-    }
-  return g_strconcat (gb_getter_get_value (&getter, module, NULL).text, "!", address, NULL);
-}
-
 static void
 print_node (Printer *self, GbNode *node, guint64 parent)
 {
@@ -178,7 +149,7 @@ print_node (Printer *self, GbNode *node, guint64 parent)
     .expanded = node->is_open,
     .holds_leaves = gb_outline_can_open (nodes, node) && gb_nodes_is_last (nodes, node),
     .label = gb_nodes_dup_label (nodes, node),
-    .shown = add_module (nodes, node, dup_shown (nodes, node)),
+    .shown = dup_shown (nodes, node),
     .owner = gb_nodes_get_owner (nodes, node),
     .module = g_strdup (gb_nodes_get_module (nodes, node)),
     .cells = print_group (self, node),

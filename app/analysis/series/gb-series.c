@@ -158,6 +158,24 @@ outline (GbSeries *self)
     }
 }
 
+static gint64
+find_highest (const GbSeries *self, const GbLine *line)
+{
+  gint64 highest = 0;
+
+  for (guint bin = 0; bin < self->n_bins; bin++)
+    highest = MAX (highest, line->high[bin]);
+  return highest;
+}
+
+static int
+compare_peaks (gconstpointer a, gconstpointer b, gpointer self)
+{
+  gint64 first = find_highest (self, a), second = find_highest (self, b);
+
+  return (first < second) - (first > second);
+}
+
 static const GbColumn *
 choose_measure (GbTrace *trace, const GbView *view)
 {
@@ -195,6 +213,9 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
   if (!gb_bins_fill (self, summary->plan, range, chooser ? &chooser->chooser : &(GbChooser){ 0 },
                      choose_measure (trace, view), cancellable, error))
     return FALSE;
+  /* These few were ranked by size, which spared a pass.  Their peaks are known now. */
+  if (candidates->len <= max_lines && view->table->shape == GB_SHAPE_BLOCKS)
+    g_qsort_with_data (self->lines, (int) self->n_lines, sizeof (GbLine), compare_peaks, self);
   if (!self->is_additive)
     outline (self);
   return TRUE;

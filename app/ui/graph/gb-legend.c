@@ -5,6 +5,7 @@
 #include "draw/gb-axis.h"
 #include "draw/gb-timeline.h"
 #include "ui/graph/gb-canvas.h"
+#include "ui/widgets/gb-widgets.h"
 
 #define MAX_ROWS (GB_PLOT_MAX_LINES + 2)
 #define MAX_TITLE_BYTES 1000
@@ -113,8 +114,9 @@ fill_row (Row *row, const GbLegendEntry *entry, const GbSeries *series)
   g_autofree char *title =
       g_utf8_make_valid (entry->title, strnlen (entry->title, MAX_TITLE_BYTES));
   g_autofree char *value = gb_axis_format_value (entry->summary, series->type, series->is_estimate);
+  g_autofree char *wrapped = gb_widget_dup_tip (title);
   g_autofree char *tip =
-      g_strdup_printf (_ ("%s\nClick to hide or show it, right-click to show it alone"), title);
+      g_strdup_printf (_ ("%s\nClick to hide or show it, right-click to show it alone"), wrapped);
 
   g_free (row->name);
   row->name = g_strdup (entry->name);

@@ -1,6 +1,6 @@
 /* gb-allocators-page.c: problems, totals and the top outstanding allocations of every allocator.
  *
- * One row of the three lists is picked at a time, and its stacks show at the side.
+ * One row of the three lists is picked at a time, and its stacks show at the side, or below.
  */
 #include "analysis/report/gb-overview.h"
 #include "analysis/schema/gb-names.h"
@@ -9,12 +9,14 @@
 #include "ui/pages/gb-tab-page.h"
 #include "ui/table/gb-grid.h"
 #include "ui/table/gb-list-rows.h"
+#include "ui/widgets/gb-breakpoint.h"
 #include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-prose.h"
 
 #define CHANNEL 1
 #define MAX_FRAMES 300
 #define MAX_CALLERS 8
+#define NARROW_WIDTH 950
 
 typedef enum
 {
@@ -35,7 +37,9 @@ struct _GbAllocatorsPage
   GbListRows *totals;
   GbListRows *outstanding;
   GtkWidget *problems_box;
+  GtkOrientable *split;
   GbProse *details;
+  GbBreakpoint breakpoint;
   GbOverview *overview;
   const GbOverviewEntry *picked;
 };
@@ -72,8 +76,11 @@ on_picked (GbAllocatorsPage *self, GbListRows *rows)
       gb_row_source_step (lists[i], &(GbRowStep){ .kind = GB_ROWS_SELECT_NONE });
 
   gb_prose_clear (self->details);
-  if (entry->description != NULL || entry->allocator != NULL)
-    gb_prose_add (self->details, "title", "%s", entry->description ?: entry->allocator);
+  /* A description is stored in the language of whoever made the trace. */
+  if (entry->description != NULL && entry->description[0] != '\0')
+    gb_prose_add (self->details, "title", "%s", gettext (entry->description));
+  else if (entry->allocator != NULL)
+    gb_prose_add (self->details, "title", "%s", entry->allocator);
   if (entry->process != NULL)
     gb_prose_add (self->details, "dim", "%s", entry->process);
   if (entry->stack != NULL)
@@ -223,8 +230,23 @@ refresh (gpointer data)
 }
 
 static void
+fit (GbAllocatorsPage *self)
+{
+  gtk_orientable_set_orientation (self->split, self->breakpoint.is_narrow
+                                                   ? GTK_ORIENTATION_VERTICAL
+                                                   : GTK_ORIENTATION_HORIZONTAL);
+}
+
+static void
+on_resized (GbAllocatorsPage *self)
+{
+  gb_breakpoint_check (&self->breakpoint);
+}
+
+static void
 clear (gpointer data)
 {
+  gb_breakpoint_clear (&GB_ALLOCATORS_PAGE (data)->breakpoint);
   g_clear_pointer (&GB_ALLOCATORS_PAGE (data)->overview, gb_overview_free);
 }
 
@@ -241,7 +263,9 @@ gb_allocators_page_class_init (GbAllocatorsPageClass *klass)
   gb_template_bind (klass, GbAllocatorsPage, totals);
   gb_template_bind (klass, GbAllocatorsPage, outstanding);
   gb_template_bind (klass, GbAllocatorsPage, problems_box);
+  gb_template_bind (klass, GbAllocatorsPage, split);
   gb_template_bind (klass, GbAllocatorsPage, details);
+  gtk_widget_class_bind_template_callback (klass, on_resized);
   gtk_widget_class_bind_template_callback (klass, on_picked);
   gtk_widget_class_bind_template_callback (klass, on_activated);
 }
@@ -249,6 +273,7 @@ gb_allocators_page_class_init (GbAllocatorsPageClass *klass)
 static void
 gb_allocators_page_init (GbAllocatorsPage *self)
 {
+  self->breakpoint = (GbBreakpoint){ self, NARROW_WIDTH, G_CALLBACK (fit) };
   gtk_widget_init_template (GTK_WIDGET (self));
   gb_busy_watch (self, &GB_TAB_PAGE (self)->worker);
 }

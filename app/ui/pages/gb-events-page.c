@@ -8,6 +8,9 @@
 #include "ui/pages/gb-tab-page.h"
 #include "ui/pane/gb-pane.h"
 
+/* In a narrower window, details that are still empty would leave the list a few rows. */
+#define NARROW_WIDTH 900
+
 #define GB_TYPE_EVENTS_PAGE (gb_events_page_get_type ())
 G_DECLARE_FINAL_TYPE (GbEventsPage, gb_events_page, GB, EVENTS_PAGE, GbTabPage)
 
@@ -106,13 +109,15 @@ start (gpointer data)
   GbEventsPage *self = data;
   g_autoptr (GbTabModel) tab = gb_tab_model_new (self->page.session);
   g_autoptr (GbView) view = NULL;
+  int width = gtk_widget_get_width (GTK_WIDGET (gtk_widget_get_root (data))); /* 0 at the start */
 
   self->sources = gb_overview_list_sources (self->page.trace);
   self->graphed = G_MAXUINT;
   view = new_view (source_at (self, 0));
   gb_tab_model_set_range (tab, gb_session_get_range (self->page.session));
   self->list = gb_view_model_new (tab, view);
-  g_object_set (self->list, "layout", "table", "details", TRUE, NULL);
+  g_object_set (self->list, "layout", "table", "details", width == 0 || width >= NARROW_WIDTH,
+                NULL);
   for (guint i = 0; i < self->sources->len; i++)
     {
       gb_widget_add_choice (self->choice, source_at (self, i)->name);

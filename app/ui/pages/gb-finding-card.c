@@ -23,10 +23,15 @@ struct _GbFindingCard
 
 G_DEFINE_FINAL_TYPE (GbFindingCard, gb_finding_card, GTK_TYPE_BOX)
 
+/* A site opens to its callers. */
 static void
 open_finding (GbFindingCard *self)
 {
-  gb_session_open_view (self->session, &(GbViewRequest){ self->finding->view, self->finding->title,
+  g_autoptr (GbView) view = gb_view_copy (self->finding->view);
+
+  if (g_strcmp0 (view->group[0], "blame") == 0)
+    gb_view_place_column (view, "stack", TRUE, G_MAXUINT);
+  gb_session_open_view (self->session, &(GbViewRequest){ view, self->finding->title,
                                                          self->finding->culprits->len > 0 });
 }
 
@@ -72,8 +77,7 @@ new_line (const GbCulprit *culprit, guint index, GtkSizeGroup *amounts)
       g_strjoin (" ", culprit->amount ?: "", culprit->name, culprit->place, NULL);
   g_autofree char *whole =
       g_strjoin ("\n", culprit->blame ?: culprit->name, culprit->blame_line, NULL);
-  g_autofree char *valid = g_utf8_make_valid (words, -1),
-                  *tip = g_utf8_make_valid (whole, (gssize) strnlen (whole, 1500));
+  g_autofree char *valid = g_utf8_make_valid (words, -1), *tip = gb_widget_dup_tip (whole);
 
   gtk_size_group_add_widget (amounts, amount);
   if (culprit->view != NULL)

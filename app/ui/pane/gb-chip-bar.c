@@ -38,7 +38,7 @@ static void
 add_chip (GbChipBar *self, const char *query)
 {
   g_autofree char *words = gb_view_model_describe_filter (self->model, query);
-  g_autofree char *tip = g_utf8_make_valid (query, (gssize) strnlen (query, 1000));
+  g_autofree char *tip = gb_widget_dup_tip (query);
   GtkWidget *label = gb_widget_new_label (words, NULL);
   GtkWidget *remove = new_button (gtk_image_new_from_icon_name ("window-close-symbolic"),
                                   _ ("Remove Filter"), "pane.remove-filter", query);

@@ -10,6 +10,7 @@
 #include "ui/pane/gb-prompt-bar.h"
 #include "ui/pane/gb-title-bar.h"
 #include "ui/widgets/gb-actions.h"
+#include "ui/widgets/gb-breakpoint.h"
 #include "ui/widgets/gb-widgets.h"
 
 #define GRAPH_SHARE 0.4
@@ -39,8 +40,7 @@ struct _GbPane
   GbViewModel *model;
   GSimpleActionGroup *actions;
   GbExporter *exporter;
-  gboolean is_narrow;
-  guint fit_source;
+  GbBreakpoint breakpoint;
 };
 
 G_DEFINE_FINAL_TYPE (GbPane, gb_pane, GTK_TYPE_WIDGET)
@@ -104,10 +104,11 @@ place_handle (GbPane *self, GParamSpec *spec, GtkPaned *paned)
       || g_object_get_data (G_OBJECT (paned), "gb-placed") != NULL)
     return;
   g_object_set_data (G_OBJECT (paned), "gb-placed", paned);
-  gtk_paned_set_position (paned, (int) (size
-                                        * (paned != self->outer || self->is_narrow ? GRAPH_SHARE
-                                           : is_list                               ? LIST_SHARE
-                                                                                   : MAIN_SHARE)));
+  gtk_paned_set_position (paned,
+                          (int) (size
+                                 * (paned != self->outer || self->breakpoint.is_narrow ? GRAPH_SHARE
+                                    : is_list                                          ? LIST_SHARE
+                                              : MAIN_SHARE)));
 }
 
 /* Where the details do not fit beside the table they go below it, and the graph makes room. */
@@ -136,26 +137,22 @@ lay_out (GbPane *self)
   if (self->neighbours != NULL)
     gtk_widget_set_visible (self->neighbours, has_neighbours);
   gtk_widget_set_visible (GTK_WIDGET (self->graph), !has_neighbours);
-  gtk_widget_set_visible (
-      self->upper,
-      has_neighbours || (!g_str_equal (layout, "table") && !(has_details && self->is_narrow)));
+  gtk_widget_set_visible (self->upper, has_neighbours
+                                           || (!g_str_equal (layout, "table")
+                                               && !(has_details && self->breakpoint.is_narrow)));
   gtk_widget_set_visible (GTK_WIDGET (self->table), has_table);
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->outer), self->is_narrow
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->outer), self->breakpoint.is_narrow
                                                                     ? GTK_ORIENTATION_VERTICAL
                                                                     : GTK_ORIENTATION_HORIZONTAL);
-  gb_title_bar_set_narrow (self->title_bar, self->is_narrow);
+  gb_title_bar_set_narrow (self->title_bar, self->breakpoint.is_narrow);
   if (focus != NULL && !gtk_widget_is_visible (focus))
     gtk_widget_grab_focus (GTK_WIDGET (self));
   follow_cursor (self);
 }
 
 static void
-on_fit_due (gpointer data)
+fit (GbPane *self)
 {
-  GbPane *self = data;
-
-  self->fit_source = 0;
-  self->is_narrow = gtk_widget_get_width (data) < NARROW_WIDTH;
   g_object_set_data (G_OBJECT (self->outer), "gb-placed", NULL);
   lay_out (self);
 }
@@ -168,7 +165,7 @@ gb_pane_measure (GtkWidget *widget, GtkOrientation orientation, int for_size, in
 
   gtk_widget_measure (self->content, orientation, -1, minimum, natural, NULL, NULL);
   /* A wide pane can become narrow, and then needs less. */
-  if (orientation == GTK_ORIENTATION_HORIZONTAL && !self->is_narrow)
+  if (orientation == GTK_ORIENTATION_HORIZONTAL && !self->breakpoint.is_narrow)
     *minimum = MIN (*minimum, NARROW_WIDTH / 2);
 }
 
@@ -180,8 +177,7 @@ gb_pane_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 
   gtk_widget_measure (self->content, GTK_ORIENTATION_HORIZONTAL, -1, &least, NULL, NULL, NULL);
   gtk_widget_allocate (self->content, MAX (width, least), height, baseline, NULL);
-  if (self->is_narrow != (width < NARROW_WIDTH) && self->fit_source == 0)
-    self->fit_source = g_timeout_add_once (0, on_fit_due, self);
+  gb_breakpoint_check (&self->breakpoint);
 }
 
 static gboolean
@@ -262,7 +258,7 @@ gb_pane_dispose (GObject *object)
 
   gb_actions_remove_all (self->actions);
   g_clear_pointer (&self->exporter, gb_exporter_free);
-  g_clear_handle_id (&self->fit_source, g_source_remove);
+  gb_breakpoint_clear (&self->breakpoint);
   if (self->content != NULL)
     gtk_widget_unparent (self->content);
   G_OBJECT_CLASS (gb_pane_parent_class)->dispose (object);
@@ -318,6 +314,7 @@ static void
 gb_pane_init (GbPane *self)
 {
   self->actions = g_simple_action_group_new ();
+  self->breakpoint = (GbBreakpoint){ self, NARROW_WIDTH, G_CALLBACK (fit) };
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 

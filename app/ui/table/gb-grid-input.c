@@ -1,7 +1,8 @@
 /* gb-grid-input.c: clicks, keys and tooltips on a table's rows. */
 #include "ui/table/gb-grid-input.h"
 
-#define MAX_TOOLTIP_BYTES 1500
+#include "ui/widgets/gb-widgets.h"
+
 #define FAR_AWAY ((gint64) 1 << 40) /* rows: past either end of any table */
 
 static void
@@ -210,15 +211,14 @@ explain_cell (GbGridHeader *self, GbGridCell *cell, guint slot, guint64 index)
     }
   if (row != NULL && slot == row->column && slot < self->lines->columns.n_keys
       && g_strcmp0 (row->label, text) != 0)
-    return g_utf8_make_valid (row->label, (gssize) strnlen (row->label, MAX_TOOLTIP_BYTES));
+    return g_strdup (row->label);
   return gb_grid_cell_is_cut_off (cell) || gb_slot_is_number (column) ? g_strdup (text) : NULL;
 }
 
 static gboolean
 on_query_tooltip (GbGridHeader *self, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
-
-  g_autofree char *text = NULL;
+  g_autofree char *text = NULL, *tip = NULL;
   graphene_rect_t bounds;
   guint64 index;
   GbGridRow *line = gb_grid_lines_find (self->lines, y, &index);
@@ -233,11 +233,13 @@ on_query_tooltip (GbGridHeader *self, int x, int y, gboolean by_keyboard, GtkToo
   text = line == self->lines->header || slot == self->lines->columns.bar
              ? explain_column (&self->lines->columns.slots[slot])
              : explain_cell (self, cell, slot, index);
-  gtk_tooltip_set_text (tooltip, text);
+  if (text == NULL || *text == '\0')
+    return FALSE;
+  gtk_tooltip_set_text (tooltip, tip = gb_widget_dup_tip (text));
   gtk_tooltip_set_tip_area (tooltip,
                             &(GdkRectangle){ (int) bounds.origin.x, (int) bounds.origin.y,
                                              (int) bounds.size.width, (int) bounds.size.height });
-  return text != NULL && *text != '\0';
+  return TRUE;
 }
 
 void

@@ -3,6 +3,8 @@
 
 #define MAX_ITEM_CHARACTERS 60
 #define MAX_LABEL_BYTES 4000 /* Pango shapes all of a text before cutting it off */
+#define MAX_TIP_BYTES 1500
+#define MAX_TIP_COLUMNS 80
 #define ANY_BUTTON (GDK_BUTTON1_MASK | GDK_BUTTON2_MASK | GDK_BUTTON3_MASK)
 
 void
@@ -38,6 +40,31 @@ gb_widget_new_paragraph (const char *text, const char *css_class)
   return finish_label (
       g_object_new (GTK_TYPE_LABEL, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL), text,
       css_class);
+}
+
+char *
+gb_widget_dup_tip (const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, (gssize) strnlen (text, MAX_TIP_BYTES));
+  GString *tip = g_string_new (NULL);
+  guint column = 0;
+
+  for (const char *c = valid; *c != '\0'; c = g_utf8_next_char (c))
+    {
+      gboolean breaks = *c == '\n' || (*c == ' ' && column >= MAX_TIP_COLUMNS * 3 / 4);
+
+      if (breaks || column == MAX_TIP_COLUMNS)
+        {
+          g_string_append_c (tip, '\n');
+          column = 0;
+        }
+      if (!breaks)
+        {
+          g_string_append_unichar (tip, g_utf8_get_char (c));
+          column++;
+        }
+    }
+  return g_string_free (tip, FALSE);
 }
 
 void

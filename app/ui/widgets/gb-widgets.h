@@ -24,6 +24,9 @@ GtkWidget *gb_widget_new_paragraph (const char *text, const char *css_class);
 void gb_widget_set_text (GtkWidget *label, const char *text);
 void gb_widget_show_text (GtkWidget *label, const char *text);
 
+/* @text made fit for a tooltip.  GTK wraps none that has several lines, nor within a word. */
+char *gb_widget_dup_tip (const char *text);
+
 /* Gives @widget its accessible name. */
 void gb_widget_set_name (GtkWidget *widget, const char *name);
 void gb_widget_set_class (GtkWidget *widget, const char *css_class, gboolean wanted);

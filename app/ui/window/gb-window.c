@@ -15,6 +15,7 @@
 #include "ui/pages/gb-pages.h"
 #include "ui/widgets/gb-actions.h"
 #include "ui/widgets/gb-banner.h"
+#include "ui/widgets/gb-breakpoint.h"
 #include "ui/widgets/gb-dialogs.h"
 #include "ui/widgets/gb-meter.h"
 #include "ui/window/gb-help.h"
@@ -48,8 +49,7 @@ struct _GbWindow
   GbSession *session;
   GbWorkspace *workspace;
   AdwToast *toast; /* weak */
-  gboolean is_narrow;
-  guint fit_source;
+  GbBreakpoint breakpoint;
 };
 
 G_DEFINE_FINAL_TYPE (GbWindow, gb_window, ADW_TYPE_APPLICATION_WINDOW)
@@ -166,7 +166,7 @@ on_opened (gpointer result, const GError *error, gpointer data)
   gb_observe (self->session, "repaired", reload, self);
   gb_observe (self->session, "notify::rules", hide_error, self);
   self->workspace = gb_workspace_new (self->session, GTK_WIDGET (self));
-  gb_workspace_set_narrow (self->workspace, self->is_narrow);
+  gb_workspace_set_narrow (self->workspace, self->breakpoint.is_narrow);
   adw_bin_set_child (self->holder, GTK_WIDGET (self->workspace));
   update (self);
   gb_workspace_restore (self->workspace, opening->state, opening->views);
@@ -386,14 +386,10 @@ bind_keys (const char *section, GMenuItem *item, GStrv keys, gpointer self)
 }
 
 static void
-on_fit_due (gpointer data)
+fit (GbWindow *self)
 {
-  GbWindow *self = data;
-
-  self->fit_source = 0;
-  self->is_narrow = gtk_widget_get_width (data) < NARROW_WIDTH;
   if (self->workspace != NULL)
-    gb_workspace_set_narrow (self->workspace, self->is_narrow);
+    gb_workspace_set_narrow (self->workspace, self->breakpoint.is_narrow);
 }
 
 static void
@@ -402,8 +398,7 @@ gb_window_size_allocate (GtkWidget *widget, int width, int height, int baseline)
   GbWindow *self = GB_WINDOW (widget);
 
   GTK_WIDGET_CLASS (gb_window_parent_class)->size_allocate (widget, width, height, baseline);
-  if (self->is_narrow != (width < NARROW_WIDTH) && self->fit_source == 0)
-    self->fit_source = g_timeout_add_once (0, on_fit_due, self);
+  gb_breakpoint_check (&self->breakpoint);
 }
 
 /* Weston ends a client that asks to be maximized before it has drawn a frame. */
@@ -449,7 +444,7 @@ gb_window_close_request (GtkWindow *window)
   cancel_opening (self);
   close_trace (self);
   g_signal_handlers_disconnect_by_data (gtk_recent_manager_get_default (), self);
-  g_clear_handle_id (&self->fit_source, g_source_remove);
+  gb_breakpoint_clear (&self->breakpoint);
   g_clear_weak_pointer (&self->toast);
   return GTK_WINDOW_CLASS (gb_window_parent_class)->close_request (window);
 }
@@ -502,6 +497,7 @@ gb_window_init (GbWindow *self)
     { NULL },
   };
 
+  self->breakpoint = (GbBreakpoint){ self, NARROW_WIDTH, G_CALLBACK (fit) };
   gtk_widget_init_template (GTK_WIDGET (self));
   gb_actions_add (self, own, self);
   gb_help_list_keys (self->menu_bar, bind_keys, self);

@@ -73,6 +73,8 @@ find_in_snapshots (GbInquest *inquest, const GbTable *table)
 static void
 note_missing_lines (GbInquest *inquest, const GbFinding *peak)
 {
+  const char *format =
+      gb_catalog_get_property (gb_trace_get_catalog (inquest->trace), GB_PROPERTY_FORMAT);
   gboolean has_code = FALSE;
 
   for (guint i = 0; i < peak->culprits->len; i++)
@@ -85,7 +87,9 @@ note_missing_lines (GbInquest *inquest, const GbFinding *peak)
     }
   if (has_code && peak->bytes >= LEAST_WORTH_LINES && !gb_inquest_has_runtime (inquest))
     gb_inquest_add (inquest, "no_lines", _ ("No lines"), NULL)->headline =
-        g_strdup (_ ("Build with -g, or name the debug files with --symbols"));
+        g_strdup (g_strcmp0 (format, "etl") == 0 || g_strcmp0 (format, "xperf") == 0
+                      ? _ ("Lines need an .etl trace and the program's private PDB files")
+                      : _ ("Build with -g, or name the debug files with --symbols"));
 }
 
 void
