@@ -136,7 +136,10 @@ gb_axis_format_instant (GbTrace *trace, gint64 time)
 char *
 gb_axis_format_range (GbTrace *trace, GbRange range)
 {
-  g_autofree char *from = gb_axis_format_instant (trace, range.from);
+  /* A mark, too, may lie a nanosecond after the time that people know. */
+  gboolean is_tied = range.to - range.from > 1000 && range.from % 100 == 1
+                     && gb_trace_get_time_scale (trace) == GB_SECOND;
+  g_autofree char *from = gb_axis_format_instant (trace, range.from - is_tied);
   gboolean is_end = range.to == gb_trace_get_duration (trace);
   /* A range ends a nanosecond after its last event, which is the time that people know.  A trace
    * that states its own length ends on a round time. */

@@ -68,6 +68,7 @@ ui_sources = files(
   'widgets/gb-busy.c',
   'widgets/gb-code.c',
   'widgets/gb-dialogs.c',
+  'widgets/gb-effort-bar.c',
   'widgets/gb-meter.c',
   'widgets/gb-prose.c',
   'widgets/gb-widgets.c',

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 from tests.gui.driver import BUTTONS, xdotool
+from tests.gui.page_case import EXAMPLE
 from tests.gui.pane_case import PaneCase
 from tests.lib.case import FIXTURES, GOLDBAR
 from tests.lib.heap_trace import FRAME, LOAD, MAIN, NEW, SOUND, TEXTURE, HeapTrace, game
@@ -187,6 +188,13 @@ class Filters(PaneCase):
         app.wait_for_text("Compared with game.txt from 0 s to 1.5 s")
         app.wait(lambda: all(cell.startswith("+") for cell in self.total()[2:]))
         app.screenshot("comparison-of-ranges")
+
+    def test_a_baseline_between_marks_goes_by_their_names(self):
+        self.app = app = self.launch(EXAMPLE, "heap", "--range", "caves:citadel")
+        self.assertRegex(app.wait_for_text("Showing"), r"^Showing \d\.\d{1,6} s to \d\.\d{1,6} s$")
+        app.key("ctrl+shift+n")
+        app.wait_for_text("from “caves” to “citadel”")
+        self.assertEqual(self.text_of("Baseline range"), "caves:citadel")
 
     def fill_leak_form(self, *words):
         self.app.key("ctrl+shift+l")

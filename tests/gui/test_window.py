@@ -105,11 +105,21 @@ class Opening(StoryCase):
         app.key("ctrl+q")
         self.assertEqual(app.process.wait(120), 0)
 
-    def test_closing_and_quitting_during_queries(self):
+    def busy_trace(self):
         """Each zoom starts a pivot and a graph that need a pass over a million blocks."""
         head = "v 10400 3\nX busy\n" + "".join(f"i {n:x} 0\nt {n:x} 0\na {n:x} {n:x}\n" for n in range(1, 17))
         churn = "".join(f"{sign} {kind:x}\n" for sign in "+-" for kind in range(16)) * 640
-        trace = self.write("busy", head + "".join(f"c {ms:x}\n{churn}" for ms in range(100)) + "# ips: 16\n")
+        return self.write("busy", head + "".join(f"c {ms:x}\n{churn}" for ms in range(100)) + "# ips: 16\n")
+
+    def test_slow_answers_show_their_progress(self):
+        app = self.launch(self.busy_trace(), "heap", "--group", "function", "--columns", "peak,lifetime:avg")
+        app.wait(lambda: app.rows())
+        app.click(app.timeline())
+        app.wait(lambda: app.key(*["ctrl+plus", "ctrl+minus"] * 8) or app.find_all("progress bar", "Working"))
+        app.wait(lambda: not app.find_all("progress bar"))
+
+    def test_closing_and_quitting_during_queries(self):
+        trace = self.busy_trace()
         for last_keys in (("ctrl+w", "ctrl+q"), ("ctrl+q",)):
             app = self.launch(trace, "heap", "--group", "function", "--columns", "peak,lifetime:avg")
             app.wait(lambda: app.rows())

@@ -78,8 +78,43 @@ gb_filter_describe (const GbTable *table, const char *query)
              ?: g_steal_pointer (&valid);
 }
 
+/* NULL if no mark is at @time. */
+static const char *
+find_mark (GbTrace *trace, gint64 time)
+{
+  const GbCatalog *catalog = gb_trace_get_catalog (trace);
+
+  for (guint i = 1; i < catalog->marks->len; i++)
+    if ((gint64) gb_catalog_mark (catalog, i)->time == time
+        && gb_catalog_mark (catalog, i)->name != 0)
+      return gb_catalog_string (catalog, gb_catalog_mark (catalog, i)->name);
+  return NULL;
+}
+
 char *
 gb_format_moment (GbTrace *trace, gint64 time)
 {
+  const char *mark = find_mark (trace, time);
+
+  if (mark != NULL)
+    return g_strdup_printf ("“%s”", mark);
   return time == GB_TIME_END ? g_strdup (_ ("the end")) : gb_axis_format_instant (trace, time);
+}
+
+char *
+gb_format_range_to_edit (GbTrace *trace, GbRange range)
+{
+  g_autofree char *times = gb_range_format (&range, trace), *named = NULL;
+  g_auto (GStrv) ends = g_strsplit (times, ":", 2);
+  GbRange parsed;
+
+  if (gb_range_equal (range, GB_RANGE_WHOLE))
+    return g_strdup ("");
+  named = g_strconcat (find_mark (trace, range.from) ?: ends[0], ":",
+                       find_mark (trace, range.to) ?: ends[1], NULL);
+  /* A name may stand for several marks, or look like a time. */
+  if (g_utf8_validate (named, -1, NULL) && gb_range_parse (&parsed, trace, named, NULL)
+      && gb_range_equal (parsed, range))
+    return g_steal_pointer (&named);
+  return g_steal_pointer (&times);
 }

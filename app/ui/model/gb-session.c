@@ -103,12 +103,6 @@ gb_session_set_range (GbSession *self, GbRange range)
   self->range = range;
 }
 
-char *
-gb_session_format_range (GbTrace *trace, GbRange range)
-{
-  return gb_range_equal (range, GB_RANGE_WHOLE) ? g_strdup ("") : gb_range_format (&range, trace);
-}
-
 void
 gb_session_say (GbSession *self, const char *format, ...)
 {

@@ -50,9 +50,6 @@ const char *gb_session_get_title (GbSession *self, const GbTable *table);
 GbRange gb_session_get_range (GbSession *self);
 void gb_session_set_range (GbSession *self, GbRange range);
 
-/* FROM:TO for a text field, or "" for the whole of @trace. */
-char *gb_session_format_range (GbTrace *trace, GbRange range);
-
 void gb_session_say (GbSession *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void gb_session_fail (GbSession *self, const char *text);
 void gb_session_add_note (GbSession *self, const char *text);

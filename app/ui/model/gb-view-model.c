@@ -246,24 +246,12 @@ apply (GbViewModel *self, char *query, char *name, GbRange needed)
 }
 
 /* The name of the mark at @time, or the time itself. */
-static char *
-describe_time (GbViewModel *self, gint64 time)
-{
-  const GbCatalog *catalog = gb_trace_get_catalog (gb_view_model_get_trace (self));
-
-  for (guint i = 1; i < catalog->marks->len; i++)
-    if (gb_catalog_mark (catalog, i)->time == (guint64) time && gb_catalog_mark (catalog, i)->name)
-      return g_strdup_printf ("“%s”",
-                              gb_catalog_string (catalog, gb_catalog_mark (catalog, i)->name));
-  return gb_format_moment (gb_view_model_get_trace (self), time);
-}
-
 void
 gb_view_model_show_survivors (GbViewModel *self, gint64 from, gint64 to, gint64 alive_at)
 {
-  g_autofree char *first = describe_time (self, from);
-  g_autofree char *last = describe_time (self, to);
-  g_autofree char *alive = describe_time (self, alive_at);
+  g_autofree char *first = gb_format_moment (gb_view_model_get_trace (self), from);
+  g_autofree char *last = gb_format_moment (gb_view_model_get_trace (self), to);
+  g_autofree char *alive = gb_format_moment (gb_view_model_get_trace (self), alive_at);
 
   apply (self, gb_expr_survivors (gb_view_model_get_trace (self), from, to, alive_at),
          g_strdup_printf (_ ("Allocated from %s to %s, alive at %s"), first, last, alive),
@@ -273,7 +261,7 @@ gb_view_model_show_survivors (GbViewModel *self, gint64 from, gint64 to, gint64 
 void
 gb_view_model_show_live (GbViewModel *self, gint64 time)
 {
-  g_autofree char *when = describe_time (self, time);
+  g_autofree char *when = gb_format_moment (gb_view_model_get_trace (self), time);
   gint64 within = MIN (time, MAX (gb_trace_get_duration (gb_view_model_get_trace (self)) - 1, 0));
 
   apply (self, gb_expr_live_at (gb_view_model_get_trace (self), time),

@@ -6,6 +6,7 @@
 #include "draw/gb-axis.h"
 #include "sql/gb-sql.h"
 
+#include "ui/model/gb-filter-words.h"
 #include "ui/pages/gb-sql-job.h"
 #include "ui/pages/gb-tab-page.h"
 #include "ui/table/gb-grid.h"
@@ -366,7 +367,7 @@ on_shown (GbSqlPage *self)
   if (!g_str_equal (gtk_editable_get_text (self->range), self->followed_range))
     return;
   g_free (self->followed_range);
-  self->followed_range = gb_session_format_range (gb_session_get_trace (self->page.session), range);
+  self->followed_range = gb_format_range_to_edit (gb_session_get_trace (self->page.session), range);
   gtk_editable_set_text (self->range, self->followed_range);
 }
 

@@ -41,7 +41,7 @@ update (GbComparisonBar *self)
     text = g_strdup_printf (_ ("Compared with %s from %s to %s"), name, from, to);
   gb_widget_set_text (self->label, text);
   gb_widget_show_text (self->mistake, NULL);
-  range = gb_session_format_range (baseline->trace, baseline->range);
+  range = gb_format_range_to_edit (baseline->trace, baseline->range);
   if (!gb_widget_holds_focus (GTK_WIDGET (self->entry)))
     gtk_editable_set_text (self->entry, range);
 }

@@ -298,7 +298,7 @@ refresh (GbExplorer *self)
       g_ptr_array_set_size (self->buttons, 0);
       gb_widget_release_focus (self->list);
       gb_widget_clear_box (self->list);
-      self->worker = gb_worker_new ();
+      self->worker = gb_worker_new_yielding ();
       fill (self, trace);
       gb_explorer_mark (self, self->marked);
     }

@@ -2,6 +2,7 @@
 #include "ui/tab/gb-tabs.h"
 
 #include "document/options/gb-presets.h"
+#include "ui/model/gb-filter-words.h"
 #include "ui/pages/gb-pages.h"
 #include "ui/widgets/gb-actions.h"
 #include "ui/widgets/gb-dialogs.h"
@@ -321,7 +322,7 @@ zoom_to_range (GbTabs *self)
 {
   GbAnalysisTab *analysis = ensure_analysis (self);
   g_autofree char *text =
-      gb_session_format_range (gb_session_get_trace (self->session),
+      gb_format_range_to_edit (gb_session_get_trace (self->session),
                                gb_tab_model_get_range (gb_analysis_tab_get_model (analysis)));
 
   gb_dialog_ask (GTK_WIDGET (analysis), _ ("Zoom to Range"),

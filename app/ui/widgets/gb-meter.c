@@ -1,6 +1,7 @@
 /* gb-meter.c: a progress bar that polls.  The job may outlive it, so they share the progress. */
 #include "ui/widgets/gb-meter.h"
 
+#include "base/gb-effort.h"
 #include "ui/widgets/gb-widgets.h"
 
 #include <glib/gi18n.h>
@@ -14,6 +15,7 @@ struct _GbMeter
   GtkWidget *bar;
   GbProgress *progress;
   char *first_stage;
+  gboolean follows_effort;
   gint64 start;
   guint source;
 };
@@ -21,7 +23,8 @@ struct _GbMeter
 enum
 {
   PROP_PROGRESS = 1,
-  PROP_STAGE
+  PROP_STAGE,
+  PROP_FOLLOWS_EFFORT
 };
 
 G_DEFINE_FINAL_TYPE (GbMeter, gb_meter, GTK_TYPE_BOX)
@@ -34,6 +37,10 @@ on_poll (gpointer data)
   double fraction = gb_progress_get_fraction (self->progress);
   int seconds = (g_get_monotonic_time () - self->start) / G_USEC_PER_SEC;
   g_autofree char *timed = NULL;
+
+  /* A job that gives no figure of its own may be in one of the engine's passes. */
+  if (fraction == 0 && self->follows_effort)
+    fraction = MAX (gb_effort_get_fraction (0), 0);
 
   /* A clock shows that a job of unknown length lives.  A pulsing bar would redraw on every frame,
    * and on a busy machine keep the rest of the window waiting. */
@@ -95,6 +102,8 @@ gb_meter_set_property (GObject *object, guint id, const GValue *value, GParamSpe
 
   if (id == PROP_PROGRESS)
     follow (self, g_value_get_pointer (value));
+  else if (id == PROP_FOLLOWS_EFFORT)
+    self->follows_effort = g_value_get_boolean (value);
   else
     {
       g_free (self->first_stage);
@@ -123,6 +132,9 @@ gb_meter_class_init (GbMeterClass *klass)
   g_object_class_install_property (
       G_OBJECT_CLASS (klass), PROP_STAGE,
       g_param_spec_string ("stage", NULL, NULL, NULL, G_PARAM_WRITABLE));
+  g_object_class_install_property (
+      G_OBJECT_CLASS (klass), PROP_FOLLOWS_EFFORT,
+      g_param_spec_boolean ("follows-effort", NULL, NULL, FALSE, G_PARAM_WRITABLE));
   gb_template_use (klass, "widgets/gb-meter.ui");
   gb_template_bind (klass, GbMeter, stage);
   gb_template_bind (klass, GbMeter, bar);

@@ -12,6 +12,7 @@
 #include "ui/widgets/gb-banner.h"
 #include "ui/widgets/gb-busy.h"
 #include "ui/widgets/gb-dialogs.h"
+#include "ui/widgets/gb-effort-bar.h"
 #include "ui/widgets/gb-meter.h"
 #include "ui/widgets/gb-widgets.h"
 #include "ui/window/gb-help.h"
@@ -365,6 +366,7 @@ gb_workspace_class_init (GbWorkspaceClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = gb_workspace_finalize;
   g_type_ensure (GB_TYPE_BANNER);
+  g_type_ensure (GB_TYPE_EFFORT_BAR);
   g_type_ensure (GB_TYPE_EXPLORER);
   g_type_ensure (GB_TYPE_METER);
   g_type_ensure (GB_TYPE_TABS);
