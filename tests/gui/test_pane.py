@@ -185,7 +185,7 @@ class Filters(PaneCase):
         app.click(self.field("Baseline range"))
         app.type(":1.5")
         app.key("Return")
-        app.wait_for_text("Compared with game.txt from 0 s to 1.5 s")
+        app.wait_for_text("Compared with game.txt from 0 s to “menu”")
         app.wait(lambda: all(cell.startswith("+") for cell in self.total()[2:]))
         app.screenshot("comparison-of-ranges")
 

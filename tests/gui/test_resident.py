@@ -27,6 +27,7 @@ class WorkingSets(WindowCase, PhysicalCase):
         app.wait(app.menu_items)
         app.key("Down", "Return")
         app.wait_equal(lambda: listed("Free", "Standby", "Active"), [("Standby", 300), ("Active", 212)])
+        app.wait_for_text("Pages with known content")
 
         expand("Active")
         owners = [("N/A", 106), ("Shared", 51), ("game (100)", 50), ("shell (200)", 5)]

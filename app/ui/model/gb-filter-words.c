@@ -9,6 +9,12 @@ static const char *const phrases[][2] = {
   { "NOT ([reach]:=lost OR [reach]:=\"indirectly lost\")", N_ ("Not lost") },
   { "[reach]:=lost OR [reach]:=\"indirectly lost\"", N_ ("Lost") },
   { "[impact]:=\"Impacting\"", N_ ("Changes what is held across the range") },
+  { "NOT ([mm_list]:=\"Free\" OR [mm_list]:=\"Zeroed\" OR [mm_list]:=\"Unaccounted\")",
+    N_ ("Pages with known content") },
+  { "[category]:=\"Image\" OR [category]:=\"MapFile\" OR [category]:=\"CopyOnWriteImage\" OR "
+    "[category]:=\"Driver\" OR [category]:=\"DriverFile\" OR [category]:=\"MetaFile\"",
+    N_ ("Pages of files") },
+  { "[category]:=\"NonPagedPool\" OR [category]:=\"PagedPool\"", N_ ("Pages of the pools") },
 };
 
 static const char *const words[][2] = {
