@@ -99,6 +99,7 @@ typedef enum
   GB_PETITION_SNAPSHOT, /* called `text` */
   GB_PETITION_EXIT,     /* I am about to end */
   GB_PETITION_FILE, /* send the shared file through my socket `parent`, whose inode is `address` */
+  GB_PETITION_LIBRARY, /* the same, for the recorder's library */
 } GbPetitionKind;
 
 /* Where a thread stands, and what it holds there. */

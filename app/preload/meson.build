@@ -23,6 +23,7 @@ preload_sources = files(
   'hooks/gb-exec.c',
   'hooks/gb-heap.c',
   'hooks/gb-loader.c',
+  'hooks/gb-loan.c',
   'hooks/gb-patch.c',
   'hooks/gb-sandbox.c',
   'hooks/gb-start.c',

@@ -9,6 +9,7 @@
 #include "capture/gb-capture-records.h"
 #include "record/attach/gb-entrance.h"
 #include "record/gb-companions.h"
+#include "record/gb-library.h"
 #include "record/gb-orders.h"
 #include "record/gb-outer-pid.h"
 #include "record/gb-perf-maps.h"
@@ -17,6 +18,7 @@
 #include "record/scan/gb-scan-queue.h"
 #include "record/target/gb-target.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -362,8 +364,13 @@ lend_file (GbRecorder *self, const GbPetition *petition)
 {
   int socket = gb_load (&petition->parent);
   GPid pid = gb_outer_pid_find_by_socket (petition->header.pid, socket, petition->address);
-  int fd = pid != 0 ? gb_shared_file_reopen (self->shared) : -1;
+  g_autofree char *library = NULL;
+  int fd = -1;
 
+  if (pid != 0 && petition->kind == GB_PETITION_FILE)
+    fd = gb_shared_file_reopen (self->shared);
+  else if (pid != 0 && (library = gb_library_find (NULL)) != NULL)
+    fd = open (library, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return;
   gb_entrance_send_file (pid, socket, fd);
@@ -382,7 +389,7 @@ answer_petitions (GbRecorder *self)
         gb_roster_answer_pid (self->roster, self->context.pid, petition);
       else if (petition->kind == GB_PETITION_PLAN)
         gb_planner_answer (self->planner, self->control, petition);
-      else if (petition->kind == GB_PETITION_FILE)
+      else if (petition->kind == GB_PETITION_FILE || petition->kind == GB_PETITION_LIBRARY)
         lend_file (self, petition);
       else if (!serve_snapshot (self, petition))
         petition = NULL;

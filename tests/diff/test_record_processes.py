@@ -97,11 +97,12 @@ class Containers(RecordCase):
         self.assertEqual(self.record(*self.unshare, build("family.c"), "killed").stderr, "")
         self.assertEqual(self.sums("heap", "process_name", "peak")["family"], 1000000)
 
-    def test_a_capture_that_is_read_only_or_hidden(self):
+    def test_the_recorders_files_are_read_only_or_hidden(self):
         program = build("family.c")
         spawn = "import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], sys.argv[1:], {}), 0)"
         inside = f"{program} keep 20000001; /usr/bin/python3 -Sc '{spawn}' {program} keep 20000002; ls /proc/self/fd"
-        for hide in f"mount -o bind,ro {self.tmp} {self.tmp}", f"mount -t tmpfs none {self.tmp}":
+        for hide in (f"mount -o bind,ro {self.tmp} {self.tmp}", f"mount -t tmpfs none {self.tmp}",
+                     f"mount -t tmpfs none {self.tmp} && mount -t tmpfs none {GOLDBAR.parent}"):
             done = self.record(*self.unshare, "sh", "-c", f'{hide} && cd / && exec sh -c "$0"', inside)
             self.assertEqual((done.stdout.split(), done.stderr), (["0", "1", "2", "3"], ""))
             rows = self.rows("heap", "size,stack", "--filter", "[size]:>20000000", "--sort", "size")

@@ -6,14 +6,13 @@
 #include "capture/gb-obstacle.h"
 #include "preload/base/gb-startup.h"
 #include "preload/base/gb-system.h"
+#include "preload/hooks/gb-loan.h"
 #include "preload/log/gb-modules.h"
 #include "preload/log/gb-process.h"
-#include "preload/stream/gb-buffers.h"
 #include "preload/stream/gb-members.h"
 
 #include <alloca.h>
 #include <errno.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
@@ -32,13 +31,13 @@ typedef struct
   const char *capture;
   const char *recording;
   bool lists_libraries;
-  int lent; /* a descriptor of the shared file that goes with it, or -1 */
+  GbLoan loan; /* what goes with it */
 } Given;
 
 static Given
 read_given (const char *const *entries)
 {
-  Given self = { entries, .lent = -1 };
+  Given self = { entries, .loan = { -1, -1 } };
 
   for (; entries != NULL && entries[self.n] != NULL; self.n++)
     {
@@ -61,69 +60,28 @@ names_another_recording (const Given *given)
          && gb_take_number (&at, 16) != gb_link.invitation.cookie;
 }
 
-static int
-receive_file (int socket)
-{
-  _Alignas(struct cmsghdr) char control[CMSG_SPACE (sizeof (int))];
-  char byte;
-  struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
-                            .msg_iovlen = 1,
-                            .msg_control = control,
-                            .msg_controllen = sizeof control };
-  int fd = -1;
-
-  if (gb_syscall (SYS_recvmsg, socket, (long) &message, MSG_DONTWAIT) == 1
-      && message.msg_controllen >= CMSG_LEN (sizeof fd))
-    memcpy (&fd, control + CMSG_LEN (0), sizeof fd);
-  return fd;
-}
-
-/* A container may hide the shared file, or show it read-only.  Then the launcher sends it.  -1 if
- * it cannot. */
-static GB_SLOW int
-borrow_file (void)
-{
-  GbHeldBuffer held = { 0 };
-  GbPetition *petition;
-  struct stat status;
-  int ends[2] = { -1, -1 }, fd = -1;
-
-  if (!gb_system_allows (SYS_recvmsg)
-      || gb_syscall (SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, (long) ends) != 0)
-    return -1;
-  if (gb_syscall (SYS_newfstatat, ends[1], (long) "", (long) &status, AT_EMPTY_PATH) == 0
-      && (petition = gb_petition_open (&held, GB_PETITION_FILE, "")) != NULL)
-    {
-      petition->parent = ends[1];
-      petition->address = status.st_ino;
-      if (gb_petition_send (&held))
-        fd = receive_file (ends[0]);
-    }
-  gb_petition_close (&held);
-  gb_syscall (SYS_close, ends[0]);
-  gb_syscall (SYS_close, ends[1]);
-  return fd;
-}
-
-/* Only the library would close a descriptor, so none goes to a program that it cannot enter. */
 static GbObstacle
 find_obstacle (int at, const char *path, Given *given)
 {
   static const int needed[] = { SYS_newfstatat, SYS_faccessat, SYS_openat, SYS_mmap, SYS_close };
-  long access;
+  long library, file;
 
   for (size_t i = 0; i < GB_COUNT (needed); i++)
     if (!gb_system_allows (needed[i]))
       return GB_OBSTACLE_SANDBOX;
-  access = gb_syscall (SYS_faccessat, AT_FDCWD, (long) gb_modules_get_own_path (), R_OK);
-  if (access == 0 && (access = gb_link_test_access ()) != 0 && access != -EACCES && access != -EPERM
-      && !names_another_recording (given) && !given->lists_libraries
-      && gb_obstacle_find (gb_system_call, at, path) == GB_OBSTACLE_NONE
-      && (given->lent = borrow_file ()) >= 0)
-    return GB_OBSTACLE_NONE;
-  if (access != 0)
-    return access == -EACCES || access == -EPERM ? GB_OBSTACLE_OTHER_USER : GB_OBSTACLE_OTHER_ROOT;
-  return gb_obstacle_find (gb_system_call, at, path);
+  library = gb_loan_test_library ();
+  file = gb_link_test_access ();
+  if (library == 0 && file == 0)
+    return gb_obstacle_find (gb_system_call, at, path);
+  if (library == -EACCES || library == -EPERM || file == -EACCES || file == -EPERM)
+    return GB_OBSTACLE_OTHER_USER;
+
+  /* Only the library would close a descriptor, so none goes to a program that it cannot enter. */
+  return !names_another_recording (given)
+                 && gb_obstacle_find (gb_system_call, at, path) == GB_OBSTACLE_NONE
+                 && gb_loan_take (&given->loan, file != 0, library != 0)
+             ? GB_OBSTACLE_NONE
+             : GB_OBSTACLE_OTHER_ROOT;
 }
 
 static bool
@@ -149,13 +107,15 @@ keeps_library_out (GbObstacle obstacle)
          || obstacle == GB_OBSTACLE_NO_PROGRAM;
 }
 
-/* Writes @old with @library in it, or without. */
+/* Writes @old with @library in it, or without.  Any @lent path comes first. */
 static void
-write_preload (char *at, const char *old, const char *library, bool with)
+write_preload (char *at, const char *old, const char *library, bool with, const char *lent)
 {
   const char *ours = strstr (old, library), *after;
 
   at = stpcpy (at, PRELOAD);
+  if (lent[0] != '\0')
+    at = stpcpy (stpcpy (at, lent), ":");
   if (with && ours == NULL)
     at = stpcpy (stpcpy (at, library), old[0] != '\0' ? ":" : "");
   if (!with && ours != NULL)
@@ -179,7 +139,8 @@ run_with_changes (GbHookedCall *call, uintptr_t *environment, const Given *given
 {
   const char *library = gb_modules_get_own_path (), *old = given->preload ?: "";
   const char **entries = alloca ((given->n + 4) * sizeof *entries);
-  char *preload = alloca (sizeof PRELOAD + strlen (library) + 1 + strlen (old));
+  char *preload =
+      alloca (sizeof PRELOAD + strlen (library) + 1 + sizeof given->loan.path + strlen (old));
   char *capture = alloca (sizeof CAPTURE + strlen (gb_link.path));
   char recording[sizeof RECORDING + LONGEST_INVITATION];
   size_t n = 0;
@@ -187,9 +148,9 @@ run_with_changes (GbHookedCall *call, uintptr_t *environment, const Given *given
   for (size_t i = 0; i < given->n; i++)
     if (!is_about_us (given->entries[i]))
       entries[n++] = given->entries[i];
-  write_preload (preload, old, library, with);
+  write_preload (preload, old, library, with && given->loan.library < 0, given->loan.path);
   stpcpy (stpcpy (capture, CAPTURE), gb_link.path);
-  gb_link_write_invitation (stpcpy (recording, RECORDING), given->lent);
+  gb_link_write_invitation (stpcpy (recording, RECORDING), given->loan.file);
   if (preload[sizeof PRELOAD - 1] != '\0')
     entries[n++] = preload;
   if (with)
@@ -210,10 +171,10 @@ needs_changes (const Given *given, GbObstacle obstacle)
 
   if (names_another_recording (given))
     return false;
-  gb_link_write_invitation (invitation, given->lent);
-  return keeps_library_out (obstacle) || given->capture == NULL || given->recording == NULL
-         || strcmp (given->recording, invitation) != 0 || given->preload == NULL
-         || strstr (given->preload, gb_modules_get_own_path ()) == NULL;
+  gb_link_write_invitation (invitation, given->loan.file);
+  return keeps_library_out (obstacle) || given->loan.library >= 0 || given->capture == NULL
+         || given->recording == NULL || strcmp (given->recording, invitation) != 0
+         || given->preload == NULL || strstr (given->preload, gb_modules_get_own_path ()) == NULL;
 }
 
 /* If no process then begins under this pid, the importer knows what went unrecorded. */
@@ -258,18 +219,14 @@ gb_exec_handle (GbHookedCall *call, int at, const char *path, uintptr_t *environ
       changes = false;
       obstacle = obstacle ?: GB_OBSTACLE_ENVIRONMENT;
     }
-  if (given.lent >= 0 && obstacle != GB_OBSTACLE_NONE)
-    {
-      gb_syscall (SYS_close, given.lent);
-      given.lent = -1;
-    }
+  if (obstacle != GB_OBSTACLE_NONE)
+    gb_loan_close (&given.loan);
   log_attempt (path, obstacle);
   if (changes)
     run_with_changes (call, environment, &given, !keeps_library_out (obstacle));
   else
     gb_call_original (call, 0);
   log_attempt (NULL, GB_OBSTACLE_NONE);
-  if (given.lent >= 0)
-    gb_syscall (SYS_close, given.lent);
+  gb_loan_close (&given.loan);
   return true;
 }

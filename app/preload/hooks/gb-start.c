@@ -8,6 +8,7 @@
 #include "preload/hooks/gb-commit.h"
 #include "preload/hooks/gb-endings.h"
 #include "preload/hooks/gb-loader.h"
+#include "preload/hooks/gb-loan.h"
 #include "preload/hooks/gb-patch.h"
 #include "preload/log/gb-process.h"
 
@@ -28,8 +29,10 @@ yield_to_sanitizer (void)
 __attribute__ ((constructor)) static void
 start_library (int argc, char **argv, char **environment)
 {
-  if (!gb_glibc_is_usable () || !gb_startup_read (argc, argv, environment) || gb_startup.is_secure
-      || !gb_link_open ())
+  if (!gb_glibc_is_usable () || !gb_startup_read (argc, argv, environment) || gb_startup.is_secure)
+    return;
+  gb_loan_return_library ();
+  if (!gb_link_open ())
     return;
   gb_commit_start ();
   gb_process_start (gb_loader_hook_modules);
