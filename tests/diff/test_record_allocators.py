@@ -207,6 +207,16 @@ class OwnNames(RecordCase):
         self.record(program, "call")
         self.assertIn("from mimalloc, which the compiler inlined", self.check(1))
 
+    def test_a_program_without_sections(self):
+        for style in "gnu", "sysv":
+            image = bytearray(build("own-names.c", "-DPREFIX=xx", "-fno-builtin", "-DSERVES",
+                                    f"-Wl,--hash-style={style}").read_bytes())
+            image[40:48], image[60:64] = bytes(8), bytes(4)
+            (self.tmp / style).write_bytes(image)
+            (self.tmp / style).chmod(0o755)
+            self.assertEqual(self.record(f"./{style}", "call").stderr, "")
+            self.assertEqual((self.count("[size]:=701"), self.count("[size]:=702")), (1, 1))
+
     def test_many_frees_of_unknown_blocks_are_a_gap(self):
         self.record(build("own-names.c", "-DPREFIX=rp"), "call", "unknown")
         self.assertIn("whose allocation was not seen", self.check(1))

@@ -487,7 +487,7 @@ find_nameless_allocator (GbPlanFile *file)
     { "tcmalloc", "", ": allocation failed" },
   };
   gsize size = 0;
-  const guint8 *data = gb_plan_file_get_section (file, ".rodata", &size);
+  const guint8 *data = gb_plan_file_get_constants (file, &size);
 
   /* Python has a mimalloc for its objects, and a way to turn it off. */
   if (data == NULL || !gb_plan_file_is_stripped (file) || !gb_plan_file_imports (file, "madvise")
@@ -509,7 +509,7 @@ has_nameless_operators (GbPlanFile *file)
 {
   g_autofree char *sign = g_strconcat ("St9bad", "_alloc", NULL);
   gsize size = 0;
-  const guint8 *data = gb_plan_file_get_section (file, ".rodata", &size);
+  const guint8 *data = gb_plan_file_get_constants (file, &size);
 
   return memmem (data, size, sign, strlen (sign)) != NULL
          && gb_plan_file_find_function (file, "_Znwm") == NULL

@@ -10,7 +10,8 @@ struct GbPlanFile
   GArray *functions;
   GArray *code;
   Elf_Data *dynamic_symbols;
-  gsize dynamic_names; /* a section's number */
+  Elf_Data *dynamic_names;
+  GPtrArray *relocations; /* Elf_Data */
   gboolean has_symtab;
   gboolean relocates_code;
   GHashTable *starts;  /* of the functions; NULL until asked for */
@@ -25,19 +26,29 @@ get_data (Elf_Scn *section, Elf_Type type)
   return data != NULL && data->d_buf != NULL && data->d_type == type ? data : NULL;
 }
 
+static const char *
+get_name (const Elf_Data *names, gsize offset)
+{
+  const char *text = names != NULL ? names->d_buf : NULL;
+
+  return text != NULL && offset < names->d_size && text[names->d_size - 1] == '\0' ? text + offset
+                                                                                   : NULL;
+}
+
 static void
-read_functions (GbPlanFile *self, const Elf_Data *data, const Elf64_Shdr *header)
+read_functions (GbPlanFile *self, const Elf_Data *data, const Elf_Data *names,
+                gboolean are_exported)
 {
   const Elf64_Sym *symbols = data->d_buf;
 
   for (gsize i = 0; i < data->d_size / sizeof *symbols; i++)
     {
       int type = ELF64_ST_TYPE (symbols[i].st_info);
-      GbFunctionSymbol function = { NULL, symbols[i].st_value, symbols[i].st_size,
-                                    header->sh_type == SHT_DYNSYM, type == STT_GNU_IFUNC };
+      GbFunctionSymbol function = { NULL, symbols[i].st_value, symbols[i].st_size, are_exported,
+                                    type == STT_GNU_IFUNC };
 
       if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbols[i].st_shndx != SHN_UNDEF
-          && (function.name = elf_strptr (self->elf, header->sh_link, symbols[i].st_name)) != NULL)
+          && (function.name = get_name (names, symbols[i].st_name)) != NULL)
         g_array_append_val (self->functions, function);
     }
 }
@@ -60,22 +71,94 @@ read_sections (GbPlanFile *self)
     {
       const Elf64_Shdr *header = elf64_getshdr (section);
       guint type = header != NULL ? header->sh_type : SHT_NULL;
-      Elf_Data *data;
+      Elf_Data *data, *names;
 
+      if (type == SHT_RELA && (data = get_data (section, ELF_T_RELA)) != NULL)
+        g_ptr_array_add (self->relocations, data);
       if (type == SHT_DYNAMIC && (data = get_data (section, ELF_T_DYN)) != NULL)
         read_dynamic (self, data);
       if ((type != SHT_SYMTAB && type != SHT_DYNSYM)
           || (data = get_data (section, ELF_T_SYM)) == NULL)
         continue;
-      read_functions (self, data, header);
+      names = get_data (elf_getscn (self->elf, header->sh_link), ELF_T_BYTE);
+      read_functions (self, data, names, type == SHT_DYNSYM);
       self->has_symtab |= type == SHT_SYMTAB;
       if (type == SHT_DYNSYM)
         {
           self->dynamic_symbols = data;
-          self->dynamic_names = header->sh_link;
+          self->dynamic_names = names;
         }
     }
 }
+
+/* ---- Files that are stripped even of their sections */
+
+static Elf_Data *
+get_loaded (GbPlanFile *self, guint64 address, guint64 size, Elf_Type type)
+{
+  GElf_Phdr it;
+
+  for (int i = 0; size > 0 && gelf_getphdr (self->elf, i, &it) != NULL; i++)
+    if (it.p_type == PT_LOAD && address - it.p_vaddr < it.p_filesz)
+      return elf_getdata_rawchunk (self->elf, it.p_offset + address - it.p_vaddr,
+                                   MIN (size, it.p_filesz - (address - it.p_vaddr)), type);
+  return NULL;
+}
+
+/* Only a hash table tells.  In GNU's, the last chain ends at the last symbol. */
+static gsize
+count_symbols (GbPlanFile *self, guint64 hash, guint64 gnu_hash)
+{
+  const Elf_Data *data =
+      get_loaded (self, hash ?: gnu_hash, hash ? 8 : G_MAXUINT32 - 3, ELF_T_WORD);
+  const guint32 *words = data != NULL ? data->d_buf : NULL;
+  gsize n = data != NULL ? data->d_size / 4 : 0, buckets, chains, last = 0;
+
+  if (hash != 0 || n < 4)
+    return hash != 0 && n == 2 ? words[1] : 0;
+  buckets = 4 + 2 * (gsize) words[2];
+  chains = buckets + words[0];
+  for (gsize i = buckets; i < MIN (chains, n); i++)
+    last = MAX (last, words[i]);
+  if (last < words[1])
+    return words[1];
+  while (chains + last - words[1] < n && !(words[chains + last - words[1]] & 1))
+    last++;
+  return last + 1;
+}
+
+static void
+read_dynamic_segment (GbPlanFile *self, const GElf_Phdr *segment)
+{
+  const Elf_Data *data = get_loaded (self, segment->p_vaddr, segment->p_filesz, ELF_T_DYN);
+  guint64 values[DT_NUM] = { 0 }, gnu_hash = 0;
+  Elf_Data *table;
+
+  if (data == NULL)
+    return;
+  read_dynamic (self, data);
+  for (gsize i = 0; i < data->d_size / sizeof (Elf64_Dyn); i++)
+    {
+      const Elf64_Dyn *entry = (const Elf64_Dyn *) data->d_buf + i;
+
+      if ((guint64) entry->d_tag < DT_NUM)
+        values[entry->d_tag] = entry->d_un.d_val;
+      else if (entry->d_tag == DT_GNU_HASH)
+        gnu_hash = entry->d_un.d_val;
+    }
+  self->dynamic_names = get_loaded (self, values[DT_STRTAB], values[DT_STRSZ], ELF_T_BYTE);
+  self->dynamic_symbols =
+      get_loaded (self, values[DT_SYMTAB],
+                  count_symbols (self, values[DT_HASH], gnu_hash) * sizeof (Elf64_Sym), ELF_T_SYM);
+  if (self->dynamic_symbols != NULL)
+    read_functions (self, self->dynamic_symbols, self->dynamic_names, TRUE);
+  if ((table = get_loaded (self, values[DT_RELA], values[DT_RELASZ], ELF_T_RELA)) != NULL)
+    g_ptr_array_add (self->relocations, table);
+  if ((table = get_loaded (self, values[DT_JMPREL], values[DT_PLTRELSZ], ELF_T_RELA)) != NULL)
+    g_ptr_array_add (self->relocations, table);
+}
+
+/* ---- Any file */
 
 static void
 read_segments (GbPlanFile *self)
@@ -94,6 +177,8 @@ read_segments (GbPlanFile *self)
 
         g_array_append_val (self->code, range);
       }
+    else if (segment.p_type == PT_DYNAMIC && self->dynamic_symbols == NULL)
+      read_dynamic_segment (self, &segment);
 }
 
 GbPlanFile *
@@ -103,6 +188,7 @@ gb_plan_file_new (int fd)
 
   self->functions = g_array_new (FALSE, FALSE, sizeof (GbFunctionSymbol));
   self->code = g_array_new (FALSE, FALSE, sizeof (GbCodeRange));
+  self->relocations = g_ptr_array_new ();
   elf_version (EV_CURRENT);
   self->elf = elf_begin (fd, ELF_C_READ_MMAP, NULL);
   if (self->elf == NULL || elf64_getehdr (self->elf) == NULL)
@@ -119,6 +205,7 @@ gb_plan_file_free (GbPlanFile *self)
   g_clear_pointer (&self->imports, g_hash_table_unref);
   g_array_unref (self->functions);
   g_array_unref (self->code);
+  g_ptr_array_unref (self->relocations);
   elf_end (self->elf);
   g_free (self);
 }
@@ -196,20 +283,18 @@ get_dynamic_name (GbPlanFile *self, gsize index, gboolean if_undefined)
   symbol = (const Elf64_Sym *) self->dynamic_symbols->d_buf + index;
   return if_undefined && symbol->st_shndx != SHN_UNDEF
              ? NULL
-             : elf_strptr (self->elf, self->dynamic_names, symbol->st_name);
+             : get_name (self->dynamic_names, symbol->st_name);
 }
 
 static void
 read_imports (GbPlanFile *self)
 {
   self->imports = g_hash_table_new (NULL, NULL);
-  for (Elf_Scn *section = NULL; (section = elf_nextscn (self->elf, section)) != NULL;)
+  for (guint table = 0; table < self->relocations->len; table++)
     {
-      const Elf64_Shdr *header = elf64_getshdr (section);
-      const Elf_Data *data =
-          header != NULL && header->sh_type == SHT_RELA ? get_data (section, ELF_T_RELA) : NULL;
+      const Elf_Data *data = self->relocations->pdata[table];
 
-      for (gsize i = 0; data != NULL && i < data->d_size / sizeof (Elf64_Rela); i++)
+      for (gsize i = 0; i < data->d_size / sizeof (Elf64_Rela); i++)
         {
           const Elf64_Rela *entry = (const Elf64_Rela *) data->d_buf + i;
           guint type = ELF64_R_TYPE (entry->r_info);
@@ -274,6 +359,13 @@ gb_plan_file_get_section (GbPlanFile *self, const char *name, gsize *size)
         }
     }
   return NULL;
+}
+
+const guint8 *
+gb_plan_file_get_constants (GbPlanFile *self, gsize *size)
+{
+  return elf_nextscn (self->elf, NULL) != NULL ? gb_plan_file_get_section (self, ".rodata", size)
+                                               : (const guint8 *) elf_rawfile (self->elf, size);
 }
 
 gsize

@@ -50,6 +50,9 @@ guint64 gb_plan_file_get_pointer (GbPlanFile *self, guint64 slot);
 /* The contents of a section, or NULL. */
 const guint8 *gb_plan_file_get_section (GbPlanFile *self, const char *name, gsize *size);
 
+/* Bytes that include its strings, or NULL. */
+const guint8 *gb_plan_file_get_constants (GbPlanFile *self, gsize *size);
+
 /* Returns the length, which is 0 if it has none. */
 gsize gb_plan_file_get_build_id (GbPlanFile *self, const guint8 **id);
 
