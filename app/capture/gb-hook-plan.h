@@ -63,6 +63,13 @@ typedef struct
   uint32_t number;
 } GbSignature;
 
+/* Of the heap's functions, only mi_heap_recalloc_aligned_at() has more than five arguments. */
+static inline int
+gb_signature_may_have_six (const GbSignature *self)
+{
+  return self->role == GB_ROLE_REALLOCATE && self->count == 2 && self->size == 3;
+}
+
 /* A jump takes the place of a function's first instructions, which run from elsewhere. */
 typedef struct
 {

@@ -74,6 +74,16 @@ class Allocators(RecordCase):
             self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", "[function]:=in_place"),
                              {"free": 100001, "exit": 100002})
 
+    def test_a_function_of_six_arguments(self):
+        source = self.write("six.c", """#include <mimalloc.h>
+            int main (void) {
+              char *block = mi_heap_recalloc_aligned_at (mi_heap_new (), mi_malloc (9), 7, 1001, 256, 24);
+              return ((size_t) block + 24) % 256;
+            }""")
+        self.record(build(source, *MIMALLOC))
+        mine = "[function]:=main AND ([size]:=9 OR [size]:=7007)"
+        self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", mine), {"free": 9, "exit": 7007})
+
     def test_destroying_a_heap_frees_its_blocks(self):
         self.assertEqual(self.record(build("allocators.c", *MIMALLOC), "destroy").stderr, "")
         self.assertEqual(self.sums("heap", "ended_by", "count", "--filter", "[size]:=333"), {"free": 100})

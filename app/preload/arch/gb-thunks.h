@@ -25,7 +25,7 @@ typedef struct
 /* Returns true if it has made the call, or false to have the function entered as if unhooked. */
 typedef bool (*GbHookHandler) (GbHookedCall *call);
 
-/* The heap's handlers stand in for their functions, which have at most five arguments. */
+/* The heap's handlers stand in for their functions, and pass on five arguments. */
 typedef uintptr_t (*GbHeapHandler) (uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                                     const GbHook *hook);
 

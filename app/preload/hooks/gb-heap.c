@@ -613,11 +613,37 @@ gb_heap_is_serving (void)
   return gb_nesting_is_inside (nest.outer);
 }
 
+static __thread const GbHookedCall *wide_call;
+
+static uintptr_t
+add_sixth (PARAMETERS)
+{
+  return ((uintptr_t (*) (PARAMETERS, uintptr_t)) wide_call->hook->original) (
+      ARGUMENTS, wide_call->arguments[5]);
+}
+
+static GB_SLOW uintptr_t
+handle_six (const GbHookedCall *call)
+{
+  const GbHookedCall *interrupted = wide_call;
+  const uintptr_t *it = call->arguments;
+  GbHook hook = *call->hook;
+  uintptr_t result;
+
+  hook.original = (uintptr_t) add_sixth;
+  wide_call = call;
+  result = hook.stand_in (it[0], it[1], it[2], it[3], it[4], &hook);
+  wide_call = interrupted;
+  return result;
+}
+
 bool
 gb_heap_handle (GbHookedCall *call)
 {
   const uintptr_t *it = call->arguments;
-  uintptr_t result = call->hook->stand_in (it[0], it[1], it[2], it[3], it[4], call->hook);
+  uintptr_t result = gb_signature_may_have_six (&call->hook->signature)
+                         ? handle_six (call)
+                         : call->hook->stand_in (it[0], it[1], it[2], it[3], it[4], call->hook);
 
   if (call->hook->signature.role != GB_ROLE_FREE)
     call->result = result;

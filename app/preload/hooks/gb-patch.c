@@ -98,7 +98,8 @@ write_stub (Berth *self, uintptr_t berth, const GbHookSite *site, uintptr_t func
       at = put_relative (self, berth, at, "\x48\x8d\x0d", function + site->detour.n_replaced);
       self->target = (uintptr_t) gb_thunk_for_system_call;
     }
-  else if (self->hook.stand_in != NULL && site->detour.clobbers_all)
+  else if (self->hook.stand_in != NULL && site->detour.clobbers_all
+           && !gb_signature_may_have_six (&site->signature))
     {
       at = put_relative (self, berth, at, "\x4c\x8d\x0d", self->hook_address); /* lea to r9 */
       self->target = (uintptr_t) self->hook.stand_in;
