@@ -250,6 +250,12 @@ class OwnNames(RecordCase):
         self.record(program, "call")
         self.assertIn("lacks the blocks from GC_malloc", self.check(1))
 
+    def test_boehms_collector_linked_in_and_stripped(self):
+        if not os.path.isabs(subprocess.getoutput("gcc -print-file-name=libgc.a")):
+            self.skipTest("needs libgc.a")
+        self.record(build("own-names.c", "-DPREFIX=GC_", "-DELSEWHERE", "-s", *linked_in("libgc.a")), "call")
+        self.assertIn("it has bdwgc linked in", self.check(1))
+
 
 class Operators(RecordCase):
     def check_objects(self, *flags):

@@ -1,6 +1,7 @@
 /* gb-strangers.c: some are known by name, and the rest by taking memory from the kernel alone. */
 #include "record/plan/gb-strangers.h"
 
+#include "base/gb-error.h"
 #include "capture/gb-capture-records.h"
 #include "record/plan/gb-instructions.h"
 
@@ -117,6 +118,26 @@ add_slow_path (GbTargetSearch *search, GArray *found, const GbFunctionSymbol *sy
       add (search, found, symbol, paths[i].name, GB_NOTICE_INLINED);
 }
 
+/* The sign is kept in two parts, or this very program would be taken for one. */
+static void
+remark_on_nameless_collector (GbTargetSearch *search)
+{
+  g_autofree char *sign = g_strconcat ("GC", " Warning: ", NULL);
+  gsize size = 0;
+  const guint8 *data = gb_plan_file_get_constants (search->file, &size);
+
+  if (data != NULL && gb_plan_file_is_stripped (search->file)
+      && gb_plan_file_imports (search->file, "__libc_stack_end")
+      && gb_plan_file_find_function (search->file, "GC_malloc") == NULL
+      && !gb_plan_file_imports (search->file, "GC_malloc")
+      && memmem (data, size, sign, strlen (sign)) != NULL)
+    gb_target_search_remark (
+        search, GB_NOTICE_UNSEEN_HEAP,
+        g_strdup_printf (_ ("The heap of %s was not recorded: it has %s linked in, and is stripped "
+                            "of the names of its functions. Record a build that keeps its symbols"),
+                         search->name, "bdwgc"));
+}
+
 void
 gb_strangers_find (GbTargetSearch *search)
 {
@@ -138,6 +159,8 @@ gb_strangers_find (GbTargetSearch *search)
               || !gb_instructions_reach (search->file, symbol->address, asks_heap, search)))
         add (search, found, symbol, symbol->name, GB_NOTICE_STRANGER);
     }
+
+  remark_on_nameless_collector (search);
 
   /* libffi keeps the code of its closures in a dlmalloc. */
   if (found->len > 0 && gb_plan_file_find_function (search->file, "ffi_closure_alloc") != NULL)
