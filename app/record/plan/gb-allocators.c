@@ -523,6 +523,7 @@ remark_on_unseen (GbTargetSearch *search, gboolean has_allocator)
   const char *nameless = find_nameless_allocator (search->file);
   gsize size;
 
+  search->n_links |= nameless != NULL && !g_str_equal (nameless, "jemalloc");
   if (has_allocator && nameless != NULL && has_nameless_operators (search->file))
     gb_target_search_remark (
         search, GB_NOTICE_UNSEEN_HEAP,
@@ -565,7 +566,8 @@ gb_allocators_find (GbTargetSearch *search, gboolean is_glibc)
                     | add_mimalloc (search, candidates);
   is_famous |= search->n_links > 0;
   is_famous |= add_prefixed_jemallocs (search, candidates);
-  any |= is_famous | add_allocator (search, candidates, &(Family){ "scalable_", C | TBB }, 1);
+  search->n_links |= add_allocator (search, candidates, &(Family){ "scalable_", C | TBB }, 1);
+  any |= is_famous || search->n_links > 0;
   add_operators (search, candidates, any);
   search->has_famous = is_famous;
   if (is_famous)
@@ -590,6 +592,6 @@ gb_allocators_find_unless_named (GbTargetSearch *search)
     return;
   for (guint i = 0; i < G_N_ELEMENTS (families); i++)
     if (!gb_target_search_has_named (search, families[i].prefix))
-      add_allocator (search, candidates, &families[i], 1);
+      search->n_links |= add_allocator (search, candidates, &families[i], 1);
   gb_bypasses_find_inlined (search, first);
 }
