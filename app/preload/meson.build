@@ -29,6 +29,7 @@ preload_sources = files(
   'hooks/gb-start.c',
   'hooks/gb-system-calls.c',
   'hooks/gb-tasks.c',
+  'hooks/gb-unseen.c',
   'log/gb-mappings.c',
   'log/gb-modules.c',
   'log/gb-plans.c',

@@ -19,6 +19,7 @@
 
 #define MOST_HELD 4
 #define LARGEST_LINKED (256 << 10) /* a larger block's first page may be untouched */
+#define LOWEST_ADDRESS 65536
 #define ADDRESS_LIMIT ((uintptr_t) 1 << 48)
 
 #define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
@@ -233,17 +234,18 @@ get_size (const uintptr_t arguments[5], const GbSignature *signature)
 }
 
 /* A link to the next free block would hold that one, if the program never writes over it.  A
- * pattern that the allocator was asked to fill blocks with is no address, and stays. */
+ * pattern that the allocator was asked to fill blocks with is no address, and stays.  So does
+ * whatever a layer has written into a block that it took from another. */
 GB_INLINE void
 cut_links (uintptr_t block, size_t size, const GbHook *hook)
 {
   uintptr_t *words = (uintptr_t *) block;
 
-  if (hook->n_links == 0 || block == 0 || size - sizeof *words > LARGEST_LINKED)
+  if (hook->n_links == 0 || block == 0 || size - sizeof *words > LARGEST_LINKED || nest.n_held > 0)
     return;
-  if (words[0] - 1 < ADDRESS_LIMIT)
+  if (words[0] - LOWEST_ADDRESS < ADDRESS_LIMIT)
     words[0] = 0;
-  if (hook->n_links > 1 && size >= 2 * sizeof *words && words[1] - 1 < ADDRESS_LIMIT)
+  if (hook->n_links > 1 && size >= 2 * sizeof *words && words[1] - LOWEST_ADDRESS < ADDRESS_LIMIT)
     words[1] = 0;
 }
 
@@ -650,78 +652,8 @@ gb_heap_handle (GbHookedCall *call)
   return true;
 }
 
-/* One that serves a hooked function hides nothing.  A process tells of the first that it calls. */
-bool
-gb_heap_handle_stranger (GbHookedCall *call)
+void
+gb_heap_release_quietly (uintptr_t block)
 {
-  static uint64_t told;
-
-  if (gb_heap_is_serving () || !(gb_wanted () & (GB_WANT_ALLOCATIONS | GB_WANT_SAMPLES))
-      || gb_load (&told) == gb_link.invitation.cookie + gb_link.number)
-    return false;
-  gb_store (&told, gb_link.invitation.cookie + gb_link.number);
-  gb_log_text (GB_OP_NOTICE, call->hook->signature.number, 0, call->hook->name);
-  return false;
-}
-
-static bool
-release_visited (const void *heap, const void *area, void *block, size_t size, void *data)
-{
-  uintptr_t start = (uintptr_t) block, last = 0;
-
-  /* An aligned block starts further in. */
-  for (size_t alignment = 1; block != NULL && alignment <= size; alignment *= 2)
-    if (((start + alignment - 1) & -alignment) != last)
-      log_free_slowly (GB_OP_RELEASE, last = (start + alignment - 1) & -alignment, NULL);
-  return true;
-}
-
-static bool
-is_request (const GbHookedCall *call, const char *request)
-{
-  int (*translate) (const char *, size_t *, size_t *) = (void *) call->hook->helper;
-  const char *name = (const char *) call->arguments[0];
-  const size_t *given = (const size_t *) call->arguments[0];
-  size_t wanted[3], n = GB_COUNT (wanted), before = strlen ("arena.");
-
-  /* These requests read and write nothing. */
-  if (call->hook->signature.number == GB_DESTROYER_MALLCTL)
-    return call->arguments[1] == 0 && call->arguments[3] == 0
-           && strncmp (name, request, before) == 0
-           && strcmp (name + before + strspn (name + before, "0123456789"), request + before + 1)
-                  == 0;
-  return call->arguments[1] == n && call->arguments[2] == 0 && call->arguments[4] == 0
-         && translate (request, wanted, &n) == 0 && given[0] == wanted[0] && given[2] == wanted[2];
-}
-
-/* jemalloc cannot list an arena's blocks. */
-static bool
-handle_mallctl (GbHookedCall *call)
-{
-  bool resets = is_request (call, "arena.0.reset");
-
-  if (!resets && !is_request (call, "arena.0.destroy"))
-    return false;
-  gb_call_original (call, 0);
-  if ((int) call->result == 0)
-    gb_log_text (GB_OP_NOTICE, GB_NOTICE_UNSEEN_FREES, 0,
-                 resets ? "arena.N.reset" : "arena.N.destroy");
-  return true;
-}
-
-bool
-gb_heap_handle_destroy (GbHookedCall *call)
-{
-  bool (*visit) (uintptr_t, bool, __typeof__ (release_visited) *, void *) =
-      (void *) call->hook->helper;
-
-  if (call->arguments[0] == 0 || !(gb_wanted () & (GB_WANT_FREES | GB_WANT_SAMPLE_FREES)))
-    return false;
-  if (call->hook->signature.number == GB_DESTROYER_MI_HEAP)
-    visit (call->arguments[0], true, release_visited, NULL);
-  else if (call->hook->signature.number == GB_DESTROYER_MI_UNLISTED)
-    gb_log_text (GB_OP_NOTICE, GB_NOTICE_UNSEEN_FREES, 0, "mi_heap_destroy");
-  else
-    return handle_mallctl (call);
-  return false;
+  log_free_slowly (GB_OP_RELEASE, block, NULL);
 }

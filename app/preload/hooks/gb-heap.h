@@ -13,7 +13,8 @@ bool gb_heap_is_serving (void);
 
 /* Passes a call on to the hook's stand-in. */
 bool gb_heap_handle (GbHookedCall *call);
-bool gb_heap_handle_destroy (GbHookedCall *call);
-bool gb_heap_handle_stranger (GbHookedCall *call);
+
+/* Logs the end of a block, if there is one, as no event. */
+void gb_heap_release_quietly (uintptr_t block);
 
 #pragma GCC visibility pop

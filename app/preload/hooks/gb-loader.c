@@ -11,6 +11,7 @@
 #include "preload/hooks/gb-patch.h"
 #include "preload/hooks/gb-system-calls.h"
 #include "preload/hooks/gb-tasks.h"
+#include "preload/hooks/gb-unseen.h"
 #include "preload/log/gb-process.h"
 #include "preload/unwind/gb-libunwind.h"
 
@@ -74,9 +75,9 @@ choose_handler (GbHookRole role)
   switch (role)
     {
     case GB_ROLE_DESTROY_HEAP:
-      return gb_heap_handle_destroy;
+      return gb_unseen_handle_destroy;
     case GB_ROLE_STRANGER:
-      return gb_heap_handle_stranger;
+      return gb_unseen_handle_stranger;
     case GB_ROLE_CUSTOM_ALLOCATE:
     case GB_ROLE_CUSTOM_FREE:
     case GB_ROLE_CUSTOM_REALLOCATE:

@@ -83,8 +83,8 @@ get_pages (GbLiveSet *self, guint64 number)
     return region->pages;
   pages = gb_live_room_take (self->room, REGION_ORDER);
   *region = (GbLiveRegion){ number, pages };
-  distance =
-      (region - self->regions - (number * self->factor >> self->shift)) % count_places (self);
+  distance = (region - self->regions - (number * self->factor >> self->shift))
+             & G_MAXUINT64 >> self->shift;
   if (++self->n_regions > count_places (self) / 4)
     rehash (self, self->shift - 1, self->factor);
   else if (distance > LONGEST_PROBE)
