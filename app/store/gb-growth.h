@@ -24,6 +24,10 @@ GBytes *gb_writer_finish_head (GbWriter *self, GError **error);
  * which is up to the time of one of the earlier calls. */
 void gb_writer_forget (GbWriter *self, gint64 time);
 
+/* @thread makes no more calls.  Once all that it did is forgotten, a new thread of its process may
+ * get its number. */
+void gb_writer_end_thread (GbWriter *self, guint32 thread);
+
 /* Does a short part of what gb_writer_finish() would have to. */
 void gb_writer_work_ahead (GbWriter *self);
 

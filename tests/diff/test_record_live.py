@@ -4,7 +4,9 @@ import ctypes.util
 import json
 import os
 import random
+import re
 import signal
+import sqlite3
 import struct
 import subprocess
 import threading
@@ -342,6 +344,23 @@ class Keeping(LiveCase):
             self.assertIn("forgotten", self.goldbar("table", self.trace, "heap", *options, status=2).stderr)
         self.goldbar("check", self.trace, "heap", "--max", "peak=1GB", status=1)
         self.goldbar("check", self.trace, "heap", "--last", "0.1", "--max", "peak=1GB")
+
+    def test_new_threads_take_the_records_of_forgotten_ones(self):
+        process = self.start(build("live.c"), "requests", options=["--keep", "0.2"])
+        self.meet(process)
+        for _ in range(2):
+            self.ask(process, 1500)
+            now = self.info(self.trace)["duration"]
+            while all((gap["whole_from"] or 0) <= now for gap in self.info(self.trace)["gaps"]):
+                time.sleep(0.1)
+        self.ask(process, 1500)
+        process.communicate()
+        rows = self.table(self.trace, "heap", "--columns", "thread,size", "--filter", '[function]:="deep"')
+        self.assertGreater(len(rows), 512)
+        for row in rows:
+            self.assertEqual(row["size"], 16 + int(re.findall(r"\d+", row["thread"])[-1]) % 4096)
+        with contextlib.closing(sqlite3.connect(self.tmp / self.trace)) as store:
+            self.assertLess(store.execute("SELECT count(*) FROM threads").fetchone()[0], 3200)
 
     def test_the_disk_stays_level_and_a_kill_loses_no_live_block(self):
         process, sizes = self.forget()

@@ -1,6 +1,6 @@
 /* test-live-set.c: live sets against a balanced tree, and the room that they take. */
 #include "store/gb-chunk.h"
-#include "store/writer/gb-live-set-private.h"
+#include "store/writer/live/gb-live-set-internal.h"
 
 static int
 compare_addresses (gconstpointer a, gconstpointer b, gpointer unused)

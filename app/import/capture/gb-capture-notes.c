@@ -31,13 +31,20 @@ read_thread (const GbCaptureNotes *self, GbCaptureAuthor *author, const GbRecord
 {
   GbWriter *writer = self->timeline->writer;
   gboolean is_new = record->op == GB_OP_THREAD && record->stack == 0;
-  guint32 thread = (is_new ? gb_capture_processes_new_thread : gb_capture_processes_thread) (
-      self->processes, author->process->id, record->size);
+  guint32 thread;
 
+  /* A stream passes on only when its thread has gone. */
+  if (record->op == GB_OP_THREAD && author->founder != 0)
+    gb_capture_processes_end_thread (self->processes, author->founder);
+  thread = (is_new ? gb_capture_processes_new_thread : gb_capture_processes_thread) (
+      self->processes, author->process->id, record->size);
   gb_catalog_thread (gb_writer_get_catalog (writer), thread)->name =
       gb_capture_take_text (writer, payload);
   if (record->op == GB_OP_THREAD)
-    author->thread = thread;
+    {
+      author->thread = thread;
+      author->founder = is_new ? thread : 0;
+    }
 }
 
 gboolean

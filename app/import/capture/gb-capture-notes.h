@@ -17,6 +17,7 @@ typedef struct
 {
   GbCaptureProcess *process;
   guint32 thread;
+  guint32 founder; /* the last thread that began with this stream, or 0 */
   GbCaptureRemap remap;
 } GbCaptureAuthor;
 

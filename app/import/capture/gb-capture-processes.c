@@ -9,6 +9,7 @@
 #include "capture/gb-capture-records.h"
 #include "import/capture/gb-capture-areas.h"
 #include "import/capture/gb-capture-text.h"
+#include "store/gb-growth.h"
 
 #define MOST_ANCESTORS 256
 
@@ -387,9 +388,21 @@ gb_capture_processes_thread (GbCaptureProcesses *self, guint32 process, guint32 
   if (thread == 0)
     {
       thread = gb_writer_add_thread (self->writer, process, tid);
+      g_hash_table_remove (self->started, GUINT_TO_POINTER (thread));
       g_hash_table_insert (self->threads, thread_key (process, tid), GUINT_TO_POINTER (thread));
     }
   return thread;
+}
+
+void
+gb_capture_processes_end_thread (GbCaptureProcesses *self, guint32 thread)
+{
+  const GbThread *record = gb_catalog_thread (self->catalog, thread);
+  gpointer key = thread_key (record->process, record->tid);
+
+  if (g_hash_table_lookup (self->threads, key) == GUINT_TO_POINTER (thread))
+    g_hash_table_remove (self->threads, key);
+  gb_writer_end_thread (self->writer, thread);
 }
 
 guint32

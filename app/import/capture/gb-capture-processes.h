@@ -64,6 +64,9 @@ void gb_capture_processes_leave (GbCaptureProcesses *self, GbCaptureProcess *pro
 /* Process @number has ended by now, and so has whatever it became by exec. */
 void gb_capture_processes_reap (GbCaptureProcesses *self, guint32 number);
 
+/* Its tid no longer leads to @thread. */
+void gb_capture_processes_end_thread (GbCaptureProcesses *self, guint32 thread);
+
 /* As gb_capture_processes_thread(), but for a thread that has just begun: its id may be reused. */
 guint32 gb_capture_processes_new_thread (GbCaptureProcesses *self, guint32 process, guint32 tid);
 

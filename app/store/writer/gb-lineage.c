@@ -8,7 +8,7 @@
 
 #include "base/containers/gb-range-map.h"
 #include "base/containers/gb-sort.h"
-#include "store/writer/gb-live-set-private.h"
+#include "store/writer/live/gb-live-set-internal.h"
 
 #define RANK_OF_COUSINS (1u << 31)
 

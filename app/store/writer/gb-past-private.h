@@ -1,8 +1,8 @@
 /* gb-past-private.h: the part of a tape that comes before the trace proved long enough for one. */
 #pragma once
 
-#include "store/writer/gb-live-set-private.h"
 #include "store/writer/gb-taper-private.h"
+#include "store/writer/live/gb-live-set-internal.h"
 
 #define GB_PAST_WINDOW ((GbTick) 1 << 22)
 

@@ -120,7 +120,7 @@ gb_writer_free (GbWriter *self)
   gb_lineage_free (self->lineage);
   g_ptr_array_unref (self->spaces_by_process);
   g_hash_table_unref (self->warnings);
-  g_ptr_array_unref (self->epochs);
+  gb_epochs_free (self->epochs);
   if (self->own_strings != NULL)
     self->catalog->strings = self->own_strings;
   gb_catalog_free (self->catalog);

@@ -1,6 +1,4 @@
-/* gb-writer-heads.c: ends a copy of a growing trace, and tapes or forgets the original's past. */
-#include "base/containers/gb-memory.h"
-#include "base/containers/gb-sort.h"
+/* gb-writer-heads.c: ends a copy of a growing trace, and tapes the original's past. */
 #include "store/gb-growth.h"
 #include "store/writer/gb-past-private.h"
 #include "store/writer/gb-writer-private.h"
@@ -111,60 +109,4 @@ gb_writer_work_ahead (GbWriter *self)
       gb_live_set_foreach (&get_space (self, i)->blocks, TRUE, list_early_block,
                            &(Window){ self->ledger.past_taped[layer], live });
   gb_ledger_tape_past (&self->ledger, layer, live);
-}
-
-/* ---- Forgetting */
-
-static void
-list_span_starts (const GbRangeMap *spans, GArray *starts)
-{
-  for (const GbSpan *span = spans != NULL ? gb_range_map_next (spans, 0) : NULL; span != NULL;
-       span = gb_range_map_next (spans, span->end))
-    gb_array_push_bytes (starts, &(GbPair){ span->value[GB_SPAN_START] });
-}
-
-static void
-list_start (const GbBlock *block, gpointer starts)
-{
-  gb_array_push_bytes (starts, &(GbPair){ block->start });
-}
-
-static GArray *
-list_starts (GbWriter *self)
-{
-  GArray *starts = g_array_new (FALSE, FALSE, sizeof (GbPair));
-
-  for (guint i = 1; i < self->space_records->len; i++)
-    {
-      const GbSpace *space = get_space (self, i);
-
-      gb_live_set_foreach (&space->blocks, TRUE, list_start, starts);
-      list_span_starts (space->spans, starts);
-      list_span_starts (space->empty, starts);
-    }
-  gb_sort_pairs ((GbPair *) starts->data, starts->len);
-  return starts;
-}
-
-void
-gb_writer_forget (GbWriter *self, gint64 time)
-{
-  GbLedger *ledger = &self->ledger;
-  GbEpoch epoch = { ledger->time + 1, ledger->next_tick, .starts = list_starts (self) };
-  const GbEpoch *last;
-  guint n = 0;
-
-  gb_ledger_drop_tapes (ledger);
-  gb_ledger_flush (ledger);
-  epoch.blob = gb_encoder_close_groups (ledger->encoder);
-  g_ptr_array_add (self->epochs, g_memdup2 (&epoch, sizeof epoch));
-  while (n < self->epochs->len && ((GbEpoch *) self->epochs->pdata[n])->time <= time)
-    n++;
-  if (n == 0)
-    return;
-  last = self->epochs->pdata[n - 1];
-  gb_encoder_forget (ledger->encoder, last->blob, last->tick, last->starts);
-  ledger->kept_tick = last->tick;
-  ledger->kept_from = last->time;
-  g_ptr_array_remove_range (self->epochs, 0, n);
 }

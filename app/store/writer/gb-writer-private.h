@@ -3,9 +3,10 @@
 
 #include "base/containers/gb-intern.h"
 #include "base/containers/gb-range-map.h"
+#include "store/writer/gb-epochs-private.h"
 #include "store/writer/gb-ledger-private.h"
 #include "store/writer/gb-lineage-private.h"
-#include "store/writer/gb-live-set-private.h"
+#include "store/writer/live/gb-live-set-internal.h"
 
 /* The live blocks that can pair with each other: one heap, one allocator, one process's commit. */
 typedef struct
@@ -78,15 +79,6 @@ typedef struct
   GbSpace *space;
 } GbSpaceRecord;
 
-/* A moment at which all rows were written out, so that those before it can be forgotten. */
-typedef struct
-{
-  gint64 time;
-  GbTick tick;
-  guint64 blob;
-  GArray *starts; /* of the blocks that were live, as the sorted keys of GbPairs */
-} GbEpoch;
-
 struct GbWriter
 {
   GbLedger ledger;
@@ -109,7 +101,7 @@ struct GbWriter
   GArray *released;   /* a GbReleased for each thread */
   guint64 freed_size; /* of the last free, or 0 if it matched no block */
   GbLineage *lineage;
-  GPtrArray *epochs;      /* GbEpoch, eldest first */
+  GbEpochs *epochs;
   GbStrings *own_strings; /* of a head, whose catalog borrows those of its body */
 
   gboolean track_budget;
@@ -165,6 +157,9 @@ void gb_writer_note_departed (GbWriter *self, GbSpace *space, GbBlock block, gbo
 /* Tells @heirs of the ended blocks that they have, and that only the heap @space knows of. */
 void gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heirs);
 void gb_writer_forget_scans (GbSpace *space);
+
+/* Calls @func for each ended block that a scan of a relative may still list. */
+void gb_writer_list_copies (const GbSpace *space, GbBlockFunc func, gpointer user_data);
 
 /* The key of @block, with its verdict. */
 guint32 gb_writer_judge_key (GbWriter *self, GbSpace *space, const GbBlock *block);

@@ -143,6 +143,14 @@ gb_writer_bequeath_copies (GbWriter *self, const GbSpace *space, GPtrArray *heir
 }
 
 void
+gb_writer_list_copies (const GbSpace *space, GbBlockFunc func, gpointer user_data)
+{
+  gb_live_set_foreach (&space->copies, TRUE, func, user_data);
+  for (guint i = 0; space->departed != NULL && i < space->departed->len; i++)
+    func (&g_array_index (space->departed, Departed, i).block, user_data);
+}
+
+void
 gb_writer_forget_scans (GbSpace *space)
 {
   gb_live_set_clear (&space->copies);

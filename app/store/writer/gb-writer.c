@@ -9,19 +9,12 @@
 
 #include <string.h>
 
-static void
-free_epoch (gpointer epoch)
-{
-  g_array_unref (((GbEpoch *) epoch)->starts);
-  g_free (epoch);
-}
-
 GbWriter *
 gb_writer_new_bare (void)
 {
   GbWriter *self = g_new0 (GbWriter, 1);
 
-  self->epochs = g_ptr_array_new_with_free_func (free_epoch);
+  self->epochs = gb_epochs_new ();
   self->catalog = gb_catalog_new ();
   self->allocators = gb_intern_new (self->catalog->allocators, offsetof (GbAllocator, name));
   self->modules = gb_intern_new (self->catalog->modules, sizeof (GbModule));
@@ -142,7 +135,15 @@ gb_writer_add_process (GbWriter *self, guint32 pid, const char *name)
 guint32
 gb_writer_add_thread (GbWriter *self, guint32 process, guint32 tid)
 {
-  return append (self->catalog->threads, &(GbThread){ .tid = tid, .process = process });
+  GbThread record = { .tid = tid, .process = process };
+  guint32 thread = gb_epochs_take_thread (self->epochs, process);
+
+  if (thread == 0)
+    return append (self->catalog->threads, &record);
+  *gb_catalog_thread (self->catalog, thread) = record;
+  if (thread < self->released->len)
+    g_array_index (self->released, GbReleased, thread) = (GbReleased){ 0 };
+  return thread;
 }
 
 guint32

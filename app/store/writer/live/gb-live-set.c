@@ -3,10 +3,11 @@
  * A page keeps its slots when it empties, since it will mostly fill again.  A set that has come to
  * take far more room than its blocks have ever needed is built anew.
  */
-#include "store/writer/gb-live-set-private.h"
+#include "store/writer/live/gb-live-set-internal.h"
 
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
+#include "store/writer/live/gb-live-room-private.h"
 
 #define REGION_ORDER 5 /* of the room for its pages */
 #define LONGEST_PROBE 24

@@ -1,4 +1,4 @@
-/* gb-live-set-private.h: live blocks by address, in slots that lie as the blocks do.
+/* gb-live-set-internal.h: live blocks by address, in slots that lie as the blocks do.
  *
  * A program works on a few parts of its heap at a time, and a hash table would scatter those over
  * all of its memory.  Here a page of addresses has an array of slots, each for an equal share of
@@ -8,7 +8,6 @@
 #pragma once
 
 #include "store/gb-writer.h"
-#include "store/writer/gb-live-room-private.h"
 
 #define GB_LIVE_PAGE_BITS 10
 #define GB_LIVE_PAGE_SIZE (1u << GB_LIVE_PAGE_BITS)
@@ -45,7 +44,7 @@ typedef struct
   guint shift;
   gsize n_regions;
   GArray *huge_sizes; /* guint64, or NULL */
-  GbLiveRoom *room;
+  struct GbLiveRoom *room;
   gsize built_size; /* when it was last built anew */
   gsize most_used;  /* since then, roughly */
 } GbLiveSet;

@@ -1,5 +1,5 @@
 /* gb-live-room.c: pieces are cut from slabs, and reused only at the size that they had. */
-#include "store/writer/gb-live-room-private.h"
+#include "store/writer/live/gb-live-room-private.h"
 
 #include "base/containers/gb-memory.h"
 
