@@ -6,6 +6,7 @@ sources = files(
   'containers/gb-strings.c',
   'gb-effort.c',
   'gb-error.c',
+  'gb-parallel.c',
   'gb-program.c',
   'gb-state.c',
   'gb-units.c',

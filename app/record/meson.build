@@ -37,6 +37,7 @@ sources = files(
   'plan/gb-planner.c',
   'plan/gb-strangers.c',
   'scan/gb-block-index.c',
+  'scan/gb-contents.c',
   'scan/gb-dominators.c',
   'scan/gb-freeze.c',
   'scan/gb-pointers.c',

@@ -12,7 +12,7 @@ import time
 import unittest
 
 from tests.lib import capture
-from tests.lib.case import FIXTURES
+from tests.lib.case import FIXTURES, ROOT
 from tests.lib.recording import RecordCase, build, wait_until
 
 MINE = "([size]:>1000 AND [size]:<1010) OR ([size]:>2000 AND [size]:<2010)"
@@ -190,7 +190,8 @@ class Roots(ScanCase):
 
     @unittest.skipUnless(shutil.which("valgrind"), "Valgrind is not installed")
     def test_against_valgrind(self):
-        for command in ([program("objects.cpp")], ["sort", "/etc/passwd"], ["ls", "-l", "/"]):
+        many = [build(ROOT / "tests/bench/holding.c"), "150000"]  # enough for several threads to read
+        for command in ([program("objects.cpp")], ["sort", "/etc/passwd"], ["ls", "-l", "/"], many):
             said = subprocess.run(["valgrind", *command], capture_output=True, text=True, env=self.env).stderr
             self.record(*command)
             theirs = [int(size.replace(",", "")) for size in re.findall(r"(?:definitely|indirectly) lost: (\S+)", said)]

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "analysis/scan/gb-plan-internal.h"
-
-#define GB_MAX_WORKERS 4
+#include "base/gb-parallel.h"
 
 /* Besides what they need of a row, readers can say these. */
 #define GB_SCAN_TOTALS (1u << 16)   /* stored totals may stand in for rows: see GbRows.counts */
@@ -44,12 +43,5 @@ gboolean gb_scanner_read (GbScanner *self, const GbScanTask *task, GbRowsFunc fu
 /* Gives @func every listed row, in no order, from up to GB_MAX_WORKERS threads at once. */
 gboolean gb_scan (const GbPlan *plan, guint needs, GbRowsFunc func, gpointer user_data,
                   GCancellable *cancellable, GError **error);
-
-/* How many threads suit @n_tasks. */
-guint gb_count_workers (guint n_tasks);
-
-/* Runs @func once for each worker, all at once, and reports the first failure. */
-typedef gboolean (*GbWorkFunc) (guint worker, gpointer user_data, GError **error);
-gboolean gb_run_workers (guint n_workers, GbWorkFunc func, gpointer user_data, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbScanner, gb_scanner_free)

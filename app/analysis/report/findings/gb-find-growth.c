@@ -33,6 +33,8 @@ typedef struct
   GbTick ticks[GB_N_READINGS];
   guint first; /* the readings that the chunk in hand may span */
   guint last;
+  guint last_start; /* and those before which its blocks may start, and end */
+  guint first_end;
   GArray *sites;
   GbIntern *index;
   guint32 *of_key; /* a site, or 0 until it is needed */
@@ -70,7 +72,7 @@ take_rows (const GbRows *rows, guint worker, gpointer data)
 
   for (guint i = 0; i < rows->n; i++)
     {
-      guint from = find_reading (self, self->first, self->last, rows->starts[i]);
+      guint from = find_reading (self, self->first, self->last_start, rows->starts[i]);
       Site *site;
 
       if (rows->variants[i] == GB_DROPPED || from == self->last
@@ -78,7 +80,8 @@ take_rows (const GbRows *rows, guint worker, gpointer data)
         continue;
       site = get_site (self, rows->keys[i]);
       site->levels[from] += rows->sizes[i];
-      site->levels[find_reading (self, from, self->last, rows->ends[i])] -= rows->sizes[i];
+      site->levels[find_reading (self, MAX (from, self->first_end), self->last, rows->ends[i])] -=
+          rows->sizes[i];
     }
 }
 
@@ -131,6 +134,8 @@ spans_reading (Readings *self, const GbChunk *chunk)
 {
   self->first = find_reading (self, 0, GB_N_READINGS, chunk->min_start);
   self->last = find_reading (self, 0, GB_N_READINGS, chunk->max_end);
+  self->last_start = find_reading (self, self->first, self->last, chunk->max_start);
+  self->first_end = find_reading (self, self->first, self->last, chunk->min_end);
   return self->first < self->last;
 }
 

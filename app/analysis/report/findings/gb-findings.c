@@ -2,8 +2,8 @@
 #include "analysis/report/findings/gb-findings.h"
 
 #include "analysis/report/findings/gb-topics-private.h"
-#include "analysis/scan/gb-scan-internal.h"
 #include "analysis/trace/gb-estimates.h"
+#include "base/gb-parallel.h"
 
 /* A finder sets the error itself if its bytes are a difference. */
 static void
