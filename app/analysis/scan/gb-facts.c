@@ -80,7 +80,7 @@ append_key (GbFacts *self, guint32 key, const GbKeySums *sums)
                     sums->common[sums->common_variants[i]][key]);
   if (rare->n_totals > 0 && key + 16 < rare->n_keys)
     __builtin_prefetch (rare->totals + rare->first[key + 16]);
-  for (guint32 at = rare->first ? rare->first[key] : 0; at != 0; at = rare->totals[at].next)
+  for (guint32 at = rare->first[key]; at != 0; at = rare->totals[at].next)
     append_plain (self, key, rare->totals[at].variant,
                   (GbSums){ rare->totals[at].count, rare->totals[at].size });
 }
@@ -90,10 +90,14 @@ merge_plain (const Plain *plain)
 {
   GbFacts *self = g_atomic_rc_box_new0 (GbFacts);
   guint64 common = 0; /* a bit for each variant */
+  const GbKeySums *busy[GB_MAX_WORKERS];
+  guint n_busy = 0;
   gsize room = 1;
 
   for (const GbKeySums *sums = plain->workers; sums < plain->workers + GB_MAX_WORKERS; sums++)
     {
+      if (sums->rare.first != NULL)
+        busy[n_busy++] = sums;
       room += sums->rare.n_totals;
       for (guint i = 0; i < sums->n_common; i++)
         common |= (guint64) 1 << sums->common_variants[i];
@@ -105,8 +109,9 @@ merge_plain (const Plain *plain)
   for (guint key = 0; key < plain->n_keys; key++)
     {
       self->first[key] = self->n_facts;
-      for (guint i = 0; i < GB_MAX_WORKERS; i++)
-        append_key (self, key, &plain->workers[i]);
+      for (guint i = 0; i < n_busy; i++)
+        if (busy[i]->n_common > 0 || busy[i]->rare.first[key] != 0)
+          append_key (self, key, busy[i]);
     }
   self->first[plain->n_keys] = self->n_facts;
   return self;
@@ -140,6 +145,7 @@ play_plain (const GbPlan *plan, GCancellable *cancellable, GError **error)
   return gb_balance_fill_facts (self, plan, cancellable, error) ? g_steal_pointer (&self) : NULL;
 }
 
+/* A table that is tiny beside the trace's others does not push their facts out. */
 static GbFacts *
 get_plain (const GbPlan *plan, gboolean suits_tape, GCancellable *cancellable, GError **error)
 {
@@ -155,7 +161,8 @@ get_plain (const GbPlan *plan, gboolean suits_tape, GCancellable *cancellable, G
       if (!(self = gb_memo_find (memo, of_tape)) && (self = play_plain (plan, cancellable, error)))
         gb_memo_keep (memo, of_tape, self);
     }
-  else if (self == NULL && (self = scan_plain (plan, cancellable, error)))
+  else if (self == NULL && (self = scan_plain (plan, cancellable, error))
+           && gb_scan_guess_cost (plan) >= MIN (plan->catalog->keys->len / 8, GB_CHUNK_ROWS))
     gb_memo_keep (memo, question, self);
   return self;
 }
