@@ -225,4 +225,18 @@ gboolean gb_writer_open_block (GbWriter *self, GbBlock *block);
 void gb_writer_close_block (GbWriter *self, const GbBlock *block, GbEndedBy ended_by,
                             guint32 free_key, gboolean temporary);
 
+/* The same in bulk, for blocks with no address.  Each call takes the next tick, which is an
+ * allocation's start, unless its size is refused: GB_SIZE_LIMIT or more, or more than the bytes
+ * that are left. */
+typedef struct
+{
+  guint64 size;
+  GbTick start; /* of the block that is freed; 0 for an allocation */
+  guint32 key;
+  gboolean is_temporary;
+} GbPairedCall;
+
+void gb_writer_paired_calls (GbWriter *self, const GbPairedCall *calls, guint n, guint32 free_key);
+guint64 gb_writer_count_bytes_left (GbWriter *self);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GbWriter, gb_writer_free)

@@ -10,10 +10,12 @@
 #include "base/containers/gb-containers.h"
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
+#include "store/gb-chunk.h"
 
 #define RUN_LIMIT 0xffff
 #define RUN_START(run) ((run).ticks >> 16)
 #define RUN_LENGTH(run) ((run).ticks & RUN_LIMIT) /* 0 for a spare run */
+#define BATCH 256
 #define LOOK_AHEAD 12
 #define CACHED_RECORDS 32768 /* so few kinds and runs stay in the processor's cache */
 
@@ -128,84 +130,110 @@ grow (GbHeaptrackHeap *self)
   return spare != NULL;
 }
 
-static inline void
-alloc_kind (GbHeaptrackHeap *self, guint32 index)
+/* What playing changes, apart from the heap so that it can stay in registers. */
+typedef struct
 {
-  Kind *kind = &g_array_index (self->kinds, Kind, index);
-  gboolean repeats = self->last == index;
-  GbBlock block;
+  Kind *kinds;
+  Run *runs;
+  guint32 *spare; /* past the last */
+  guint64 last;
+  GbTick tick;
+  guint64 bytes_left;
+  GbPairedCall *call;
+} Play;
+
+static inline void
+alloc_kind (GbHeaptrackHeap *self, Play *play, guint32 index)
+{
+  Kind *kind = &play->kinds[index];
+  Run *run = &play->runs[kind->newest];
+  gboolean repeats = play->last == index;
   guint32 slot;
-  Run *run;
 
-  self->last = index;
-  block = (GbBlock){ .size = kind->size, .key = kind->key };
-  if (G_UNLIKELY (self->n_runs == self->room && !grow (self))
-      || !gb_writer_open_block (self->writer, &block))
+  play->last = index;
+  *play->call++ = (GbPairedCall){ kind->size, 0, kind->key };
+  if (G_UNLIKELY (kind->size >= GB_SIZE_LIMIT || kind->size > play->bytes_left))
     return;
-
-  run = &self->runs[kind->newest];
+  play->bytes_left -= kind->size;
   if (repeats && kind->newest != 0 && RUN_LENGTH (*run) < RUN_LIMIT
-      && RUN_START (*run) + RUN_LENGTH (*run) == block.start)
+      && RUN_START (*run) + RUN_LENGTH (*run) == play->tick)
+    run->ticks++;
+  else
     {
-      run->ticks++;
-      return;
+      slot = play->spare > self->spare ? *--play->spare : self->n_runs++;
+      if (play->spare - self->spare > LOOK_AHEAD)
+        __builtin_prefetch (&play->runs[play->spare[-LOOK_AHEAD]], 1);
+      play->runs[slot] = (Run){ play->tick << 16 | 1, kind->newest, index };
+      kind->newest = slot;
     }
-
-  slot = self->n_spare > 0 ? self->spare[--self->n_spare] : self->n_runs++;
-  if (self->n_spare > LOOK_AHEAD)
-    __builtin_prefetch (&self->runs[self->spare[self->n_spare - LOOK_AHEAD]], 1);
-  self->runs[slot] = (Run){ block.start << 16 | 1, kind->newest, index };
-  kind->newest = slot;
+  play->tick++;
 }
 
 static inline void
-free_kind (GbHeaptrackHeap *self, guint32 index)
+free_kind (GbHeaptrackHeap *self, Play *play, guint32 index)
 {
-  Kind *kind = &g_array_index (self->kinds, Kind, index);
-  gboolean temporary = self->last == index;
-  GbBlock block;
-  guint32 slot;
-  Run *run;
+  Kind *kind = &play->kinds[index];
+  gboolean is_temporary = play->last == index;
+  guint32 slot = kind->newest;
+  Run *run = &play->runs[slot];
 
-  self->last = 0;
-  slot = kind->newest;
+  play->last = 0;
   if (G_UNLIKELY (slot == 0))
     {
       self->n_unmatched++;
       return;
     }
-
-  run = &self->runs[slot];
   run->ticks--;
-  block = (GbBlock){ 0, kind->size, RUN_START (*run) + RUN_LENGTH (*run), kind->key };
+  *play->call++ =
+      (GbPairedCall){ kind->size, RUN_START (*run) + RUN_LENGTH (*run), kind->key, is_temporary };
+  play->tick++;
   if (RUN_LENGTH (*run) == 0)
     {
       kind->newest = run->older;
-      self->spare[self->n_spare++] = slot;
-      __builtin_prefetch (&self->runs[run->older]);
+      *play->spare++ = slot;
+      __builtin_prefetch (&play->runs[run->older]);
     }
-  gb_writer_close_block (self->writer, &block, GB_ENDED_FREE, self->free_key, temporary);
+}
+
+/* Plays @n events, and looks into the first @n_ahead of them for what later ones will touch. */
+static void
+play_batch (GbHeaptrackHeap *self, const guint32 *events, guint n, guint n_ahead)
+{
+  GbPairedCall calls[BATCH];
+  Play play = { (Kind *) self->kinds->data,
+                self->runs,
+                self->spare + self->n_spare,
+                self->last,
+                gb_writer_count_ticks (self->writer),
+                gb_writer_count_bytes_left (self->writer),
+                calls };
+
+  for (gsize i = 0; i < n; i++)
+    {
+      if (i + 3 * LOOK_AHEAD < n_ahead)
+        {
+          __builtin_prefetch (&play.kinds[events[i + 3 * LOOK_AHEAD] / 2]);
+          __builtin_prefetch (&play.runs[play.kinds[events[i + LOOK_AHEAD] / 2].newest]);
+        }
+      if (events[i] % 2)
+        free_kind (self, &play, events[i] / 2);
+      else
+        alloc_kind (self, &play, events[i] / 2);
+    }
+  self->n_spare = play.spare - self->spare;
+  self->last = play.last;
+  gb_writer_paired_calls (self->writer, calls, play.call - calls, self->free_key);
 }
 
 void
 gb_heaptrack_heap_play (GbHeaptrackHeap *self, const guint32 *events, guint n)
 {
-  const Kind *kinds = (const Kind *) self->kinds->data;
   gboolean looks_ahead = self->kinds->len + self->n_runs > CACHED_RECORDS;
 
   for (guint i = 0; looks_ahead && i < MIN (n, 3 * LOOK_AHEAD); i++)
-    __builtin_prefetch (&kinds[events[i] / 2]);
-  for (guint i = 0; i < n; i++)
-    {
-      if (looks_ahead && i + 3 * LOOK_AHEAD < n)
-        __builtin_prefetch (&kinds[events[i + 3 * LOOK_AHEAD] / 2]);
-      if (looks_ahead && i + LOOK_AHEAD < n)
-        __builtin_prefetch (&self->runs[kinds[events[i + LOOK_AHEAD] / 2].newest]);
-      if (events[i] % 2)
-        free_kind (self, events[i] / 2);
-      else
-        alloc_kind (self, events[i] / 2);
-    }
+    __builtin_prefetch (&g_array_index (self->kinds, Kind, events[i] / 2));
+  for (guint at = 0; at < n && (self->n_runs + BATCH <= self->room || grow (self)); at += BATCH)
+    play_batch (self, events + at, MIN (n - at, BATCH), looks_ahead ? n - at : 0);
 }
 
 void

@@ -299,8 +299,8 @@ gb_writer_list_blocks (const GbSpace *space, GArray *list)
   gb_live_set_foreach (&space->blocks, TRUE, list_block, list);
 }
 
-gboolean
-gb_writer_open_block (GbWriter *self, GbBlock *block)
+G_ALWAYS_INLINE static inline gboolean
+open_block (GbWriter *self, GbBlock *block)
 {
   if (!gb_ledger_admit (&self->ledger, block->size))
     return FALSE;
@@ -308,6 +308,12 @@ gb_writer_open_block (GbWriter *self, GbBlock *block)
   gb_ledger_raise (&self->ledger, GB_LAYER_HEAP, block->size);
   gb_ledger_tape (&self->ledger, GB_LAYER_HEAP, block->start, block->key, block->size, FALSE);
   return TRUE;
+}
+
+gboolean
+gb_writer_open_block (GbWriter *self, GbBlock *block)
+{
+  return open_block (self, block);
 }
 
 void
@@ -318,4 +324,25 @@ gb_writer_close_block (GbWriter *self, const GbBlock *block, GbEndedBy ended_by,
 
   close_block (self, GB_LAYER_HEAP, block, end, ended_by | (temporary ? GB_FLAG_TEMPORARY : 0),
                free_key);
+}
+
+void
+gb_writer_paired_calls (GbWriter *self, const GbPairedCall *calls, guint n, guint32 free_key)
+{
+  for (const GbPairedCall *call = calls; call < calls + n; call++)
+    {
+      GbBlock block = { 0, call->size, call->start, call->key };
+
+      if (call->start == 0)
+        open_block (self, &block);
+      else
+        close_block (self, GB_LAYER_HEAP, &block, gb_ledger_tick (&self->ledger),
+                     GB_ENDED_FREE | (call->is_temporary ? GB_FLAG_TEMPORARY : 0), free_key);
+    }
+}
+
+guint64
+gb_writer_count_bytes_left (GbWriter *self)
+{
+  return GB_BYTES_LIMIT - self->ledger.bytes;
 }
