@@ -14,8 +14,7 @@
 
 #define CHECKSUM_SIZE 8
 #define ZSTD_LEVEL 1
-#define SHORTEST_MATCH                                                                             \
-  7 /* in a plane, shorter ones are chance, and cost more time than they save room */
+#define SHORTEST_MATCH 7 /* in a plane, shorter ones are chance, and not worth their time */
 #define MATCH_TABLE_BITS 11
 #define STRIDE 2048 /* values handled at once, so that they stay in the first-level cache */
 

@@ -191,7 +191,6 @@ class Allocators(RecordCase):
 
 
 @x86_only
-@x86_only
 class OwnNames(RecordCase):
     def check(self, status):
         return self.goldbar("check", self.trace, "heap", "--max", "peak=1GB", status=status).stderr
@@ -257,6 +256,7 @@ class OwnNames(RecordCase):
         self.assertIn("it has bdwgc linked in", self.check(1))
 
 
+@x86_only
 class Operators(RecordCase):
     def check_objects(self, *flags):
         program = build("operators.cpp", *flags)

@@ -128,7 +128,6 @@ static const Known known[] = {
   { "ufree", MI, FREE (FREE) },
   { "free_small", MI, FREE (FREE) },
   { "free_size", MI, FREE (FREE) },
-  { "free_small", MI, FREE (FREE) },
   { "free_aligned", MI, FREE (FREE) },
   { "free_size_aligned", MI, FREE (FREE) },
 

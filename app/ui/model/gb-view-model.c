@@ -245,7 +245,6 @@ apply (GbViewModel *self, char *query, char *name, GbRange needed)
   gb_view_model_show_table (self);
 }
 
-/* The name of the mark at @time, or the time itself. */
 void
 gb_view_model_show_survivors (GbViewModel *self, gint64 from, gint64 to, gint64 alive_at)
 {

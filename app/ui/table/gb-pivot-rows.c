@@ -268,7 +268,6 @@ gb_pivot_rows_format_selection (GbPivotRows *self, GbJobDone done, gpointer user
                  user_data);
 }
 
-/* The job that carries the outline to the worker's thread to be freed. */
 static void
 gb_pivot_rows_dispose (GObject *object)
 {
