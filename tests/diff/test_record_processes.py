@@ -109,6 +109,11 @@ class Containers(RecordCase):
             self.assertEqual([(row["size"], row["stack"][-1]) for row in rows],
                              [(20000001, "family!keep"), (20000002, "family!keep")])
 
+    def test_a_static_program_is_not_blamed_on_its_container(self):
+        program = build(self.write("still.c", "int main (void) { return 0; }"), "-static")
+        done = self.record(*self.unshare, "sh", "-c", f"mount -o bind,ro {self.tmp} {self.tmp} && cd / && {program}")
+        self.assertRegex(done.stderr, r"\A.*was run but not recorded: it is statically linked.*\n\Z")
+
     def test_chroot(self):
         libraries = re.findall(r"/\S+", subprocess.check_output(["ldd", "/bin/echo"], text=True))
         for path in "/bin/echo", *libraries:

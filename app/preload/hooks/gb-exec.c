@@ -221,7 +221,10 @@ gb_exec_handle (GbHookedCall *call, int at, const char *path, uintptr_t *environ
     }
   if (obstacle != GB_OBSTACLE_NONE)
     gb_loan_close (&given.loan);
-  log_attempt (path, obstacle);
+  /* A program that could not be entered anywhere is not the container's fault. */
+  log_attempt (path, obstacle == GB_OBSTACLE_OTHER_ROOT
+                         ? gb_obstacle_find (gb_system_call, at, path) ?: obstacle
+                         : obstacle);
   if (changes)
     run_with_changes (call, environment, &given, !keeps_library_out (obstacle));
   else
