@@ -242,6 +242,15 @@ class OwnNames(RecordCase):
             self.assertEqual(self.record(build("own-names.c", "-DPREFIX=xx", "-fno-builtin", way), "call").stderr, "")
             self.assertEqual((self.count("[size]:=701"), self.count("[size]:=702")), (1, 1))
 
+    def test_one_that_is_switched_to_malloc_is_no_gap(self):
+        program = build("own-names.c", "-DPREFIX=never_heard_of_")
+        for options in [], ["--sample=1"]:
+            self.assertIn("lacks the blocks", self.record(program, "call", options=options).stderr)
+            self.assertNotIn("lacks", self.record("env", "USE_MALLOC=1", program, "call", options=options).stderr)
+            rows = self.rows("heap", "stack", "--filter", "[size]:=701 OR [size]:=702")
+            self.assertEqual([[frame.split("!")[1] for frame in row["stack"][-2:]] for row in rows],
+                             [["main", "never_heard_of_malloc"]] * 2)
+
     @unittest.skipUnless(ctypes.util.find_library("gc"), "needs Boehm's collector")
     def test_boehms_collector(self):
         program = build("own-names.c", "-DPREFIX=GC_", "-DELSEWHERE", "-Wl,--no-as-needed", "-l:libgc.so.1")

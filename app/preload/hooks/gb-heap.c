@@ -19,6 +19,7 @@
 
 #define MOST_HELD 4
 #define LARGEST_LINKED (256 << 10) /* a larger block's first page may be untouched */
+#define LONGEST_HEADER 4096        /* that a wrapper puts before its block */
 #define LOWEST_ADDRESS 65536
 #define ADDRESS_LIMIT ((uintptr_t) 1 << 48)
 
@@ -39,6 +40,7 @@ static __thread struct
   const GbNestingMark *outer;
   unsigned n_held;
   uintptr_t releasing; /* the block that the outer call ends */
+  uintptr_t newest;    /* the block that was logged last */
   Block held[MOST_HELD + 1];
 } nest;
 
@@ -47,6 +49,7 @@ log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
 {
   GbThreadLog *log = gb_thread_log_enter ();
 
+  nest.newest = block;
   if (log != NULL)
     {
       gb_stream_put (&log->stream, op, block, size, gb_thread_log_stack (log, caller, false));
@@ -613,6 +616,19 @@ bool
 gb_heap_is_serving (void)
 {
   return gb_nesting_is_inside (nest.outer);
+}
+
+/* When sampling, only the countdown shows that the heap was called. */
+bool
+gb_heap_call_and_watch (GbHookedCall *call)
+{
+  uint64_t left = gb_thread_sampler.left;
+
+  nest.newest = 0;
+  gb_call_original (call, 2);
+  if (gb_sampler_is_on ())
+    return gb_thread_sampler.left != left;
+  return nest.newest != 0 && call->result - nest.newest <= LONGEST_HEADER;
 }
 
 static __thread const GbHookedCall *wide_call;

@@ -11,6 +11,9 @@ GbHeapHandler gb_heap_choose_stand_in (const GbHookSite *site);
 /* Whether this thread is in a call to an allocator. */
 bool gb_heap_is_serving (void);
 
+/* Calls a function of up to eight arguments.  True if it got its result from the heap. */
+bool gb_heap_call_and_watch (GbHookedCall *call);
+
 /* Passes a call on to the hook's stand-in. */
 bool gb_heap_handle (GbHookedCall *call);
 

@@ -4,18 +4,22 @@
 #include "preload/hooks/gb-heap.h"
 #include "preload/log/gb-process.h"
 
-/* One that serves a hooked function hides nothing.  A process tells of the first that it calls. */
+/* One that serves a hooked function hides nothing.  Nor does one that calls such a function through
+ * a pointer, which only running it shows.  A process tells of the first other that it calls. */
 bool
 gb_unseen_handle_stranger (GbHookedCall *call)
 {
   static uint64_t told;
+  bool may_wrap = call->hook->signature.number == GB_NOTICE_STRANGER;
 
   if (gb_heap_is_serving () || !(gb_wanted () & (GB_WANT_ALLOCATIONS | GB_WANT_SAMPLES))
       || gb_load (&told) == gb_link.invitation.cookie + gb_link.number)
     return false;
+  if (may_wrap && gb_heap_call_and_watch (call))
+    return true;
   gb_store (&told, gb_link.invitation.cookie + gb_link.number);
   gb_log_text (GB_OP_NOTICE, call->hook->signature.number, 0, call->hook->name);
-  return false;
+  return may_wrap;
 }
 
 static bool
