@@ -197,13 +197,13 @@ class OwnNames(RecordCase):
 
     def test_rpmalloc_and_snmalloc_are_the_heap(self):
         for prefix in "rp", "sn_":
-            self.assertEqual(self.record(build("own-names.c", f"-DPREFIX={prefix}"), "call").stderr, "")
+            self.assertEqual(self.record(build("own-names.c", f"-DPREFIX={prefix}", "-DMEASURES"), "call").stderr, "")
             self.assertEqual(self.sums("heap", "ended_by", "size", "--filter", "[size]:>700"),
                              {"free": 701, "exit": 702})
             self.check(0)
 
     def test_another_is_a_gap_once_it_is_called(self):
-        for prefix in "GC_", "dl", "never_heard_of_":
+        for prefix in "GC_", "dl", "sn_", "never_heard_of_":
             program = build("own-names.c", f"-DPREFIX={prefix}")
             self.assertEqual(self.record(program).stderr, "")
             self.check(0)

@@ -585,11 +585,11 @@ gb_allocators_find_unless_named (GbTargetSearch *search)
   static const Family families[] = { { "rp", C | EXTRA | RP }, { "sn_", C | EXTRA | JE | SN } };
   g_autoptr (GArray) candidates = list_candidates (search->file);
   guint first = search->targets->len;
+  /* Others use snmalloc's prefix too, and their arguments may mean anything. */
+  guint n_families =
+      1 + (gb_plan_file_find_function (search->file, "sn_malloc_usable_size") != NULL);
 
-  /* libstartup-notification's wrappers have snmalloc's prefix. */
-  if (gb_plan_file_find_function (search->file, "sn_try_malloc") != NULL)
-    return;
-  for (guint i = 0; i < G_N_ELEMENTS (families); i++)
+  for (guint i = 0; i < n_families; i++)
     if (!gb_target_search_has_named (search, families[i].prefix))
       search->n_links |= add_allocator (search, candidates, &families[i], 1);
   gb_bypasses_find_inlined (search, first);
