@@ -106,8 +106,9 @@ class Following(LiveCase):
     @contextlib.contextmanager
     def import_held(self, process):
         """Stops the thread of goldbar that imports, while it sleeps between two rounds."""
-        task, = (task for task in Path(f"/proc/{process.pid}/task").iterdir()
-                 if (task / "comm").read_text() == "gb-follower\n")
+        # The eldest: a thread that it has just started still has its name.
+        task = next(task for task in Path(f"/proc/{process.pid}/task").iterdir()
+                    if (task / "comm").read_text() == "gb-follower\n")
         thread, ptrace = int(task.name), ctypes.CDLL(None).ptrace
         if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
             self.skipTest("cannot trace a child")
