@@ -31,7 +31,8 @@ struct GbDocument
 
   /* Between the two steps of a conversion. */
   char *target;
-  GbOutput *converted; /* the store's file; NULL if the trace was a store already */
+  GbOutput *converted;  /* the store's file; NULL if the trace was a store already */
+  gboolean is_own_work; /* the store has just been written here, and needs no checking */
 
   GMutex lock; /* guards the rest */
   GbStore *store;
@@ -105,7 +106,7 @@ write_store (GbDocument *self, GbInput *input, const char *path, gboolean *unwri
   gb_capture_trim_frames (gb_writer_get_catalog (writer));
   gb_profile_trim_frames (gb_writer_get_catalog (writer));
   *unwritable = !gb_writer_finish (writer, error);
-  return !*unwritable;
+  return self->is_own_work = !*unwritable;
 }
 
 /* @output must be a regular file's.  It is left uncommitted. */
@@ -549,7 +550,7 @@ gb_document_end_convert (GbDocument *self, GCancellable *cancellable, GError **e
   g_autoptr (GbOutput) converted = g_steal_pointer (&self->converted);
   g_autoptr (GArray) symbols = gb_document_dup_symbols (self);
 
-  if (!gb_store_verify (self->store, cancellable, error))
+  if (!self->is_own_work && !gb_store_verify (self->store, cancellable, error))
     return FALSE;
   if (converted == NULL || symbols != NULL)
     return gb_document_save (self, self->target, cancellable, error);

@@ -167,17 +167,19 @@ refill (GbLines *self, GError **error)
   return TRUE;
 }
 
-char *
-gb_lines_next_run (GbLines *self, gsize *length, GError **error)
+gboolean
+gb_lines_swap_run (GbLines *self, GString **run, GError **error)
 {
-  char *run;
+  GString *rest = g_string_truncate (*run, 0);
 
-  if (self->next == self->end && !refill (self, error))
-    return NULL;
-  run = self->next;
-  *length = self->end - run;
-  self->next = self->end;
-  return run;
+  if (!read_run (self, error))
+    return FALSE;
+  g_string_append_len (rest, self->text->str + self->run_length,
+                       (gssize) (self->text->len - self->run_length));
+  *run = g_string_truncate (self->text, self->run_length);
+  self->text = rest;
+  self->run_length = 0;
+  return TRUE;
 }
 
 char *

@@ -18,10 +18,10 @@ void gb_lines_free (GbLines *self);
  * call.  NULL at the end, or with @error set. */
 char *gb_lines_next (GbLines *self, gsize *length, GError **error);
 
-/* For readers to whom a call per line is too dear: the next run of whole lines, each ended by one
- * LF, and the caller's to modify until the next call.  An unfinished last line is given an LF and
- * comes as a run of its own.  These lines are not numbered. */
-char *gb_lines_next_run (GbLines *self, gsize *length, GError **error);
+/* For readers to whom a call per line is too dear, and who make none: exchanges *@run for the next
+ * run of whole lines, each ended by one LF.  An unfinished last line is given an LF and comes as a
+ * run of its own.  At the end, or with @error set, it empties *@run and returns FALSE. */
+gboolean gb_lines_swap_run (GbLines *self, GString **run, GError **error);
 
 /* The number of the line last returned, from 1. */
 guint64 gb_lines_get_number (GbLines *self);

@@ -136,24 +136,20 @@ static gpointer
 read_runs (gpointer data)
 {
   GbHeaptrackLexer *self = data;
-  const char *text;
+  gboolean goes_on;
 
   do
     {
       GbHeaptrackRun *run = g_async_queue_pop (self->empty);
-      gsize length;
 
-      text = g_atomic_int_get (&self->must_stop)
-                 ? NULL
-                 : gb_lines_next_run (self->lines, &length, &self->error);
       g_string_truncate (run->text, 0);
-      if (text != NULL)
-        g_string_append_len (run->text, text, length);
+      goes_on = !g_atomic_int_get (&self->must_stop)
+                && gb_lines_swap_run (self->lines, &run->text, &self->error);
       run->is_unfinished = gb_lines_is_unfinished (self->lines);
       read_run (run);
       g_async_queue_push (self->full, run);
     }
-  while (text != NULL);
+  while (goes_on);
   return NULL;
 }
 

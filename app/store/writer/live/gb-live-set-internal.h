@@ -106,11 +106,12 @@ gb_live_slot_get_start (const GbLiveSlot *slot)
 static inline GbBlock
 gb_live_set_unpack (const GbLiveSet *self, const GbLiveSlot *slot, guint64 address)
 {
-  return (GbBlock){ address,
-                    G_UNLIKELY (slot->word & GB_LIVE_HUGE)
-                        ? g_array_index (self->huge_sizes, guint64, slot->size)
-                        : slot->size,
-                    gb_live_slot_get_start (slot), slot->key };
+  GbBlock block = { address, slot->size, gb_live_slot_get_start (slot), slot->key };
+
+  if (G_UNLIKELY (slot->word & GB_LIVE_HUGE))
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): such a slot comes with the array. */
+    block.size = g_array_index (self->huge_sizes, guint64, slot->size);
+  return block;
 }
 
 /* The functions below take what gb_live_set_find() gave for the address.  That holds until a block
