@@ -40,7 +40,7 @@ static __thread struct
   const GbNestingMark *outer;
   unsigned n_held;
   uintptr_t releasing; /* the block that the outer call ends */
-  uintptr_t newest;    /* the block that was logged last */
+  uintptr_t newest;    /* the block that was logged last, negated: a scan reads this too */
   Block held[MOST_HELD + 1];
 } nest;
 
@@ -49,7 +49,7 @@ log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
 {
   GbThreadLog *log = gb_thread_log_enter ();
 
-  nest.newest = block;
+  nest.newest = -block;
   if (log != NULL)
     {
       gb_stream_put (&log->stream, op, block, size, gb_thread_log_stack (log, caller, false));
@@ -628,7 +628,7 @@ gb_heap_call_and_watch (GbHookedCall *call)
   gb_call_original (call, 2);
   if (gb_sampler_is_on ())
     return gb_thread_sampler.left != left;
-  return nest.newest != 0 && call->result - nest.newest <= LONGEST_HEADER;
+  return nest.newest != 0 && call->result + nest.newest <= LONGEST_HEADER;
 }
 
 static __thread const GbHookedCall *wide_call;
