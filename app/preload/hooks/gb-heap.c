@@ -19,7 +19,6 @@
 
 #define MOST_HELD 4
 #define LARGEST_LINKED (256 << 10) /* a larger block's first page may be untouched */
-#define LONGEST_HEADER 4096        /* that a wrapper puts before its block */
 #define LOWEST_ADDRESS 65536
 #define ADDRESS_LIMIT ((uintptr_t) 1 << 48)
 
@@ -39,8 +38,8 @@ static __thread struct
 {
   const GbNestingMark *outer;
   unsigned n_held;
+  unsigned n_logged;
   uintptr_t releasing; /* the block that the outer call ends */
-  uintptr_t newest;    /* the block that was logged last, negated: a scan reads this too */
   Block held[MOST_HELD + 1];
 } nest;
 
@@ -49,11 +48,11 @@ log_allocation (GbOp op, uintptr_t block, size_t size, const GbCaller *caller)
 {
   GbThreadLog *log = gb_thread_log_enter ();
 
-  nest.newest = -block;
   if (log != NULL)
     {
       gb_stream_put (&log->stream, op, block, size, gb_thread_log_stack (log, caller, false));
       gb_thread_log_leave (log);
+      nest.n_logged++;
     }
 }
 
@@ -618,17 +617,10 @@ gb_heap_is_serving (void)
   return gb_nesting_is_inside (nest.outer);
 }
 
-/* When sampling, only the countdown shows that the heap was called. */
-bool
-gb_heap_call_and_watch (GbHookedCall *call)
+unsigned
+gb_heap_count_logged (void)
 {
-  uint64_t left = gb_thread_sampler.left;
-
-  nest.newest = 0;
-  gb_call_original (call, 2);
-  if (gb_sampler_is_on ())
-    return gb_thread_sampler.left != left;
-  return nest.newest != 0 && call->result + nest.newest <= LONGEST_HEADER;
+  return nest.n_logged;
 }
 
 static __thread const GbHookedCall *wide_call;

@@ -11,8 +11,8 @@ GbHeapHandler gb_heap_choose_stand_in (const GbHookSite *site);
 /* Whether this thread is in a call to an allocator. */
 bool gb_heap_is_serving (void);
 
-/* Calls a function of up to eight arguments.  True if it got its result from the heap. */
-bool gb_heap_call_and_watch (GbHookedCall *call);
+/* It changes with each new block that this thread logs, other than by realloc(). */
+unsigned gb_heap_count_logged (void);
 
 /* Passes a call on to the hook's stand-in. */
 bool gb_heap_handle (GbHookedCall *call);

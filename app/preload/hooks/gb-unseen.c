@@ -3,6 +3,24 @@
 
 #include "preload/hooks/gb-heap.h"
 #include "preload/log/gb-process.h"
+#include "preload/log/gb-sampler.h"
+
+#define LONGEST_HEADER 4096 /* that a wrapper puts before its block */
+
+/* Calls a function of up to eight arguments.  True if it got its result from the heap.  When
+ * sampling, a call that gave no sample shows only in the countdown. */
+static bool
+call_and_watch (GbHookedCall *call)
+{
+  unsigned n_logged = gb_heap_count_logged ();
+  uint64_t left = gb_thread_sampler.left;
+
+  gb_call_original (call, 2);
+  if (gb_sampler_is_on () && gb_thread_sampler.left != left)
+    return true;
+  return gb_heap_count_logged () != n_logged
+         && call->result - gb_thread_logs[0]->stream.address <= LONGEST_HEADER;
+}
 
 /* One that serves a hooked function hides nothing.  Nor does one that calls such a function through
  * a pointer, which only running it shows.  A process tells of the first other that it calls. */
@@ -15,7 +33,7 @@ gb_unseen_handle_stranger (GbHookedCall *call)
   if (gb_heap_is_serving () || !(gb_wanted () & (GB_WANT_ALLOCATIONS | GB_WANT_SAMPLES))
       || gb_load (&told) == gb_link.invitation.cookie + gb_link.number)
     return false;
-  if (may_wrap && gb_heap_call_and_watch (call))
+  if (may_wrap && call_and_watch (call))
     return true;
   gb_store (&told, gb_link.invitation.cookie + gb_link.number);
   gb_log_text (GB_OP_NOTICE, call->hook->signature.number, 0, call->hook->name);
