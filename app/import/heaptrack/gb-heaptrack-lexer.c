@@ -116,10 +116,10 @@ read_run (GbHeaptrackRun *run)
   run->n_definitions = 0;
   for (guint32 from = 0; from < length; from += PIECE)
     {
-      guint n = find_lines (text, from, MIN (from + PIECE, length), starts + 1);
+      gsize n = find_lines (text, from, MIN (from + PIECE, length), starts + 1);
 
       read_events (text, starts, n, words, found);
-      for (guint i = 0; i < n; i++)
+      for (gsize i = 0; i < n; i++)
         if (G_LIKELY (found[i] != NO_EVENT))
           events[n_events++] = found[i];
         else if (!read_definition (run, text + starts[i], n_events))
