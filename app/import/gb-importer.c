@@ -111,6 +111,14 @@ gb_import_probe (const guint8 *head, gsize length)
   return find_importer (head, length) != NULL;
 }
 
+const char *
+gb_import_identify (const guint8 *head, gsize length)
+{
+  const GbImporter *importer = find_importer (head, length);
+
+  return importer != NULL ? importer->id : NULL;
+}
+
 gboolean
 gb_import_probe_profile (const guint8 *head, gsize length)
 {
@@ -197,9 +205,14 @@ gb_import (GbInput *input, GbWriter *writer, GError **error)
     return FALSE;
   if (importer->parts == GB_PARTS_NONE && gb_input_get_member (input) != NULL
       && gb_input_next (input, gb_import_probe, NULL))
-    gb_writer_warn (writer, 0, _ ("Only the archive's first trace was read, and not %s"),
-                    gb_input_get_member (input));
+    gb_import_warn_of_member (writer, gb_input_get_member (input));
   return TRUE;
+}
+
+void
+gb_import_warn_of_member (GbWriter *writer, const char *name)
+{
+  gb_writer_warn (writer, 0, _ ("Only the archive's first trace was read, and not %s"), name);
 }
 
 char *

@@ -34,7 +34,10 @@ char *gb_import_dup_patterns (void);
 /* TRUE if some importer takes a file that starts so.  A GbInputChooser. */
 gboolean gb_import_probe (const guint8 *head, gsize length);
 
-/* The same for a heap profile, and for whatever a folder may hold several of. */
+/* The id of that importer, or NULL. */
+const char *gb_import_identify (const guint8 *head, gsize length);
+
+/* The same as the first for a heap profile, and for whatever a folder may hold several of. */
 gboolean gb_import_probe_profile (const guint8 *head, gsize length);
 gboolean gb_import_probe_part (const guint8 *head, gsize length);
 
@@ -60,3 +63,6 @@ gboolean gb_import_refuse_depth (GError **error);
 
 /* Says that reading stopped where another recording had been joined to the first. */
 void gb_import_warn_of_second (GbWriter *writer);
+
+/* Says that the archive's member of this @name holds another trace, which was not read. */
+void gb_import_warn_of_member (GbWriter *writer, const char *name);

@@ -1,11 +1,11 @@
-"""Several .etl files of one recording, and sessions that wrapped."""
+"""Several .etl files or xperf dumps of one recording, and sessions that wrapped."""
 import gzip
 import io
 import tarfile
 import zipfile
 
 from tests.diff.test_etl import BASE, GAME, HEAP, MAIN, EtlCase, game
-from tests.lib import etl, pdb
+from tests.lib import etl, pdb, xperf
 
 SECOND = 10 ** 7  # of a FILETIME
 
@@ -33,6 +33,53 @@ def add_heap_events(trace, late=0):
     trace.heap_alloc(2000 - late, GAME, MAIN, HEAP, 0x10, 100)
     trace.stack(2010 - late, 2000 - late, GAME, MAIN, [BASE + 2])
     return trace
+
+
+class Dumps(EtlCase):
+    def sessions(self, late=1500):
+        heap = xperf.Dump(late)
+        heap.images = [(BASE, 0x10000, "game.exe")]
+        return add_kernel_events(game(xperf.Dump)), add_heap_events(heap)
+
+    def blocks(self, path):
+        return [self.rows(path, table, "start,size,process_name,stack,end") for table in ("commit", "heap")]
+
+    WHOLE = [[(10e-6, 4096, "game.exe", ["game.exe!+0x1"], 3e-3)], [(2e-3, 100, "game.exe", ["game.exe!+0x2"], 3e-3)]]
+
+    def test_dumps_are_merged_by_their_starts(self):
+        kernel, heap = self.sessions()
+        folder = self.tmp / "recording"
+        folder.mkdir()
+        (folder / "heap.txt").write_bytes(content(heap).decode().encode("utf-16"))
+        (folder / "kernel.txt.gz").write_bytes(gzip.compress(content(kernel)))
+        (folder / "notes.txt").write_text("Recorded on Monday")
+        for path in (folder, self.save(zipped({"a.txt": kernel, "b.txt": heap}))):
+            self.assertEqual(self.blocks(path), self.WHOLE)
+            self.assertEqual(self.info(path)["warnings"], [])
+
+    def test_a_merged_dump_beside_its_parts_counts_once(self):
+        kernel, heap = self.sessions()
+        merged = add_heap_events(add_kernel_events(game(xperf.Dump)))
+        path = self.save(zipped({"heap.txt": heap, "kernel.txt": kernel, "merged.txt": merged, "copy.txt": merged}))
+        self.assertEqual(self.blocks(path), self.WHOLE)
+        self.assertEqual(sum("count once" in warning for warning in self.info(path)["warnings"]), 3)
+
+    def test_what_does_not_belong_is_named_and_left_out(self):
+        kernel, heap = self.sessions()
+        later, undated = xperf.Dump(5_000_000), xperf.Dump(None)
+        later.heap_alloc(5_000_001, GAME, MAIN, HEAP, 0x20, 7)
+        undated.heap_alloc(1, GAME, MAIN, HEAP, 0x30, 7)
+        path = self.save(zipped({"kernel.txt": kernel, "later.txt": later, "undated.txt": undated,
+                                 "other.etl": game(), "heap.txt": heap}))
+        self.assertEqual(self.blocks(path), self.WHOLE)
+        for warning in ("later.txt was not recorded together", "undated.txt was left out, since", "not other.etl"):
+            self.assertWarns(path, warning)
+
+    def test_colour_codes_are_not_part_of_a_line(self):
+        lines = add_heap_events(add_kernel_events(game(xperf.Dump))).buffers()
+        path = self.save(b"".join(b"\033[1;32m" + line.replace(b"\r", b"\033[0m\r") for line in lines))
+        self.assertEqual(self.blocks(path), self.WHOLE)
+        self.assertEqual(self.info(path)["warnings"], [])
 
 
 class Sessions(EtlCase):

@@ -1,4 +1,5 @@
 """What Windows' events mean.  Each test runs on an .etl trace and on an xperf dump of the same events."""
+import itertools
 import random
 
 from tests.diff.test_etl import BASE, GAME, HEAP, MAIN, EtlCase, game
@@ -250,7 +251,7 @@ def invent_history(seed, kernel, heap, whole_from):
             kernel.images = []
             kernel.image(next(clock), pid, BASE, 0x10000, running[pid]["name"], START)
         process, dice = running[pid], rng.random()
-        kernel.images = [(BASE, 0x10000, process["name"])]
+        kernel.images = heap.images = [(BASE, 0x10000, process["name"])]
         if not process["threads"] or dice < 0.05:
             tid = min(set(range(200, 600, 4)).difference(*(other["threads"] for other in running.values())))
             process["threads"].append(tid)
@@ -281,13 +282,15 @@ def invent_history(seed, kernel, heap, whole_from):
 
 class Histories(EtlCase):
     def test_every_way_to_store_a_history_gives_its_blocks(self):
-        for seed in range(8):
-            kernel = (etl.Trace(), etl.Trace(width=4, compression=etl.XPRESS), xperf.Dump(), etl.Trace())[seed % 4]
-            heap = etl.Trace(width=4, clock=3) if seed % 4 == 3 else kernel
-            whole_from = seed // 4 % 2 * 1005
+        for seed in range(10):
+            kernel, heap = ((etl.Trace(), None), (etl.Trace(width=4, compression=etl.XPRESS), None),
+                            (xperf.Dump(), None), (etl.Trace(), etl.Trace(width=4, clock=3)),
+                            (xperf.Dump(), xperf.Dump(late=7)))[seed % 5]
+            heap = heap or kernel
+            whole_from = seed // 5 * 1005
             heap.wrap(whole_from)
             wanted = invent_history(seed, kernel, heap, whole_from)
-            path = self.save(kernel if heap is kernel else zipped({"heap.etl": heap, "kernel.etl": kernel}))
+            path = self.save(kernel if heap is kernel else zipped({"heap": heap, "kernel": kernel}))
             for table, blocks in wanted.items():
                 rows = self.rows(path, table, "size,process_name,ended_by,stack")
                 self.assertEqual({size: list(rest) for size, *rest in rows}, blocks, (seed, table))
@@ -295,6 +298,20 @@ class Histories(EtlCase):
 
 class Etl(Rules, EtlCase):
     writer = etl.Trace
+
+    def test_where_buffers_end_does_not_decide_who_takes_a_stack(self):
+        """The one allocation with a tick to itself shows that allocations have no stacks."""
+        for before, n_ticks in itertools.product(range(24), (20, 120)):
+            trace = game(buffer_size=1024)
+            alone = 10 * (n_ticks // 2 - 4 + before // 3) + 5
+            for time in range(10, 10 * n_ticks + 1, 10):
+                trace.ready_thread(time, GAME, MAIN)
+                if time > 10:
+                    trace.heap_alloc(time, GAME, MAIN, HEAP, 16 * time, 1)
+                trace.stack(time, time, GAME, MAIN, [BASE + 1] * (1 + (before + time) % 3))
+            trace.heap_alloc(alone, GAME, MAIN, HEAP, 8, 1)
+            self.assertEqual(self.groups(self.save(trace), "stack-counts", "event", "count"),
+                             {"ReadyThread": n_ticks}, (before, n_ticks))
 
 
 class Xperf(Rules, EtlCase):
@@ -328,8 +345,3 @@ class Xperf(Rules, EtlCase):
         trace = self.game()
         trace.call(1, "Microsoft-Windows-Heap-Snapshot/HeapSnapshot/win:Info", GAME, MAIN)
         self.assertWarns(self.save(trace), "holds heap snapshots")
-
-    def test_the_second_dump_of_an_archive_is_named(self):
-        dump = b"".join(self.game().buffers())
-        self.assertWarns(self.save(zipped({"kernel.txt": dump, "notes.txt": b"a", "heap.txt": dump})), "not heap.txt")
-        self.assertEqual(self.info(self.save(zipped({"kernel.txt": dump, "notes.txt": b"a"})))["warnings"], [])

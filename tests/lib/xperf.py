@@ -15,12 +15,17 @@ HEADER = ["BeginHeader", "Interrupt, TimeStamp, ElapsedTime, CPU, Vector",
 class Dump:
     kernel = 0xFFFFF80001000000
 
-    def __init__(self):
+    def __init__(self, late=0):
+        """The dump starts `late` microseconds after time 0, or does not say when if that is None."""
+        self.late = late
         self.rows, self.names, self.images, self.files, self.whole_from = [], {}, [], {}, 0
+
+    def own(self, time):
+        return time - (self.late or 0)
 
     def row(self, time, name, pid, *cells):
         who = f'{self.names.get(pid, "Unknown")} ({pid})'
-        self.rows.append((time, ", ".join(map(str, (name, time, who, *cells)))))
+        self.rows.append((time, ", ".join(map(str, (name, self.own(time), who, *cells)))))
 
     def frame(self, address):
         for base, size, path in self.images:
@@ -29,7 +34,7 @@ class Dump:
         return f"?!{address:#x}"
 
     def stack(self, time, of, pid, tid, frames, cpu=0):
-        self.rows += [(time, f"Stack, {of}, {tid}, {number}, {address:#018x}, {self.frame(address)}")
+        self.rows += [(time, f"Stack, {self.own(of)}, {tid}, {number}, {address:#018x}, {self.frame(address)}")
                       for number, address in enumerate(frames, 1)]
 
     def split_stack(self, time, pid, tid, frames):
@@ -87,7 +92,7 @@ class Dump:
         self.call(time, "ReadyThread", pid, tid)
 
     def interrupt(self, time):
-        self.rows.append((time, f"Interrupt, {time}, 1, 0, 80"))
+        self.rows.append((time, f"Interrupt, {self.own(time)}, 1, 0, 80"))
 
     def wrap(self, time):
         """Says that the events are whole from that time on."""
@@ -95,5 +100,6 @@ class Dump:
 
     def buffers(self):
         rows = [text for _, text in sorted(self.rows, key=lambda row: row[0])]
+        start = [] if self.late is None else [f"OS Version: 10.0.19045, Trace Start: {133 * 10 ** 15 + 10 * self.late}"]
         return [f"{line}\r\n".encode()
-                for line in (*HEADER, f"FirstReliableEventTimeStamp, {self.whole_from}", *rows)]
+                for line in (*HEADER, *start, f"FirstReliableEventTimeStamp, {max(self.own(self.whole_from), 0)}", *rows)]

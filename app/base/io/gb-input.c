@@ -34,6 +34,8 @@ typedef struct
 
 struct GbInput
 {
+  char *path; /* NULL if it cannot be opened again */
+  GbInputChooser chooser;
   char *name;
   char *member;
   gboolean lacks_trace;
@@ -157,12 +159,14 @@ gb_input_open (const char *path, GbInputChooser chooser, GbProgress *progress,
     }
   if (!check (self, error))
     return NULL;
+  self->path = self->file_size > 0 ? g_strdup (path) : NULL;
+  self->chooser = chooser;
   if (code == 0)
     return g_steal_pointer (&self);
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"),
-               self->name,
-               code == EISDIR ? _ ("Is a directory, with no .etl file or heap profile in it")
-                              : g_strerror (code));
+  g_set_error (
+      error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot open %s: %s"), self->name,
+      code == EISDIR ? _ ("Is a directory, with no .etl file, xperf dump or heap profile in it")
+                     : g_strerror (code));
   return NULL;
 }
 
@@ -211,6 +215,45 @@ gb_input_next (GbInput *self, GbInputChooser chooser, GError **error)
       }
   check (self, error);
   return FALSE;
+}
+
+gboolean
+gb_input_may_have_next (GbInput *self, GbInputChooser chooser)
+{
+  g_autoptr (GbInput) scout = NULL;
+
+  if (self->member == NULL)
+    return FALSE;
+  if (self->path != NULL)
+    scout = gb_input_open (self->path, self->chooser, NULL, self->pipeline.cancellable, NULL);
+  return scout == NULL || gb_input_next (scout, chooser, NULL);
+}
+
+GbInput *
+gb_input_copy_member (GbInput *self, GError **error)
+{
+  g_autoptr (GbInput) copy =
+      input_new (gb_input_get_name (self), self->pipeline.progress, self->pipeline.cancellable);
+  int fd = gb_input_get_fd (self, &copy->file_size, error);
+
+  if (fd >= 0 && (fd = fcntl (fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    gb_fail (error, GB_ERROR_FAILED, _ ("The trace cannot be read: %s"), g_strerror (errno));
+  if (fd < 0)
+    return NULL;
+  copy->member = g_strdup (self->member);
+  copy->pipeline.damage = self->pipeline.damage;
+  copy->top = gb_source_new_for_fd (&copy->pipeline, fd);
+  return gb_input_rewind (copy, error) ? g_steal_pointer (&copy) : NULL;
+}
+
+gboolean
+gb_input_rewind (GbInput *self, GError **error)
+{
+  lseek (self->top->fd, 0, SEEK_SET);
+  self->pipeline.packed = 0;
+  self->top->ended = FALSE;
+  gb_source_peek (self->top);
+  return check (self, error);
 }
 
 static gsize
@@ -262,6 +305,7 @@ gb_input_free (GbInput *self)
   g_clear_error (&self->pipeline.error);
   g_free (self->member);
   g_free (self->name);
+  g_free (self->path);
   g_free (self);
 }
 

@@ -66,6 +66,17 @@ int gb_input_get_fd (GbInput *self, guint64 *size, GError **error);
  * if there is none, or with @error set. */
 gboolean gb_input_next (GbInput *self, GbInputChooser chooser, GError **error);
 
+/* FALSE if @self is at its first member and gb_input_next() would find no other.  It looks through
+ * a descriptor of its own, and cannot tell for a pipe. */
+gboolean gb_input_may_have_next (GbInput *self, GbInputChooser chooser);
+
+/* An input of the member that is being read, unpacked, which outlasts the next gb_input_next().
+ * Call instead of reading. */
+GbInput *gb_input_copy_member (GbInput *self, GError **error);
+
+/* Starts such a copy over. */
+gboolean gb_input_rewind (GbInput *self, GError **error);
+
 /* NULL, or a sentence saying that the packed stream was cut or damaged. */
 const char *gb_input_get_damage (GbInput *self);
 

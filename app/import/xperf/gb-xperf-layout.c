@@ -207,6 +207,19 @@ set_columns (Entry *entry, const char *columns)
   return wanted;
 }
 
+static guint
+count_before_address (const char *columns)
+{
+  const char *number = strstr (columns, "No.");
+  const char *address = number != NULL ? g_strrstr (number, " Address,") : NULL;
+  guint count = 0;
+
+  if (address != NULL)
+    for (const char *c = strchr (number, ',') + 1; c < address; c++)
+      count += *c == ',';
+  return count;
+}
+
 void
 gb_xperf_layout_declare (GbXperfLayout *self, const char *columns)
 {
@@ -215,6 +228,7 @@ gb_xperf_layout_declare (GbXperfLayout *self, const char *columns)
   guint missing;
 
   self->kind.declared = TRUE;
+  self->before_address = count_before_address (columns);
   g_clear_pointer (&self->complaint, g_free);
   missing = set_columns (entry, columns);
   for (guint i = 0; entry->built_in != &other_row && usual[i] != NULL && self->complaint == NULL;

@@ -59,9 +59,10 @@ typedef struct
   GbXperfKind kind;
   guint needed; /* a bit for each column without which a row is damaged */
   guint8 columns[GB_XPERF_COLUMN_LIMIT];
-  guint n_columns;     /* up to the last one that is read */
-  guint after_command; /* how many columns follow the command line */
-  char *complaint;     /* about its header line, or NULL */
+  guint n_columns;      /* up to the last one that is read */
+  guint after_command;  /* how many columns follow the command line */
+  guint before_address; /* of a Stack row: the columns between No. and Address */
+  char *complaint;      /* about its header line, or NULL */
 } GbXperfLayout;
 
 typedef struct GbXperfLayouts GbXperfLayouts;

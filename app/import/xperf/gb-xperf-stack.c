@@ -25,7 +25,6 @@ struct GbXperfStacks
   GbXperfBlockFunc finished;
   gpointer user_data;
   GHashTable *frames;
-  guint before_address; /* columns between No. and Address */
   gboolean too_deep;
 
   GbXperfBlock block;
@@ -68,18 +67,6 @@ gb_xperf_stacks_free (GbXperfStacks *self)
 {
   g_hash_table_unref (self->frames);
   g_free (self);
-}
-
-void
-gb_xperf_stacks_declare (GbXperfStacks *self, const char *columns)
-{
-  const char *number = strstr (columns, "No.");
-  const char *address = number != NULL ? g_strrstr (number, " Address,") : NULL;
-
-  self->before_address = 0;
-  if (address != NULL)
-    for (const char *c = strchr (number, ',') + 1; c < address; c++)
-      self->before_address += *c == ',';
 }
 
 static gboolean
@@ -253,7 +240,8 @@ skip_comma (const char **text)
 }
 
 gboolean
-gb_xperf_stacks_read (GbXperfStacks *self, guint64 time, const char *fields, const char *end)
+gb_xperf_stacks_read (GbXperfStacks *self, const GbXperfLayout *layout, guint64 time,
+                      const char *fields, const char *end)
 {
   Frame frame = { 0 };
   const char *c;
@@ -269,7 +257,7 @@ gb_xperf_stacks_read (GbXperfStacks *self, guint64 time, const char *fields, con
       return strchr (fields, '!') != NULL && read_whole_stack (self, fields, end);
     }
 
-  for (guint i = 0; i < self->before_address; i++)
+  for (guint i = 0; i < layout->before_address; i++)
     {
       c = strchrnul (c, ',');
       if (!skip_comma (&c))

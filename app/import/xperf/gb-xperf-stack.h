@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "import/xperf/gb-xperf-layout.h"
 #include "store/gb-writer.h"
 
 typedef struct
@@ -24,13 +25,10 @@ GbXperfStacks *gb_xperf_stacks_new (GbWriter *writer, GbXperfBlockFunc finished,
                                     gpointer user_data);
 void gb_xperf_stacks_free (GbXperfStacks *self);
 
-/* @columns is what follows "TimeStamp," in the header line for Stack. */
-void gb_xperf_stacks_declare (GbXperfStacks *self, const char *columns);
-
 /* Reads the @fields, up to the NUL at @end, that follow a Stack row's time.  FALSE if the row
  * cannot be used. */
-gboolean gb_xperf_stacks_read (GbXperfStacks *self, guint64 time, const char *fields,
-                               const char *end);
+gboolean gb_xperf_stacks_read (GbXperfStacks *self, const GbXperfLayout *layout, guint64 time,
+                               const char *fields, const char *end);
 
 /* Finishes the block that is being read, if any. */
 void gb_xperf_stacks_close (GbXperfStacks *self);

@@ -17,6 +17,7 @@
 #define FLAGS_LOST 0x06
 #define FLAG_WIDE_CPU 0x20
 #define FLAG_COMPRESSED 0x40
+#define CPU_MASK 0x7FF
 #define LAST_BUFFER_TYPE 7
 #define SEARCH_STEP 4096
 #define SEARCH_DEPTH 2
@@ -94,7 +95,7 @@ parse_header (Header *self, const guint8 *bytes)
   gb_cursor_seek (&cursor, 0x30);
   self->used = gb_cursor_u32 (&cursor);
   self->flags = gb_cursor_u16 (&cursor);
-  self->cpu &= self->flags & FLAG_WIDE_CPU ? 0x7FF : 0xFF;
+  self->cpu &= self->flags & FLAG_WIDE_CPU ? CPU_MASK : 0xFF;
   return self->size >= HEADER_SIZE && self->size <= BUFFER_LIMIT && self->used >= HEADER_SIZE
          && self->used <= (self->flags & FLAG_COMPRESSED ? BUFFER_LIMIT : self->size)
          && gb_cursor_u16 (&cursor) <= LAST_BUFFER_TYPE;
@@ -417,6 +418,24 @@ survey_half (gpointer data)
   return NULL;
 }
 
+/* Lets the first half see how each processor's last tick goes on in the second. */
+static void
+survey_seam (Half *self)
+{
+  GArray *extents = self->file->extents;
+  g_auto (GbEtlBuffer) buffer = { 0 };
+  guint8 is_done[CPU_MASK + 1] = { 0 };
+
+  for (guint i = self->beyond; i < extents->len && self->error == NULL; i++)
+    {
+      const GbEtlExtent *extent = &g_array_index (extents, GbEtlExtent, i);
+
+      if (!is_done[extent->cpu] && gb_etl_file_read (self->file, extent, &buffer, &self->error))
+        gb_etl_survey_add (self->survey, buffer.records, buffer.n_records);
+      is_done[extent->cpu] = TRUE;
+    }
+}
+
 static gboolean
 survey_buffers (GbEtlFile *self, GError **error)
 {
@@ -430,8 +449,11 @@ survey_buffers (GbEtlFile *self, GError **error)
   if (thread != NULL)
     {
       g_thread_join (thread);
+      if (halves[1].error == NULL)
+        survey_seam (&halves[0]);
       gb_etl_survey_combine (self->survey, second);
     }
+  gb_etl_survey_finish (self->survey);
 
   for (Half *half = halves; half < halves + 2; half++)
     {

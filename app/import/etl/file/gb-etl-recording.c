@@ -1,18 +1,16 @@
-/* gb-etl-recording.c: decides which files belong together.
- *
- * They do if they ran at the same time on the same machine.  A merged file often lies beside its
- * parts, so a file whose events another one has too is left out.
- */
+/* gb-etl-recording.c: opens the files of a recording, and puts them on one clock. */
 #include "import/etl/file/gb-etl-recording.h"
 
-#define BOOT_TOLERANCE (10 * GB_ETL_FILETIME_RATE)
-
-/* Seconds between sessions.  One that only names things may be started after the rest has ended. */
-#define SLACK 1
-#define NAMING_SLACK 60
+#include "import/windows/gb-win-sessions.h"
 
 #define N_SAMPLED_BUFFERS 8
 #define KEPT_LIMIT (48 << 20)
+
+typedef struct
+{
+  GbWinSession session;
+  GbEtlFile *file;
+} Candidate;
 
 struct GbEtlRecording
 {
@@ -21,12 +19,6 @@ struct GbEtlRecording
   GbEtlSurvey *survey;
   GArray *extents;
 };
-
-static const char *
-get_name (GbEtlFile *file)
-{
-  return gb_etl_file_get_name (file) != NULL ? gb_etl_file_get_name (file) : "?";
-}
 
 /* A file whose header is cut is a gap in the others, if there are any. */
 static gboolean
@@ -76,53 +68,6 @@ share_clock (GbEtlRecording *self)
 }
 
 static gboolean
-only_names_things (GbEtlFile *file)
-{
-  return gb_etl_survey_get_onset (gb_etl_file_get_survey (file)).earliest == G_MAXINT64;
-}
-
-static gboolean
-ran_together (GbEtlRecording *self, GbEtlFile *member, GbEtlFile *file)
-{
-  gint64 boot = gb_etl_file_get_header (member)->boot, other = gb_etl_file_get_header (file)->boot;
-  __int128 apart = (__int128) MAX (gb_etl_file_get_start (member), gb_etl_file_get_start (file))
-                   - MIN (gb_etl_file_get_end (member), gb_etl_file_get_end (file));
-  guint slack = only_names_things (member) || only_names_things (file) ? NAMING_SLACK : SLACK;
-
-  return (boot == 0 || other == 0 || ABS (boot - other) <= BOOT_TOLERANCE)
-         && apart <= (__int128) slack * self->clock.rate;
-}
-
-/* Keeps the first file and those that it leads to. */
-static void
-drop_strangers (GbEtlRecording *self, GbWriter *writer)
-{
-  g_autoptr (GPtrArray) rest = g_steal_pointer (&self->files);
-  gboolean has_activity = FALSE;
-
-  self->files = g_ptr_array_new_with_free_func ((GDestroyNotify) gb_etl_file_free);
-  g_ptr_array_add (self->files, g_ptr_array_steal_index (rest, 0));
-  for (guint m = 0; m < self->files->len; m++)
-    {
-      GbEtlFile *member = self->files->pdata[m];
-
-      /* Its wide slack must not bridge two recordings. */
-      for (guint i = 0; i < rest->len && !(has_activity && only_names_things (member));)
-        if (ran_together (self, member, rest->pdata[i]))
-          {
-            has_activity |= !only_names_things (rest->pdata[i]);
-            g_ptr_array_add (self->files, g_ptr_array_steal_index (rest, i));
-          }
-        else
-          i++;
-      has_activity |= !only_names_things (member);
-    }
-  for (guint i = 0; i < rest->len; i++)
-    gb_writer_warn (writer, 0, _ ("%s was not recorded together with %s, and was left out"),
-                    get_name (rest->pdata[i]), get_name (self->files->pdata[0]));
-}
-
-static gboolean
 is_same_event (const GbEtlRecord *a, const GbEtlRecord *b)
 {
   GbCursor x = gb_etl_record_read (a), y = gb_etl_record_read (b);
@@ -157,8 +102,11 @@ has_event (GbEtlRecording *self, GbEtlFile *file, const GbEtlRecord *event)
 /* Tries the first and the last event of a few buffers.  Any two sessions may share their rundown.
  */
 static gboolean
-is_part_of (GbEtlRecording *self, GbEtlFile *part, GbEtlFile *whole)
+is_part_of (GbWinSession *part_session, GbWinSession *whole_session, gpointer data)
 {
+  GbEtlRecording *self = data;
+  GbEtlFile *part = ((Candidate *) part_session)->file,
+            *whole = ((Candidate *) whole_session)->file;
   GArray *extents = gb_etl_file_get_extents (part);
   guint n = MIN (extents->len, N_SAMPLED_BUFFERS);
   g_auto (GbEtlBuffer) buffer = { 0 };
@@ -185,21 +133,34 @@ is_part_of (GbEtlRecording *self, GbEtlFile *part, GbEtlFile *whole)
 }
 
 static void
-drop_parts (GbEtlRecording *self, GbWriter *writer)
+candidate_free (Candidate *self)
 {
-  for (guint p = self->files->len; p-- > 0;)
-    for (guint w = 0; w < self->files->len; w++)
-      {
-        GbEtlFile *part = self->files->pdata[p], *whole = self->files->pdata[w];
+  g_clear_pointer (&self->file, gb_etl_file_free);
+  g_free (self);
+}
 
-        if (p == w || gb_etl_file_count_records (part) > gb_etl_file_count_records (whole)
-            || !is_part_of (self, part, whole))
-          continue;
-        gb_writer_warn (writer, 0, _ ("The events of %s are also in %s, and count once"),
-                        get_name (part), get_name (whole));
-        g_ptr_array_remove_index (self->files, p);
-        break;
-      }
+static void
+choose_files (GbEtlRecording *self, GbWriter *writer)
+{
+  g_autoptr (GPtrArray) candidates =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) candidate_free);
+
+  while (self->files->len > 0)
+    {
+      GbEtlFile *file = g_ptr_array_steal_index (self->files, 0);
+      GbEtlOnset onset = gb_etl_survey_get_onset (gb_etl_file_get_survey (file));
+      Candidate candidate = { { gb_etl_file_get_name (file), gb_etl_file_get_start (file),
+                                gb_etl_file_get_end (file), gb_etl_file_get_header (file)->boot,
+                                gb_etl_file_count_records (file), onset.earliest != G_MAXINT64 },
+                              file };
+
+      g_ptr_array_add (candidates, g_memdup2 (&candidate, sizeof candidate));
+    }
+  gb_win_sessions_drop_strangers (candidates, self->clock.rate, writer);
+  gb_win_sessions_drop_parts (candidates, is_part_of, self, writer);
+  gb_win_sessions_list (candidates, writer);
+  for (guint i = 0; i < candidates->len; i++)
+    g_ptr_array_add (self->files, g_steal_pointer (&((Candidate *) candidates->pdata[i])->file));
 }
 
 static void
@@ -217,7 +178,6 @@ report_loss (GbWriter *writer, guint64 count, const char *property, const char *
 static void
 report (GbEtlRecording *self, GbEtlFile *earliest, GbWriter *writer)
 {
-  g_autoptr (GString) names = g_string_new (NULL);
   guint64 events_lost = 0, buffers_lost = 0;
 
   gb_etl_header_describe (gb_etl_file_get_header (earliest), writer);
@@ -225,10 +185,7 @@ report (GbEtlRecording *self, GbEtlFile *earliest, GbWriter *writer)
     {
       events_lost += gb_etl_file_get_header (self->files->pdata[i])->events_lost;
       buffers_lost += gb_etl_file_get_header (self->files->pdata[i])->buffers_lost;
-      g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", get_name (self->files->pdata[i]));
     }
-  if (gb_etl_file_get_name (earliest) != NULL)
-    gb_writer_set_property (writer, "archive_member", names->str);
   report_loss (writer, events_lost, "events_lost",
                _ ("Windows lost events while recording, so leaks may be overstated"));
   report_loss (writer, buffers_lost, "buffers_lost",
@@ -270,8 +227,7 @@ gb_etl_recording_open (GbInput *input, GbWriter *writer, GError **error)
   if (!open_files (self, input, writer, error))
     return NULL;
   share_clock (self);
-  drop_strangers (self, writer);
-  drop_parts (self, writer);
+  choose_files (self, writer);
   join_files (self, writer);
   return g_steal_pointer (&self);
 }

@@ -1,4 +1,4 @@
-/* gb-etl-survey.h: what a first look at the records tells, one buffer at a time and in any order.
+/* gb-etl-survey.h: what a first look at the records tells, one buffer at a time.
  *
  * Times are raw ticks.
  */
@@ -19,8 +19,14 @@ typedef struct
 GbEtlSurvey *gb_etl_survey_new (void);
 void gb_etl_survey_free (GbEtlSurvey *self);
 
-/* @records are those of one buffer, in time order. */
+/* @records are those of one buffer, in time order.  A tick can go on in its processor's next
+ * buffer, so give the buffers in the order of the file.  Giving one to two surveys does no harm. */
 void gb_etl_survey_add (GbEtlSurvey *self, const GbEtlRecord *records, gsize n_records);
+
+/* After the last buffer of a file. */
+void gb_etl_survey_finish (GbEtlSurvey *self);
+
+/* @other is that of later buffers, or of another file. */
 void gb_etl_survey_combine (GbEtlSurvey *self, const GbEtlSurvey *other);
 
 gboolean gb_etl_survey_has (const GbEtlSurvey *self, GbEtlHook hook);
