@@ -40,6 +40,7 @@ sources = files(
   'scan/gb-contents.c',
   'scan/gb-dominators.c',
   'scan/gb-freeze.c',
+  'scan/gb-heap-blocks.c',
   'scan/gb-pointers.c',
   'scan/gb-reach.c',
   'scan/gb-remote.c',

@@ -201,8 +201,15 @@ GArray *gb_writer_list_inherited (GbWriter *self, guint32 process);
 /* How many heap blocks with no heap handle are its own. */
 gsize gb_writer_count_heap (GbWriter *self, guint32 process);
 
-/* The address and size of each of those and of the inherited ones, in no order.  This is quick. */
-GbPair *gb_writer_list_heap (GbWriter *self, guint32 process, gsize *n_blocks);
+typedef struct
+{
+  void (*begin) (gsize n_blocks, gpointer data);
+  void (*add) (guint64 address, guint64 size, gpointer data);
+  gpointer data;
+} GbHeapVisitor;
+
+/* Hands @visitor those and the inherited ones, in order of address.  This is quick. */
+void gb_writer_visit_heap (GbWriter *self, guint32 process, const GbHeapVisitor *visitor);
 
 /* No process has had more blocks than this. */
 guint64 gb_writer_count_ticks (GbWriter *self);

@@ -8,8 +8,6 @@ typedef struct
 {
   guint32 number;
   GbScanSubject *subject;
-  GbPair *blocks;
-  gsize n_blocks;
 } Listing;
 
 static void
@@ -35,6 +33,20 @@ describe_maps (GbScanSubject *subject, const GbCaptureMaps *maps, const GbCatalo
     }
 }
 
+static void
+begin_blocks (gsize n_blocks, gpointer subject)
+{
+  gb_heap_blocks_init (&((GbScanSubject *) subject)->blocks, n_blocks);
+}
+
+static void
+add_block (guint64 address, guint64 size, gpointer data)
+{
+  GbScanSubject *subject = data;
+
+  subject->has_unseen |= !gb_heap_blocks_add (&subject->blocks, address, size);
+}
+
 /* The importer stands still meanwhile, so this only copies. */
 static void
 inquire (GbCaptureProcesses *processes, GbWriter *writer, gpointer data)
@@ -50,7 +62,8 @@ inquire (GbCaptureProcesses *processes, GbWriter *writer, gpointer data)
   /* Verdicts are given only to its own. */
   if (gb_writer_count_heap (writer, process->id) == 0)
     return;
-  self->blocks = gb_writer_list_heap (writer, process->id, &self->n_blocks);
+  gb_writer_visit_heap (writer, process->id,
+                        &(GbHeapVisitor){ begin_blocks, add_block, self->subject });
   describe_maps (self->subject, process->maps, gb_writer_get_catalog (writer));
 }
 
@@ -60,7 +73,5 @@ gb_describe_for_scan (GbCaptureFollower *follower, guint32 number, gboolean *is_
   Listing self = { number };
 
   *is_held_up = gb_capture_follower_visit (follower, number, inquire, &self) == GB_VISIT_HELD_UP;
-  if (self.subject != NULL)
-    gb_scan_subject_take_blocks (self.subject, self.blocks, self.n_blocks);
   return self.subject;
 }

@@ -113,7 +113,8 @@ test_index (void)
 
   for (guint round = 0; round < 200; round++)
     {
-      GbHeapBlock blocks[200];
+      GbPair blocks[200]; /* addresses and sizes */
+      GbHeapBlocks list;
       guint32 n = g_rand_int_range (chance, 1, G_N_ELEMENTS (blocks));
       guint64 address = 4096;
       GbBlockIndex index;
@@ -123,25 +124,42 @@ test_index (void)
           int scale = g_rand_int_range (chance, 0, 10) == 0 ? 1 << (round % 31) : 40;
 
           address += g_rand_boolean (chance) ? 0 : g_rand_int_range (chance, 0, scale);
-          blocks[i] = (GbHeapBlock){ address, g_rand_int_range (chance, 0, scale) };
-          address += MAX (blocks[i].size, 1);
+          blocks[i] = (GbPair){ address, g_rand_int_range (chance, 0, scale) };
+          address += MAX (blocks[i].value, 1);
         }
-      gb_block_index_init (&index, blocks, n);
+      gb_heap_blocks_init (&list, n + 1);
+      for (guint32 i = 0; i < n; i++)
+        {
+          /* Frees that were not seen: of a block at the same address, and of one that was longer.
+           */
+          gboolean touches_next = i + 1 < n && blocks[i].key + blocks[i].value == blocks[i + 1].key;
+
+          if (i % 5 == 0)
+            g_assert_true (gb_heap_blocks_add (&list, blocks[i].key, 1000 * i));
+          gb_heap_blocks_add (&list, blocks[i].key, blocks[i].value + (touches_next ? 100 * i : 0));
+        }
+      g_assert_false (gb_heap_blocks_add (&list, (guint64) 1 << GB_BLOCK_ADDRESS_BITS, 8));
+      g_assert_cmpuint (list.n, ==, n);
+      gb_block_index_init (&index, &list);
       for (guint32 i = 0; i < 5 * n; i++)
         {
-          const GbHeapBlock *near = &blocks[i / 5];
-          guint64 word = near->address
-                         + (guint64[]){ -1, 0, near->size / 2, near->size - 1, near->size }[i % 5];
+          const GbPair *near = &blocks[i / 5];
+          guint64 word =
+              near->key
+              + (guint64[]){ -1, 0, near->value / 2, near->value - 1, near->value }[i % 5];
           const guint32 *bucket = gb_block_index_get_bucket (&index, word);
           guint32 expected = GB_NO_BLOCK;
 
           for (guint32 j = 0; j < n; j++)
-            if (word - blocks[j].address < MAX (blocks[j].size, 1))
+            if (word - blocks[j].key < MAX (blocks[j].value, 1))
               expected = j;
           g_assert_cmpuint (bucket ? gb_block_index_find (&index, bucket, word) : GB_NO_BLOCK, ==,
                             expected);
+          if (expected != GB_NO_BLOCK)
+            g_assert_cmpuint (gb_heap_blocks_find (&list, word), ==, expected);
         }
       gb_block_index_clear (&index);
+      gb_heap_blocks_clear (&list);
     }
 }
 
@@ -154,13 +172,39 @@ typedef struct
   guint64 sizes[N_ADDRESSES]; /* 0 for no block */
 } Process;
 
+typedef struct
+{
+  gsize announced;
+  gsize n;
+  GbPair blocks[4 * N_ADDRESSES];
+} Visit;
+
+static void
+begin_visit (gsize n_blocks, gpointer visit)
+{
+  ((Visit *) visit)->announced = n_blocks;
+}
+
+static void
+visit_block (guint64 address, guint64 size, gpointer data)
+{
+  Visit *self = data;
+
+  g_assert_cmpuint (self->n, <, G_N_ELEMENTS (self->blocks));
+  g_assert_true (self->n == 0 || self->blocks[self->n - 1].key <= address);
+  self->blocks[self->n++] = (GbPair){ address, size };
+}
+
 static void
 assert_heap (GbWriter *writer, const Process *process)
 {
   guint64 sizes[N_ADDRESSES] = { 0 };
+  Visit visit = { 0 };
+  const GbPair *blocks = visit.blocks;
   gsize n;
-  g_autofree GbPair *blocks = gb_writer_list_heap (writer, process->id, &n);
 
+  gb_writer_visit_heap (writer, process->id, &(GbHeapVisitor){ begin_visit, visit_block, &visit });
+  g_assert_cmpuint (n = visit.n, ==, visit.announced);
   for (gsize i = 0; i < n; i++)
     {
       guint64 *size = &sizes[blocks[i].key - 1];

@@ -15,21 +15,21 @@ find_zone_end (const GbHeapBlock *blocks, guint32 first, guint32 n_blocks)
   return end;
 }
 
-/* Takes at most one bucket more than it has blocks. */
+/* Takes at most a bucket for every two blocks, and two more. */
 static GbBlockZone
 fill_zone (GbBlockIndex *self, guint32 first, guint32 end, guint32 first_bucket)
 {
-  const GbHeapBlock *last = &self->blocks[end - 1];
-  GbBlockZone zone = { self->blocks[first].address, .first_bucket = first_bucket };
-  guint64 span = last->address - zone.begin;
+  const GbHeapBlock *blocks = self->blocks.items;
+  GbBlockZone zone = { blocks[first].address, .first_bucket = first_bucket };
+  guint64 span = blocks[end - 1].address - zone.begin;
 
-  zone.size = span + MAX (last->size, 1);
-  while (span >> zone.shift >= end - first)
+  zone.size = MAX (gb_heap_blocks_get_end (&self->blocks, end - 1) - zone.begin, span + 1);
+  while (span >> zone.shift > (end - first) / 2)
     zone.shift++;
   zone.last_bucket = first_bucket + (span >> zone.shift);
   for (guint64 i = 0, at = first; i <= span >> zone.shift; i++)
     {
-      while (at + 1 < end && self->blocks[at + 1].address <= zone.begin + (i << zone.shift))
+      while (at + 1 < end && blocks[at + 1].address <= zone.begin + (i << zone.shift))
         at++;
       self->buckets[first_bucket + i] = at;
     }
@@ -38,15 +38,17 @@ fill_zone (GbBlockIndex *self, guint32 first, guint32 end, guint32 first_bucket)
 }
 
 void
-gb_block_index_init (GbBlockIndex *self, const GbHeapBlock *blocks, guint32 n_blocks)
+gb_block_index_init (GbBlockIndex *self, const GbHeapBlocks *all)
 {
+  const GbHeapBlock *blocks = all->items;
+  guint32 n_blocks = all->n;
   guint n_zones = 0;
 
-  *self = (GbBlockIndex){ blocks };
+  *self = (GbBlockIndex){ *all };
   for (guint32 first = 0; first < n_blocks; first = find_zone_end (blocks, first, n_blocks))
     n_zones++;
   self->zones = g_new (GbBlockZone, n_zones);
-  self->buckets = gb_new_large (guint32, (gsize) n_blocks + n_zones);
+  self->buckets = gb_new_large (guint32, n_blocks / 2 + 2 * (gsize) n_zones);
   for (guint32 first = 0, bucket = 0, end; first < n_blocks; first = end)
     {
       GbBlockZone zone;

@@ -1,11 +1,11 @@
 /* gb-block-index.h: which block a word points into, in a step or two.
  *
- * Blocks that lie close together form a zone.  A zone is cut into about as many equal buckets as
- * it has blocks, and each bucket knows the last block that starts at or before it.
+ * Blocks that lie close together form a zone.  A zone is cut into a bucket of equal size for every
+ * few blocks, and each bucket knows the last block that starts at or before it.
  */
 #pragma once
 
-#include "record/scan/gb-scan-subject.h"
+#include "record/scan/gb-heap-blocks.h"
 
 #define GB_NO_BLOCK G_MAXUINT32
 
@@ -20,7 +20,7 @@ typedef struct
 
 typedef struct
 {
-  const GbHeapBlock *blocks;
+  GbHeapBlocks blocks;
   guint64 begin; /* of all the zones */
   guint64 size;
   GbBlockZone *zones;
@@ -28,8 +28,8 @@ typedef struct
   guint32 *buckets;
 } GbBlockIndex;
 
-/* Borrows @blocks, which are in order of address. */
-void gb_block_index_init (GbBlockIndex *self, const GbHeapBlock *blocks, guint32 n_blocks);
+/* Borrows @blocks. */
+void gb_block_index_init (GbBlockIndex *self, const GbHeapBlocks *blocks);
 void gb_block_index_clear (GbBlockIndex *self);
 
 /* The bucket for @address, or NULL if it lies in no zone. */
@@ -52,9 +52,11 @@ gb_block_index_get_bucket (const GbBlockIndex *self, guint64 address)
 static inline guint32
 gb_block_index_find (const GbBlockIndex *self, const guint32 *bucket, guint64 address)
 {
-  const GbHeapBlock *block = self->blocks + bucket[0];
+  const GbHeapBlock *block = self->blocks.items + bucket[0];
+  guint32 found;
 
   for (guint32 n = bucket[1] - bucket[0] + 1; n > 1; n -= n / 2)
     block += block[n / 2].address <= address ? n / 2 : 0;
-  return address - block->address < MAX (block->size, 1) ? block - self->blocks : GB_NO_BLOCK;
+  found = block - self->blocks.items;
+  return gb_heap_blocks_holds (&self->blocks, found, address) ? found : GB_NO_BLOCK;
 }

@@ -12,7 +12,6 @@ typedef struct
 {
   const char *folder; /* as for gb_remote_new() */
   const GbBlockIndex *index;
-  guint32 n_blocks;
   const GbRangeMap *frozen; /* where a vtable can lie */
   GbProgress *progress;
   GCancellable *cancellable;

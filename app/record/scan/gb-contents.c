@@ -8,6 +8,7 @@
 #define SMALL_GAP 16384 /* reading this much costs less than another system call */
 #define BATCH 256
 #define BLOCKS_FOR_A_SHARE 32768
+#define MOVED_AT_ONCE (1 << 20)
 #define HAS_VTABLE 0x80 /* in a shape */
 
 /* A word that may be a pointer.  They are looked up in batches, so that their misses overlap. */
@@ -21,7 +22,6 @@ typedef struct
 typedef struct
 {
   const GbContentsSearch *search;
-  const GbHeapBlock *blocks;
   GbBlockIndex index;
   guint32 first;
   guint32 end;
@@ -46,7 +46,7 @@ look_up_candidates (Share *self)
   guint32 latest = G_MAXUINT32;
 
   for (guint i = 0; i < self->n_candidates; i++)
-    __builtin_prefetch (&self->blocks[*self->candidates[i].bucket]);
+    __builtin_prefetch (&self->index.blocks.items[*self->candidates[i].bucket]);
   for (guint i = 0; i < self->n_candidates; i++)
     {
       const Candidate *candidate = &self->candidates[i];
@@ -54,7 +54,7 @@ look_up_candidates (Share *self)
 
       if (block == GB_NO_BLOCK || block == candidate->source)
         continue;
-      edge = gb_edge_make (self->blocks, block, candidate->value);
+      edge = gb_edge_make (&self->index.blocks, block, candidate->value);
       if (edge == latest && candidate->source < self->n_opened)
         continue;
       open_blocks (self, candidate->source + 1);
@@ -85,12 +85,14 @@ judge_head (const Share *self, guint64 size, const guint64 *words, gsize n_words
 }
 
 static inline void
-read_block (Share *self, gboolean from_start, const guint64 *words, gsize n_words)
+read_block (Share *self, guint64 size, gboolean from_start, const guint64 *words, gsize n_words)
 {
   guint8 *shape = &self->search->shapes[self->block];
+  guint8 head = from_start ? judge_head (self, size, words, n_words) : 0;
 
-  if (from_start)
-    *shape = judge_head (self, self->blocks[self->block].size, words, n_words);
+  /* Pages of shapes that are never written take no memory. */
+  if (head != 0)
+    *shape = head;
   for (gsize i = 0; i < n_words; i++)
     {
       const guint32 *bucket = gb_block_index_get_bucket (&self->index, words[i]);
@@ -116,13 +118,14 @@ read_heap (guint64 address, const guint64 *words, gsize n_words, gpointer data)
 
   for (; self->block < self->end; self->block++)
     {
-      const GbHeapBlock *block = &self->blocks[self->block];
-      guint64 from = (MAX (block->address, address) + 7) & ~(guint64) 7;
-      guint64 to = MIN (block->address + block->size, end);
+      guint64 start = gb_heap_blocks_get_start (&self->index.blocks, self->block);
+      guint64 beyond = gb_heap_blocks_get_end (&self->index.blocks, self->block);
+      guint64 from = (MAX (start, address) + 7) & ~(guint64) 7, to = MIN (beyond, end);
 
       if (from + 8 <= to)
-        read_block (self, from == block->address, words + (from - address) / 8, (to - from) / 8);
-      if (block->address + block->size > end)
+        read_block (self, beyond - start, from == start, words + (from - address) / 8,
+                    (to - from) / 8);
+      if (beyond > end)
         break;
     }
 }
@@ -130,16 +133,17 @@ read_heap (guint64 address, const guint64 *words, gsize n_words, gpointer data)
 static gboolean
 read_share (Share *self, GbRemote *remote, GError **error)
 {
-  const GbHeapBlock *blocks = self->blocks;
+  const GbHeapBlocks *blocks = &self->index.blocks;
 
   for (guint32 first = self->first, last; first < self->end; first = last + 1)
     {
       for (last = first; last + 1 < self->end; last++)
-        if (blocks[last + 1].address - blocks[last].address - blocks[last].size > SMALL_GAP)
+        if (gb_heap_blocks_get_start (blocks, last + 1) - gb_heap_blocks_get_end (blocks, last)
+            > SMALL_GAP)
           break;
       self->block = first;
-      if (!gb_remote_walk (remote, blocks[first].address, blocks[last].address + blocks[last].size,
-                           FALSE, read_heap, self, error))
+      if (!gb_remote_walk (remote, gb_heap_blocks_get_start (blocks, first),
+                           gb_heap_blocks_get_end (blocks, last), FALSE, read_heap, self, error))
         return FALSE;
     }
   look_up_candidates (self);
@@ -158,7 +162,7 @@ typedef struct
 static guint32
 get_first (const Reading *self, guint share)
 {
-  return MIN (share * BLOCKS_FOR_A_SHARE, self->search->n_blocks);
+  return MIN (share * BLOCKS_FOR_A_SHARE, self->search->index->blocks.n);
 }
 
 static gboolean
@@ -173,13 +177,9 @@ read_shares (guint worker, gpointer data, GError **error)
     {
       guint32 first = get_first (self, i), end = get_first (self, i + 1);
       gsize room = 2 * (gsize) (end - first) + 2;
-      Share share = { search,
-                      search->index->blocks,
-                      *search->index,
-                      first,
-                      end,
-                      { g_new (guint32, room), 0, room },
-                      .n_opened = first };
+      Share share = {
+        search, *search->index, first, end, { g_new (guint32, room), 0, room }, .n_opened = first
+      };
 
       gb_progress_set (search->progress, i, self->n_shares);
       done = read_share (&share, remote, error);
@@ -188,10 +188,24 @@ read_shares (guint worker, gpointer data, GError **error)
   return done;
 }
 
+/* From the end, so that the edges of a huge block are never in memory twice. */
+static void
+move_edges (GbEdges *part, guint32 *to)
+{
+  for (gsize left = part->n; left > 0;)
+    {
+      gsize n = MIN (left, MOVED_AT_ONCE);
+
+      left -= n;
+      memcpy (to + left, part->items + left, n * sizeof *to);
+      part->items = g_renew (guint32, part->items, left);
+    }
+}
+
 gboolean
 gb_contents_read (const GbContentsSearch *search, GbEdges *edges, GError **error)
 {
-  guint n_shares = search->n_blocks / BLOCKS_FOR_A_SHARE + 1;
+  guint n_shares = search->index->blocks.n / BLOCKS_FOR_A_SHARE + 1;
   g_autofree GbEdges *parts = g_new0 (GbEdges, n_shares);
   Reading reading = { search, parts, n_shares };
   gboolean done = gb_run_workers (gb_count_workers (n_shares), read_shares, &reading, error);
@@ -206,7 +220,7 @@ gb_contents_read (const GbContentsSearch *search, GbEdges *edges, GError **error
            block++)
         search->first_edges[block] += edges->n;
       if (done && edges->n + parts[i].n <= edges->room)
-        memcpy (edges->items + edges->n, parts[i].items, parts[i].n * sizeof (guint32));
+        move_edges (&parts[i], edges->items + edges->n);
       edges->n += parts[i].n;
       g_free (parts[i].items);
     }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "record/scan/gb-scan-subject.h"
+#include "record/scan/gb-heap-blocks.h"
 
 #define GB_OFFSET_BITS 3
 #define GB_MOST_BLOCKS (G_MAXUINT32 >> GB_OFFSET_BITS)
@@ -30,9 +30,9 @@ typedef struct
 } GbEdges;
 
 static inline guint32
-gb_edge_make (const GbHeapBlock *blocks, guint32 block, guint64 value)
+gb_edge_make (const GbHeapBlocks *blocks, guint32 block, guint64 value)
 {
-  guint64 offset = value - blocks[block].address;
+  guint64 offset = value - gb_heap_blocks_get_start (blocks, block);
 
   return block << GB_OFFSET_BITS
          | (offset == 0       ? GB_AT_START

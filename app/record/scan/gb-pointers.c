@@ -10,7 +10,7 @@
 typedef struct
 {
   const GbPointerSearch *search;
-  const GbHeapBlock *blocks;
+  const GbHeapBlocks *blocks;
   GbBlockIndex index;
   GbRemote *remote;
   GbRoots *roots;
@@ -70,9 +70,10 @@ get_edges_at (Finder *self, guint64 address)
 
 /* glibc's bins point to the header of a free chunk, which is the last word of the block before. */
 static gboolean
-is_next_header (const GbHeapBlock *block, guint64 value)
+is_next_header (const GbHeapBlocks *blocks, guint32 block, guint64 value)
 {
-  return value != block->address && value % 16 == 0 && value + 8 >= block->address + block->size;
+  return value != gb_heap_blocks_get_start (blocks, block) && value % 16 == 0
+         && value + 8 >= gb_heap_blocks_get_end (blocks, block);
 }
 
 /* tcmalloc leaves behind the first and last address of each batch of blocks that it has passed on.
@@ -97,13 +98,12 @@ read_root (guint64 address, const guint64 *words, gsize n_words, gpointer data)
       guint32 block = bucket ? gb_block_index_find (&self->index, bucket, words[i]) : GB_NO_BLOCK;
       guint32 edge;
 
-      if (block == GB_NO_BLOCK
-          || (self->has_bins && is_next_header (&self->blocks[block], words[i]))
+      if (block == GB_NO_BLOCK || (self->has_bins && is_next_header (self->blocks, block, words[i]))
           || (self->has_batches && is_in_pair (words, n_words, i)))
         continue;
       edge = gb_edge_make (self->blocks, block,
                            self->span->value[GB_ROOT_KIND] == GB_ROOT_DIRECTORY
-                               ? self->blocks[block].address
+                               ? gb_heap_blocks_get_start (self->blocks, block)
                                : words[i]);
       g_array_append_val (get_edges_at (self, address + 8 * i), edge);
     }
@@ -130,13 +130,14 @@ read_between_blocks (guint64 address, const guint64 *words, gsize n_words, gpoin
   Finder *self = data;
   guint64 at = address, end = address + 8 * n_words;
 
-  for (gsize i = gb_scan_subject_find_block (self->search->subject, at); at < end; i++)
+  for (gsize i = gb_heap_blocks_find (self->blocks, at); at < end; i++)
     {
-      guint64 to = i < self->graph->n_blocks ? MIN (self->blocks[i].address, end) : end;
+      guint64 to =
+          i < self->graph->n_blocks ? MIN (gb_heap_blocks_get_start (self->blocks, i), end) : end;
 
       if (to > at)
         read_root (at, words + (at - address) / 8, (to - at) / 8, self);
-      at = to == end ? end : (self->blocks[i].address + self->blocks[i].size + 7) & ~(guint64) 7;
+      at = to == end ? end : (gb_heap_blocks_get_end (self->blocks, i) + 7) & ~(guint64) 7;
     }
 }
 
@@ -200,7 +201,7 @@ static GbHeapGraph *
 find_pointers (const GbPointerSearch *search, const char *folder, GbRemote *remote, GbRoots *roots,
                GError **error)
 {
-  gsize n = search->subject->n_blocks;
+  gsize n = search->subject->blocks.n;
   g_autoptr (GbHeapGraph) graph = g_new0 (GbHeapGraph, 1);
   g_autofree guint8 *shapes = g_new0 (guint8, n + 1);
   g_autoptr (GHashTable) root_numbers = g_hash_table_new (g_str_hash, g_str_equal);
@@ -208,7 +209,7 @@ find_pointers (const GbPointerSearch *search, const char *folder, GbRemote *remo
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_autoptr (GByteArray) is_passing = g_byte_array_new ();
   Finder self = { search,
-                  search->subject->blocks,
+                  &search->subject->blocks,
                   .remote = remote,
                   .roots = roots,
                   .graph = graph,
@@ -221,12 +222,12 @@ find_pointers (const GbPointerSearch *search, const char *folder, GbRemote *remo
   graph->n_blocks = n;
   graph->first_edges = gb_new_large (guint32, n + 1024);
   graph->root_names = g_ptr_array_new_with_free_func (g_free);
-  gb_block_index_init (&self.index, self.blocks, n);
-  done = gb_contents_read (&(GbContentsSearch){ folder, &self.index, n, roots->frozen,
-                                                search->progress, search->cancellable, shapes,
-                                                graph->first_edges },
-                           &self.edges, error)
-         && read_roots (&self, error) && finish_graph (&self, error);
+  gb_block_index_init (&self.index, self.blocks);
+  done =
+      gb_contents_read (&(GbContentsSearch){ folder, &self.index, roots->frozen, search->progress,
+                                             search->cancellable, shapes, graph->first_edges },
+                        &self.edges, error)
+      && read_roots (&self, error) && finish_graph (&self, error);
   gb_block_index_clear (&self.index);
   g_free (self.edges.items);
   return done ? g_steal_pointer (&graph) : NULL;
@@ -240,7 +241,7 @@ gb_pointer_search_run (const GbPointerSearch *search, GError **error)
   g_autoptr (GbRemote) remote = NULL;
   g_autoptr (GbRoots) roots = NULL;
 
-  if (search->subject->n_blocks >= GB_MOST_BLOCKS)
+  if (search->subject->blocks.n >= GB_MOST_BLOCKS)
     gb_fail (error, GB_ERROR_LIMIT, _ ("It has too many blocks or pointers"));
   else if ((remote = gb_remote_new (folder, search->cancellable, error)) != NULL)
     roots = gb_roots_new (folder, search->pid, search->threads, search->subject, remote,

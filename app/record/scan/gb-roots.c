@@ -155,8 +155,9 @@ is_heap (const Survey *self, const GbSpan *area)
     return area->value[0] == GB_AREA_ALLOCATOR;
   if (gb_scan_subject_find_image (subject, area->begin) != NULL)
     return FALSE;
-  block = gb_scan_subject_find_block (subject, area->begin);
-  return (block < subject->n_blocks && subject->blocks[block].address < area->end)
+  block = gb_heap_blocks_find (&subject->blocks, area->begin);
+  return (block < subject->blocks.n
+          && gb_heap_blocks_get_start (&subject->blocks, block) < area->end)
          || is_allocators_code (self, area->value[1]);
 }
 

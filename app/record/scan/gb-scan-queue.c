@@ -114,7 +114,7 @@ scan (Job *job, GbFreeze **freeze, GError **error)
   if (subject == NULL)
     return NULL;
   job->heading.flags |= subject->has_unseen ? GB_SCAN_LENIENT : 0;
-  if (subject->n_blocks > 0)
+  if (subject->blocks.n > 0)
     {
       GbPointerSearch search = { job->pid,
                                  gb_freeze_get_threads (*freeze),

@@ -76,7 +76,7 @@ add_blocks (GbScanRecords *self, const GbScanHeading *heading, const GbHeapBlock
     {
       if (holders != NULL || reach[i] != GB_BLOCK_REACHABLE)
         {
-          at = put_varint (at, (blocks[i].address - address) << 2 | reach[i]);
+          at = put_varint (at, ((guint64) blocks[i].address - address) << 2 | reach[i]);
           address = blocks[i].address;
         }
       if (holders != NULL)
@@ -105,7 +105,7 @@ gb_scan_records_new (const GbScanHeading *heading, const GbScanSubject *subject,
       add_roots (self, heading, graph);
     }
   if (graph != NULL)
-    add_blocks (self, heading, subject->blocks, graph->n_blocks, reach, holders);
+    add_blocks (self, heading, subject->blocks.items, graph->n_blocks, reach, holders);
   add_record (self, heading, GB_SIDE_SCAN_END);
   return self;
 }

@@ -2,14 +2,8 @@
 #pragma once
 
 #include "base/containers/gb-range-map.h"
-#include "base/containers/gb-sort.h"
 #include "capture/gb-scan-format.h"
-
-typedef struct
-{
-  guint64 address;
-  guint64 size;
-} GbHeapBlock;
+#include "record/scan/gb-heap-blocks.h"
 
 typedef struct
 {
@@ -22,8 +16,7 @@ typedef struct
 
 typedef struct
 {
-  GbHeapBlock *blocks; /* by address, and none overlaps the next */
-  gsize n_blocks;
+  GbHeapBlocks blocks;
   GbRangeMap *areas;   /* a span for each call that mapped memory: see GbAreaKind */
   GArray *images;      /* GbLoadedImage, by address */
   gboolean has_unseen; /* it has other blocks too */
@@ -32,14 +25,8 @@ typedef struct
 GbScanSubject *gb_scan_subject_new (void);
 void gb_scan_subject_free (GbScanSubject *self);
 
-/* Takes @pairs of address and size, in any order. */
-void gb_scan_subject_take_blocks (GbScanSubject *self, GbPair *pairs, gsize n);
-
 /* NULL if there is none at @address. */
 const GbLoadedImage *gb_scan_subject_find_image (const GbScanSubject *self, guint64 address);
-
-/* The number of the first block that ends after @address, or starts at it. */
-gsize gb_scan_subject_find_block (const GbScanSubject *self, guint64 address);
 
 typedef struct
 {

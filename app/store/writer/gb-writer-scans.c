@@ -209,27 +209,44 @@ gb_writer_list_inherited (GbWriter *self, guint32 process)
   return list;
 }
 
-static void
-put_pair (const GbBlock *block, gpointer data)
+typedef struct
 {
-  GbPair **next = data;
+  const GbHeapVisitor *visitor;
+  const GbPair *inherited; /* the next */
+  const GbPair *end;
+} Listing;
 
-  *(*next)++ = (GbPair){ block->address, block->size };
+static inline void
+visit_inherited (Listing *self, guint64 last)
+{
+  for (; self->inherited < self->end && self->inherited->key <= last; self->inherited++)
+    self->visitor->add (self->inherited->key, self->inherited->value, self->visitor->data);
 }
 
-GbPair *
-gb_writer_list_heap (GbWriter *self, guint32 process, gsize *n_blocks)
+static void
+visit_own (const GbBlock *block, gpointer data)
+{
+  Listing *self = data;
+
+  visit_inherited (self, block->address);
+  self->visitor->add (block->address, block->size, self->visitor->data);
+}
+
+void
+gb_writer_visit_heap (GbWriter *self, guint32 process, const GbHeapVisitor *visitor)
 {
   g_autoptr (GArray) inherited = list_inherited (self, process);
+  g_autofree GbPair *pairs = gb_new_large (GbPair, inherited->len + 1);
   const GbLiveSet *own = &get_heap (self, process)->blocks;
-  GbPair *list = gb_new_large (GbPair, inherited->len + own->n_used + 1);
-  GbPair *next = list;
+  Listing listing = { visitor, pairs, pairs + inherited->len };
 
   for (guint i = 0; i < inherited->len; i++)
-    put_pair (&g_array_index (inherited, GbBlock, i), &next);
-  gb_live_set_foreach (own, TRUE, put_pair, &next);
-  *n_blocks = next - list;
-  return list;
+    pairs[i] = (GbPair){ g_array_index (inherited, GbBlock, i).address,
+                         g_array_index (inherited, GbBlock, i).size };
+  gb_sort_pairs (pairs, inherited->len);
+  visitor->begin (inherited->len + own->n_used, visitor->data);
+  gb_live_set_foreach (own, TRUE, visit_own, &listing);
+  visit_inherited (&listing, G_MAXUINT64);
 }
 
 guint64
