@@ -6,6 +6,9 @@ config.set_quoted('GB_BINDIR', prefix / get_option('bindir'))
 config.set_quoted('GB_PKGLIBDIR', prefix / get_option('libdir') / 'goldbar')
 config.set_quoted('GB_PKGDATADIR', prefix / get_option('datadir') / 'goldbar')
 config.set_quoted('GB_LOCALEDIR', prefix / get_option('localedir'))
+# Where libxxhash can choose wider vectors as it runs.
+config.set('GB_HAS_XXH_DISPATCH',
+  meson.get_compiler('c').has_function('XXH3_64bits_withSeed_dispatch', dependencies: dependency('libxxhash')))
 configure_file(output: 'config.h', configuration: config)
 
 app_include = include_directories('.')

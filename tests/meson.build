@@ -31,6 +31,7 @@ foreach name : [
   'test-headroom',
   'test-input',
   'test-kernel-events',
+  'test-leaps',
   'test-live-set',
   'test-names',
   'test-output',

@@ -6,6 +6,7 @@
  */
 #include "document/gb-document.h"
 
+#include "analysis/trace/gb-blame.h"
 #include "document/gb-cache.h"
 #include "document/symbolize/gb-symbolize.h"
 #include "import/capture/gb-capture-frames.h"
@@ -105,6 +106,8 @@ write_store (GbDocument *self, GbInput *input, const char *path, gboolean *unwri
     gb_writer_warn (writer, 0, "%s", warnings[i]);
   gb_capture_trim_frames (gb_writer_get_catalog (writer));
   gb_profile_trim_frames (gb_writer_get_catalog (writer));
+  gb_writer_set_blamer (writer, &(GbBlamer){ gb_blame_stacks, gb_input_get_progress (input),
+                                             gb_input_get_cancellable (input) });
   *unwritable = !gb_writer_finish (writer, error);
   return self->is_own_work = !*unwritable;
 }

@@ -128,7 +128,8 @@ gb_legend_list (const GbSeries *series, gboolean stacked, const char *const *hid
       GbLegendEntry *entry = &g_array_index (legend, GbLegendEntry, i);
 
       entry->hidden = hidden != NULL && g_strv_contains (hidden, entry->name);
-      entry->summary = merge_bins (series, entry->line->high, 0, series->n_bins);
+      entry->summary =
+          MAX (entry->line->peak, merge_bins (series, entry->line->high, 0, series->n_bins));
     }
   if (colors != NULL)
     assign_colors (colors, legend);

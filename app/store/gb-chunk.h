@@ -47,6 +47,8 @@ typedef enum
   GB_CHUNK_OF_KINDS,   /* key, size, gap, starts, ends: of the reel's steps, which come before */
   GB_CHUNK_OF_KIN,     /* a key, and one that a block with that key had later */
   GB_CHUNK_OF_BINS,    /* the first tick of each bin of the levels */
+  GB_CHUNK_OF_LEAPS,   /* columns: GbLeapPart; see gb-leaps.h */
+  GB_CHUNK_OF_SITES,   /* the site of each key, in the layer's leaps */
   GB_N_CHUNK_KINDS
 } GbStoredChunkKind;
 
@@ -63,6 +65,18 @@ typedef enum
   GB_PART_METADATA, /* in a weighted layer, the row's count */
   GB_N_PARTS
 } GbPart;
+
+/* What the steps of one bin do to one site's level. */
+typedef enum
+{
+  GB_LEAP_FIRST, /* the ticks of the bin's first and last steps, of any site */
+  GB_LEAP_LAST,
+  GB_LEAP_SITE,
+  GB_LEAP_RISE, /* from its level on entering to its highest */
+  GB_LEAP_FALL, /* from that to its level on leaving */
+  GB_LEAP_DIP,  /* from that to its level when the total is first at its highest */
+  GB_N_LEAP_PARTS
+} GbLeapPart;
 
 #define GB_PART_BIT(part) (1u << (part))
 #define GB_ALL_PARTS (GB_PART_BIT (GB_N_PARTS) - 1)
@@ -92,10 +106,13 @@ static inline guint
 gb_chunk_count_columns (GbStoredChunkKind kind)
 {
   static const guint8 counts[GB_N_CHUNK_KINDS] = {
-    [GB_CHUNK_OF_ROWS] = GB_N_PARTS, [GB_CHUNK_OF_TOTALS] = 4, [GB_CHUNK_OF_CLOCK] = 2,
-    [GB_CHUNK_OF_LEVELS] = 2,        [GB_CHUNK_OF_STACKS] = 2, [GB_CHUNK_OF_KEYS] = 4,
-    [GB_CHUNK_OF_AMOUNTS] = 4,       [GB_CHUNK_OF_STEPS] = 1,  [GB_CHUNK_OF_KINDS] = 5,
-    [GB_CHUNK_OF_KIN] = 2,           [GB_CHUNK_OF_BINS] = 1,
+    [GB_CHUNK_OF_ROWS] = GB_N_PARTS, [GB_CHUNK_OF_TOTALS] = 4,
+    [GB_CHUNK_OF_CLOCK] = 2,         [GB_CHUNK_OF_LEVELS] = 2,
+    [GB_CHUNK_OF_STACKS] = 2,        [GB_CHUNK_OF_KEYS] = 4,
+    [GB_CHUNK_OF_AMOUNTS] = 4,       [GB_CHUNK_OF_STEPS] = 1,
+    [GB_CHUNK_OF_KINDS] = 5,         [GB_CHUNK_OF_KIN] = 2,
+    [GB_CHUNK_OF_BINS] = 1,          [GB_CHUNK_OF_LEAPS] = GB_N_LEAP_PARTS,
+    [GB_CHUNK_OF_SITES] = 1,
   };
 
   return counts[kind];

@@ -8,9 +8,14 @@
 
 #include "base/gb-cursor.h"
 #include "base/gb-simd.h"
+#include "config.h"
 
 #include <xxhash.h>
 #include <zstd.h>
+
+#ifdef GB_HAS_XXH_DISPATCH
+#include <xxh_x86dispatch.h>
+#endif
 
 #define CHECKSUM_SIZE 8
 #define ZSTD_LEVEL 1

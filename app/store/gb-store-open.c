@@ -365,6 +365,17 @@ store_new (void)
   return self;
 }
 
+GbStore *
+gb_store_new_empty (const GbCatalog *catalog)
+{
+  GbStore *self = store_new ();
+
+  for (guint id = 1; id < gb_strings_get_count (catalog->strings); id++)
+    gb_strings_intern (self->catalog->strings, gb_catalog_string (catalog, id), -1);
+  gb_catalog_copy_records (self->catalog, catalog);
+  return self;
+}
+
 static int
 duplicate (int fd, GError **error)
 {

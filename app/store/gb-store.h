@@ -26,6 +26,9 @@ GbStore *gb_store_open (const char *path, GbProgress *progress, GCancellable *ca
 GbStore *gb_store_open_fd (int fd, GError **error);
 GbStore *gb_store_open_head (GBytes *head, int fd, GError **error);
 
+/* One with a copy of @catalog, and no rows. */
+GbStore *gb_store_new_empty (const GbCatalog *catalog);
+
 GbStore *gb_store_ref (GbStore *self);
 void gb_store_unref (GbStore *self);
 

@@ -14,22 +14,22 @@ is_of_tape (const GbChunk *chunk, GbLayer layer)
 }
 
 static gboolean
-list_reels (GbStore *self, GbLayer layer, GArray *reels)
+list_reels (const GArray *chunks, GbLayer layer, GbTick n_ticks, GArray *reels)
 {
   GbReel reel = { 0 };
   guint64 bytes = 0, before = 0;
   GbTick tick = 0;
 
-  for (guint i = 1; i < self->contents.chunks->len; i++)
+  for (guint i = 1; i < chunks->len; i++)
     {
-      const GbChunk *chunk = &g_array_index (self->contents.chunks, GbChunk, i);
+      const GbChunk *chunk = &g_array_index (chunks, GbChunk, i);
 
       if (!is_of_tape (chunk, layer))
         continue;
       if (chunk->kind == GB_CHUNK_OF_STEPS)
         {
           if (reel.n_chunks == GB_CHUNKS_PER_REEL || (reel.n_chunks > 0 && chunk->min_start != tick)
-              || chunk->max_start < chunk->min_start || chunk->max_start >= self->extent.n_ticks
+              || chunk->max_start < chunk->min_start || chunk->max_start >= n_ticks
               || chunk->bytes > MOST_BYTES - bytes)
             return FALSE;
           reel.chunks[reel.n_chunks++] = chunk;
@@ -64,6 +64,16 @@ order_reels (GArray *reels)
         < g_array_index (reels, GbReel, i - 1).kinds->max_start)
       return FALSE;
   return TRUE;
+}
+
+GArray *
+gb_tape_list_reels (const GArray *chunks, GbLayer layer, GbTick n_ticks)
+{
+  g_autoptr (GArray) reels = g_array_new (FALSE, FALSE, sizeof (GbReel));
+
+  return list_reels (chunks, layer, n_ticks, reels) && order_reels (reels)
+             ? g_steal_pointer (&reels)
+             : NULL;
 }
 
 static guint32
@@ -122,10 +132,9 @@ gb_reader_find_tapes (GbReader *reader, GError **error)
           || self->tapes[chunk->layer] != NULL)
         continue;
       has_any = TRUE;
-      self->tapes[chunk->layer] = g_array_new (FALSE, FALSE, sizeof (GbReel));
-      if (!GB_LAYER_HAS_BLOCK_EVENTS (chunk->layer)
-          || !list_reels (self, chunk->layer, self->tapes[chunk->layer])
-          || !order_reels (self->tapes[chunk->layer]))
+      self->tapes[chunk->layer] =
+          gb_tape_list_reels (self->contents.chunks, chunk->layer, self->extent.n_ticks);
+      if (!GB_LAYER_HAS_BLOCK_EVENTS (chunk->layer) || self->tapes[chunk->layer] == NULL)
         return gb_schema_damaged (error, _ ("a value is out of range"));
     }
   return !has_any || find_kin (reader, error);

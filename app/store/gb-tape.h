@@ -33,6 +33,9 @@ typedef struct
  * first gap counts from, and max_start that of its last. */
 const GArray *gb_store_get_tape (GbStore *self, GbLayer layer);
 
+/* The same from a directory of @chunks, into which they point.  NULL if it is not sound. */
+GArray *gb_tape_list_reels (const GArray *chunks, GbLayer layer, GbTick n_ticks);
+
 /* A block can change its key as it lives, by passing to an heir or by a scan's verdict.  The tape
  * therefore cannot tell apart the keys that any block had in turn.  For each key, this gives the
  * one that stands for all of those, which share a stack.  Only for a store that has a tape. */

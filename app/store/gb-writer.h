@@ -9,6 +9,7 @@
 
 #include "base/containers/gb-sort.h"
 #include "base/gb-error.h"
+#include "base/gb-progress.h"
 #include "store/gb-catalog.h"
 
 typedef struct GbWriter GbWriter;
@@ -23,6 +24,17 @@ void gb_writer_free (GbWriter *self);
 
 /* FALSE once a write has failed.  Cheap: call it now and then to stop early. */
 gboolean gb_writer_check (GbWriter *self, GError **error);
+
+typedef struct
+{
+  /* For each stack, a number for the frame that it is blamed on. */
+  guint32 *(*blame) (const GbCatalog *catalog);
+  GbProgress *progress;
+  GCancellable *cancellable;
+} GbBlamer;
+
+/* Has gb_writer_finish() add leaps to the tapes of a long trace, unless that is cancelled. */
+void gb_writer_set_blamer (GbWriter *self, const GbBlamer *blamer);
 
 /* Ends the remaining blocks as "never" and completes the file. */
 gboolean gb_writer_finish (GbWriter *self, GError **error);

@@ -115,6 +115,9 @@ gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b)
       && gb_view_choose_measure (a->view, a->trace) != gb_view_choose_measure (b->view, b->trace))
     return FALSE;
 
+  if (!gb_series_needs_highs (a->view) && gb_series_needs_highs (b->view))
+    return FALSE;
+
   /* A series passes over a first column of snapshots and splits by the next. */
   if (a->view->table->shape == GB_SHAPE_SNAPSHOTS
       && !g_strv_equal ((const char *const *) a->view->group, (const char *const *) b->view->group))

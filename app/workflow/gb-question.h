@@ -34,7 +34,7 @@ gpointer gb_question_find_flame (gpointer question, GCancellable *cancellable, G
 gpointer gb_question_find_peak (gpointer question, GCancellable *cancellable, GError **error);
 
 /* Whether two questions, either of which may be NULL, are about the same rows and the same first
- * group column, over whatever range. */
+ * group column, over whatever range; and the lines of @a tell all that @b draws. */
 gboolean gb_question_has_same_lines (const GbQuestion *a, const GbQuestion *b);
 
 /* Of whichever trace.  Either may be NULL. */

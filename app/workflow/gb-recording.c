@@ -1,6 +1,7 @@
 /* gb-recording.c: one recording, from choosing its file to the finished trace. */
 #include "workflow/gb-recording.h"
 
+#include "analysis/trace/gb-blame.h"
 #include "record/snapshot/gb-proc.h"
 #include "workflow/gb-destination.h"
 #include "workflow/gb-scan-source.h"
@@ -236,6 +237,7 @@ finish_following (GbRecording *self, GbProgress *progress, GCancellable *cancell
   if (!gb_namer_run (self->namer, progress, cancellable, error))
     return NULL;
   gb_namer_give (self->namer, writer);
+  gb_writer_set_blamer (writer, &(GbBlamer){ gb_blame_stacks, progress, cancellable });
   if (!gb_writer_finish (writer, error)
       || (store = gb_store_open_fd (self->growing->rows, error)) == NULL)
     return NULL;

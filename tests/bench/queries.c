@@ -198,6 +198,7 @@ time_graph (const char *name, const char *group)
   g_autoptr (GbSeries) series = NULL;
   GError *error = NULL;
 
+  view->chart = GB_CHART_STACKED;
   start ();
   series = need (gb_series_new (trace, view, 4000, 10, NULL, &error), &error);
   report (name, lap ());

@@ -4,6 +4,7 @@
  * a quarter of an hour.  This hands the same calls, with the same sizes and stacks, to the writer.
  * Only their addresses and times are invented.
  */
+#include "analysis/trace/gb-blame.h"
 #include "store/gb-writer.h"
 
 #include <stdlib.h>
@@ -119,6 +120,7 @@ main (int argc, char **argv)
     keys[i] = descend (call (outer, "churn", 3), 1 + i);
   churn (n, n / 50, keys, make_key (0, "free"));
   gb_writer_exit (writer, gb_writer_key (writer, process, 0, 0, 0));
+  gb_writer_set_blamer (writer, &(GbBlamer){ gb_blame_stacks });
   if (!gb_writer_finish (writer, &error))
     g_error ("%s", error->message);
   gb_writer_free (writer);

@@ -260,6 +260,13 @@ gb_test_list_rows (GbTrace *trace, const GbView *view, const GbBaseline *baselin
   return rows;
 }
 
+void
+gb_test_lengthen (GbWriter *writer, guint n_ticks)
+{
+  for (guint i = n_ticks; i < 1 << 25; i++)
+    gb_writer_row (writer, GB_LAYER_PROBLEMS, 0, 0, 0, 0);
+}
+
 GbTrace *
 gb_test_finish (GbWriter *writer, const char *path)
 {

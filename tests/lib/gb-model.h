@@ -45,6 +45,10 @@ GbView *gb_test_view (const char *table, const char *group, const char *columns)
 /* Each row as its plain values joined by "|". */
 GPtrArray *gb_test_list_rows (GbTrace *trace, const GbView *view, const GbBaseline *baseline);
 
+/* Only a trace of 2^25 ticks has tapes.  This gets there from @n_ticks, with rows of another layer.
+ */
+void gb_test_lengthen (GbWriter *writer, guint n_ticks);
+
 /* Finishes @writer and opens what it wrote to @path. */
 GbTrace *gb_test_finish (GbWriter *writer, const char *path);
 

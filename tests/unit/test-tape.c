@@ -12,6 +12,7 @@
 #include "lib/gb-test.h"
 #include "store/gb-clock.h"
 #include "store/gb-growth.h"
+#include "store/gb-leaps.h"
 #include "store/gb-tape.h"
 
 #include <sqlite3.h>
@@ -32,14 +33,6 @@ typedef struct
   guint8 is_live[N_SLOTS];
   guint64 n_leaked;
 } Inventor;
-
-/* Only a trace of this many ticks has tapes.  What came before is taped later. */
-static void
-lengthen (GbWriter *writer, guint n_ticks_before)
-{
-  for (guint i = n_ticks_before; i < 1 << 25; i++)
-    gb_writer_row (writer, GB_LAYER_PROBLEMS, 0, 0, 0, 0);
-}
 
 static void
 invent_stacks (Inventor *self)
@@ -120,6 +113,17 @@ make_head (GbWriter *writer)
   g_assert_nonnull (image);
 }
 
+/* So that each function has several sites. */
+static guint32 *
+blame_by_turns (const GbCatalog *catalog)
+{
+  guint32 *blamed = g_new (guint32, catalog->stacks->len);
+
+  for (guint stack = 0; stack < catalog->stacks->len; stack++)
+    blamed[stack] = stack % 2;
+  return blamed;
+}
+
 static GbTrace *
 invent (const char *path, guint32 seed, gboolean with_tapes)
 {
@@ -141,7 +145,7 @@ invent (const char *path, guint32 seed, gboolean with_tapes)
 
       invent_event (self, i);
       if (i == N_EVENTS / 8)
-        lengthen (writer, i + 50000);
+        gb_test_lengthen (writer, i + 50000);
       if (with_tapes && i == N_EVENTS / 4)
         make_head (writer);
       /* Part of the past is taped while some of its blocks are still live. */
@@ -158,6 +162,7 @@ invent (const char *path, guint32 seed, gboolean with_tapes)
                          &(GbPair){ 16 * (slot + 1), gb_writer_string (writer, GB_REACH_LOST) }, 1);
   gb_writer_set_verdicts (writer, self->process, verdicts);
   end_process (self, self->process);
+  gb_writer_set_blamer (writer, &(GbBlamer){ blame_by_turns });
   return gb_test_finish (writer, path);
 }
 
@@ -191,7 +196,7 @@ append_graph (GString *text, GbTrace *trace, const GbView *view, guint n_lines)
 
         g_string_append_printf (
             text, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", line->name,
-            line->high[bin], line->stacked[bin], line->last[bin]);
+            MAX (line->high[bin], line->peak), line->stacked[bin], line->last[bin]);
       }
 }
 
@@ -353,6 +358,15 @@ test_same_answers (void)
       view->range.to = view->range.from + duration / 8;
       compare_graphs (taped, plain, view, (guint[]){ 5, 6, 13, 14 }[i]);
     }
+  g_assert_true (gb_store_has_leaps (gb_trace_get_store (taped), GB_LAYER_HEAP, &(guint){ 0 }));
+  for (guint i = 0; i < 3; i++)
+    {
+      g_autoptr (GbView) view =
+          new_view ("function", "size", NULL, i == 0 ? GB_RANGE_WHOLE : pick_range (taped, 1));
+
+      view->chart = GB_CHART_STACKED;
+      compare_graphs (taped, plain, view, 1);
+    }
 
   gb_trace_unref (taped);
   taped = open_without_rows (path);
@@ -379,7 +393,7 @@ test_given_up (void)
   g_autoptr (GPtrArray) rows = NULL;
   g_autoptr (GbTrace) trace = NULL;
 
-  lengthen (writer, 0);
+  gb_test_lengthen (writer, 0);
   for (guint size = 1; size <= 600000; size++)
     gb_writer_alloc (writer, GB_LAYER_HEAP, key, 16, size);
   trace = gb_test_finish (writer, path);

@@ -4,12 +4,10 @@
  */
 #include "analysis/series/gb-bins-private.h"
 
-#include "analysis/scan/gb-lanes-internal.h"
 #include "analysis/scan/gb-sweep-internal.h"
+#include "analysis/series/gb-bin-follower-private.h"
 #include "base/containers/gb-containers.h"
 #include "store/gb-clock.h"
-
-#define FEWEST_IN_LANES 16
 
 typedef struct
 {
@@ -34,244 +32,21 @@ choose_lines (const Filling *self, const GbRows *rows, guint32 *lines)
       lines[i] = rows->variants[i] == GB_DROPPED ? GB_NO_GROUP : 0;
 }
 
-/* ---- Following levels through a run of bins */
-
-typedef struct
-{
-  const Filling *filling;
-  guint bin;
-  gboolean is_open;
-  gint64 *levels;
-  gint64 *highs;
-  gint64 total;
-  gint64 total_high;
-  gboolean is_at_high; /* and the lines' levels there are still to be noted */
-  GbLanes lanes;
-} Follower;
-
-static void
-follower_init (Follower *self, const Filling *filling, guint bin)
-{
-  *self = (Follower){ filling, bin, FALSE, g_new0 (gint64, 2 * filling->n_lines) };
-  self->highs = self->levels + filling->n_lines;
-}
-
-static void
-follower_clear (Follower *self)
-{
-  g_free (self->levels);
-  gb_lanes_clear (&self->lanes);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Follower, follower_clear)
-
-static void
-note_stacked (Follower *self)
-{
-  for (guint i = 0; self->is_at_high && i < self->filling->series->n_lines; i++)
-    self->filling->series->lines[i].stacked[self->bin] = self->levels[i];
-  self->is_at_high = FALSE;
-}
-
-static void
-open_bin (Follower *self)
-{
-  self->total = 0;
-  for (guint i = 0; i < self->filling->n_lines; i++)
-    self->total += self->highs[i] = self->levels[i];
-  self->total_high = self->total;
-  self->is_at_high = self->is_open = TRUE;
-}
-
-/* Closes the bins before @bin. */
-static void
-follow_to (Follower *self, guint bin)
-{
-  GbSeries *series = self->filling->series;
-
-  if (!self->is_open)
-    open_bin (self);
-  for (; self->bin < bin; self->bin++, open_bin (self))
-    {
-      note_stacked (self);
-      for (guint i = 0; i < series->n_lines; i++)
-        {
-          series->lines[i].high[self->bin] = self->highs[i];
-          series->lines[i].last[self->bin] = self->levels[i];
-        }
-      series->total.high[self->bin] = series->total.stacked[self->bin] = self->total_high;
-      series->total.last[self->bin] = self->total;
-    }
-}
-
-static inline void
-follow (Follower *self, GbTick tick, guint line, gint64 change)
-{
-  while (G_UNLIKELY (tick >= self->filling->edges[self->bin + 1]))
-    follow_to (self, self->bin + 1);
-  if (G_UNLIKELY (self->is_at_high) && change < 0)
-    note_stacked (self);
-  self->levels[line] += change;
-  self->highs[line] = MAX (self->highs[line], self->levels[line]);
-  self->total += change;
-  if (G_UNLIKELY (self->total > self->total_high))
-    {
-      self->total_high = self->total;
-      self->is_at_high = TRUE;
-    }
-}
-
 /* ---- Blocks */
-
-static void
-raise_lines (Follower *self, const GbLaneSums *sums)
-{
-  for (guint line = 0; line < self->filling->n_lines; line++)
-    {
-      self->highs[line] =
-          MAX (self->highs[line], self->levels[line] + sums->rises[GB_LANE_OF_LINE + line]);
-      self->levels[line] += sums->changes[GB_LANE_OF_LINE + line];
-    }
-}
-
-/* As follow() for steps that lie in the open bin.  The lines' levels at a new high of the total are
- * found afterwards, by taking back the steps since. */
-static void
-follow_in_bin (Follower *self, const GbLevelStep *steps, gsize n)
-{
-  gint64 *restrict levels = self->levels;
-  gint64 *restrict highs = self->highs;
-  GbLine *lines = self->filling->series->lines;
-  gint64 total = self->total, total_high = self->total_high;
-  GbLaneSums sums;
-
-  note_stacked (self);
-  if (self->filling->n_lines <= GB_LINES_IN_LANES && gb_lanes_add_to_lines (steps, n, &sums))
-    {
-      raise_lines (self, &sums);
-      total_high = MAX (total_high, total + sums.rises[GB_LANE_OF_TOTAL]);
-      total += sums.changes[GB_LANE_OF_TOTAL];
-    }
-  else
-    for (gsize i = 0; i < n; i++)
-      {
-        levels[steps[i].group] += steps[i].change;
-        highs[steps[i].group] = MAX (highs[steps[i].group], levels[steps[i].group]);
-        total += steps[i].change;
-        total_high = MAX (total_high, total);
-      }
-  if (total_high > self->total_high && self->filling->series->n_lines > 0)
-    {
-      gsize i = 0;
-
-      self->is_at_high = TRUE;
-      note_stacked (self);
-      while (self->total < total_high)
-        self->total += steps[i++].change;
-      for (; i < n; i++)
-        lines[steps[i].group].stacked[self->bin] -= steps[i].change;
-    }
-  self->total = total;
-  self->total_high = total_high;
-}
-
-static void
-follow_steps (const GbLevelStep *steps, gsize n, GbTick first, gpointer user_data)
-{
-  Follower *self = user_data;
-  const GbTick *edges = self->filling->edges;
-
-  follow_to (self, 0);
-  for (gsize at = 0, end; at < n; at = end)
-    {
-      while (first + steps[at].offset >= edges[self->bin + 1])
-        follow_to (self, self->bin + 1);
-      end = MIN (n, at + GB_STEPS_IN_LANES);
-      while (first + steps[end - 1].offset >= edges[self->bin + 1])
-        end--;
-      follow_in_bin (self, steps + at, end - at);
-    }
-}
-
-/* The steps in which the total reached its high, and the total before them. */
-typedef struct
-{
-  GbPassage steps;
-  gint64 total;
-} Climb;
-
-/* The bin has the lines' levels before @climb, and gets those at its top. */
-static void
-finish_climb (Follower *self, Climb *climb)
-{
-  GbSeries *series = self->filling->series;
-
-  for (guint i = 0; i < climb->steps.n && series->n_lines > 0 && climb->total < self->total_high;
-       i++)
-    {
-      const GbLevelStep *step = gb_passage_at (&climb->steps, i);
-
-      series->lines[step->group].stacked[self->bin] += step->change;
-      climb->total += step->change;
-    }
-  climb->steps.n = 0;
-}
-
-/* Only the steps about the edge of a bin, or about a large one, are unpacked. */
-static void
-follow_passage (const GbPassage *passage, gpointer user_data)
-{
-  Follower *self = user_data;
-  GbPassage rest = *passage;
-  Climb climb = { 0 };
-
-  follow_to (self, 0);
-  while (rest.n > 0)
-    {
-      gint64 room = (gint64) (self->filling->edges[self->bin + 1] - rest.tick);
-      GbPassage run = rest;
-      GbLaneSums sums;
-
-      run.n = MIN (rest.n, CLAMP (room - FEWEST_IN_LANES, FEWEST_IN_LANES, GB_STEPS_IN_LANES));
-      if (!gb_lanes_add_passage (&self->lanes, &run, &sums)
-          || sums.changes[GB_LANE_OF_TICKS] >= room)
-        {
-          finish_climb (self, &climb);
-          gb_passage_unpack (&rest, run.n, follow_steps, self);
-          continue;
-        }
-      if (self->total + sums.rises[GB_LANE_OF_TOTAL] > self->total_high)
-        {
-          climb = (Climb){ run, self->total };
-          self->total_high = self->total + sums.rises[GB_LANE_OF_TOTAL];
-          self->is_at_high = TRUE;
-        }
-      note_stacked (self);
-      raise_lines (self, &sums);
-      self->total += sums.changes[GB_LANE_OF_TOTAL];
-      gb_passage_advance (&rest, run.n, rest.tick + sums.changes[GB_LANE_OF_TICKS]);
-    }
-  finish_climb (self, &climb);
-}
 
 static gboolean
 sweep_bins (const Filling *self, guint first, guint end, GError **error)
 {
-  g_auto (Follower) follower;
-  GbSweep sweep = { *self->chooser, NULL, follow_steps, &follower };
+  g_auto (GbBinFollower) follower;
+  GbSweep sweep;
 
-  follower_init (&follower, self, first);
-  sweep.levels = follower.levels;
-  if (self->n_lines <= GB_LINES_IN_LANES)
-    {
-      gb_lanes_init_lines (&follower.lanes, self->n_lines);
-      sweep.play = follow_passage;
-    }
+  gb_bin_follower_init (&follower, self->series, self->edges, first);
+  sweep = gb_bin_follower_make_sweep (&follower, self->chooser);
   if (first < end
       && !gb_sweep (self->plan, self->edges[first], self->edges[end], &sweep, self->cancellable,
                     error))
     return FALSE;
-  follow_to (&follower, end);
+  gb_bin_follower_move (&follower, end);
   return TRUE;
 }
 
@@ -312,8 +87,9 @@ copy_levels (GbSeries *series, const GbLevels *levels, guint bin)
 }
 
 static gboolean
-fill_blocks (Filling *self, GbReader *reader, GError **error)
+fill_blocks (Filling *self, GError **error)
 {
+  g_autoptr (GbReader) reader = gb_reader_new (self->plan->store);
   GbSeries *series = self->series;
   GbRange range = self->plan->range;
   gint64 duration = gb_trace_get_duration (self->plan->trace);
@@ -427,7 +203,8 @@ typedef struct
 
 typedef struct
 {
-  Follower follower;
+  const Filling *filling;
+  GbBinFollower follower;
   GArray *readings;
   GbIntern *index;
   gint64 time; /* of the snapshot being read */
@@ -436,14 +213,14 @@ typedef struct
 } Gauge;
 
 static void
-change_level (Follower *self, GbTick tick, guint line, gint64 change)
+change_level (GbBinFollower *self, GbTick tick, guint line, gint64 change)
 {
-  if (tick < self->filling->edges[0])
+  if (tick < self->edges[0])
     self->levels[line] += change;
   else
     {
-      follow_to (self, 0);
-      follow (self, tick, line, change);
+      gb_bin_follower_move (self, 0);
+      gb_bin_follower_change (self, tick, line, change);
     }
 }
 
@@ -473,7 +250,7 @@ static void
 read_gauge (const GbRows *rows, guint worker, gpointer user_data)
 {
   Gauge *self = user_data;
-  const Filling *filling = self->follower.filling;
+  const Filling *filling = self->filling;
   const GbCatalog *catalog = filling->plan->catalog;
   g_autofree guint32 *lines = g_new (guint32, rows->n);
 
@@ -510,40 +287,99 @@ fill_gauge (Filling *self, GError **error)
   g_autoptr (GbIntern) index = gb_intern_new (readings, offsetof (Reading, line));
   g_autoptr (GArray) tasks = gb_scan_list_tasks (self->plan, needs);
   g_autoptr (GbScanner) scanner = gb_scanner_new (self->plan, needs);
-  Gauge gauge = { .readings = readings, .index = index };
+  Gauge gauge = { self, .readings = readings, .index = index };
   gboolean done = TRUE;
 
   if (self->measure != NULL)
     gauge.measure = gb_getter_make (self->plan->trace, gb_column_info (self->measure));
-  follower_init (&gauge.follower, self, 0);
+  gb_bin_follower_init (&gauge.follower, self->series, self->edges, 0);
   for (guint i = 0; done && i < tasks->len; i++)
     done = !g_cancellable_set_error_if_cancelled (self->cancellable, error)
            && gb_scanner_read (scanner, &g_array_index (tasks, GbScanTask, i), read_gauge, 0,
                                &gauge, error);
-  follow_to (&gauge.follower, self->series->n_bins);
-  follower_clear (&gauge.follower);
+  gb_bin_follower_move (&gauge.follower, self->series->n_bins);
+  gb_bin_follower_clear (&gauge.follower);
   return done;
+}
+
+static GbTick *
+find_edges (const GbSeries *series, const GbPlan *plan, GbRange range, GError **error)
+{
+  g_autoptr (GbReader) reader = gb_reader_new (plan->store);
+  g_autofree GbTick *edges = g_new0 (GbTick, series->n_bins + 1);
+
+  for (guint i = 0; i < series->n_bins; i++)
+    edges[i] = MAX (series->origin + i * series->step, range.from);
+  if (!gb_clock_find_edges (reader, (gint64 *) edges, edges, series->n_bins, error))
+    return NULL;
+  for (guint i = 0; i < series->n_bins; i++)
+    edges[i] = CLAMP (edges[i], plan->from, plan->to);
+  edges[series->n_bins] = plan->to;
+  return g_steal_pointer (&edges);
+}
+
+/* The ends of the range, which cut through the store's bins, are swept. */
+static GbStriding
+follow_strides (Filling *self, GbStrides *strides, gboolean needs_highs, GError **error)
+{
+  const GbStride *stride = gb_strides_next (strides, error);
+  GbTick tick = stride != NULL ? stride->first : self->plan->to;
+  gboolean has_highs = TRUE;
+  g_auto (GbBinFollower) follower;
+  GbSweep sweep;
+
+  gb_bin_follower_init (&follower, self->series, self->edges, 0);
+  sweep = gb_bin_follower_make_sweep (&follower, self->chooser);
+  if (*error != NULL
+      || !gb_sweep (self->plan, self->plan->from, tick, &sweep, self->cancellable, error))
+    return GB_STRIDING_FAILED;
+  for (; stride != NULL; stride = gb_strides_next (strides, error))
+    {
+      has_highs &= gb_bin_follower_take_stride (&follower, stride);
+      if ((tick = stride->last + 1) > self->edges[follower.bin + 1] || (needs_highs && !has_highs))
+        return GB_STRIDING_UNSUITED;
+    }
+  sweep = gb_bin_follower_make_sweep (&follower, self->chooser);
+  sweep.levels = NULL;
+  if (*error != NULL
+      || !gb_sweep (self->plan, tick, self->plan->to, &sweep, self->cancellable, error))
+    return GB_STRIDING_FAILED;
+  gb_bin_follower_move (&follower, self->series->n_bins);
+  return has_highs ? GB_STRIDING_DONE : GB_STRIDING_LACKS_HIGHS;
+}
+
+GbStriding
+gb_bins_fill_by_strides (GbSeries *series, const GbPlan *plan, const GbChooser *chooser,
+                         GbStrides *strides, gboolean needs_highs, GCancellable *cancellable,
+                         GError **error)
+{
+  g_autofree GbTick *edges = NULL;
+  GbStriding outcome;
+  GError *failure = NULL;
+
+  if (series->step < gb_strides_get_width (strides))
+    return GB_STRIDING_UNSUITED;
+  if ((edges = find_edges (series, plan, plan->range, error)) == NULL)
+    return GB_STRIDING_FAILED;
+  outcome = follow_strides (&(Filling){ series, plan, chooser, NULL, cancellable, edges }, strides,
+                            needs_highs, &failure);
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+  return outcome;
 }
 
 gboolean
 gb_bins_fill (GbSeries *series, const GbPlan *plan, GbRange range, const GbChooser *chooser,
               const GbColumn *measure, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GbReader) reader = gb_reader_new (plan->store);
-  g_autofree GbTick *edges = g_new0 (GbTick, series->n_bins + 1);
+  g_autofree GbTick *edges = find_edges (series, plan, range, error);
   Filling filling = {
     series, plan, chooser, measure, cancellable, edges, MAX (series->n_lines, 1)
   };
 
-  for (guint i = 0; i < series->n_bins; i++)
-    edges[i] = MAX (series->origin + i * series->step, range.from);
-  if (!gb_clock_find_edges (reader, (gint64 *) edges, edges, series->n_bins, error))
+  if (edges == NULL)
     return FALSE;
-  for (guint i = 0; i < series->n_bins; i++)
-    edges[i] = CLAMP (edges[i], plan->from, plan->to);
-  edges[series->n_bins] = plan->to;
-
   if (series->shape == GB_SHAPE_BLOCKS)
-    return fill_blocks (&filling, reader, error);
+    return fill_blocks (&filling, error);
   return (series->shape == GB_SHAPE_EVENTS ? fill_events : fill_gauge) (&filling, error);
 }

@@ -8,10 +8,11 @@ typedef struct
 {
   char *name;
   char *query;     /* selects its rows; NULL for "Other", the total and a whole table */
-  gint64 *high;    /* its own highest level */
+  gint64 *high;    /* its own highest level; for a whole stack of blocks, the same as the next */
   gint64 *stacked; /* its level when the total was highest: these add up to the total's high */
   gint64 *last;    /* its level on leaving the bin */
   char *shown;     /* its name for people, if that is another */
+  gint64 peak;     /* its highest level in any bin, where `high` does not show it; or 0 */
 } GbLine;
 
 typedef struct

@@ -5,6 +5,7 @@
 #include "analysis/series/gb-series.h"
 
 #include "analysis/pivot/gb-nodes-internal.h"
+#include "analysis/scan/gb-contest-internal.h"
 #include "analysis/scan/gb-peak-internal.h"
 #include "analysis/series/gb-bins-private.h"
 #include "analysis/trace/gb-estimates.h"
@@ -91,13 +92,75 @@ list_candidates (GbNodes *nodes)
   return candidates;
 }
 
-/* Orders @candidates for the legend.  When some must give way to "Other", blocks go by their peaks:
- * what was merely allocated often would draw a flat line. */
+/* The groups of a graph's facts, and the ways to read them. */
+typedef struct
+{
+  const GbSummary *summary;
+  guint n_groups;
+  guint32 *by_fact;
+  guint n_assigned;
+  GbFactChooser *chooser;
+  GbStrides *strides; /* or NULL */
+} Grouping;
+
+static void
+grouping_clear (Grouping *self)
+{
+  g_clear_pointer (&self->strides, gb_strides_free);
+  g_clear_pointer (&self->chooser, gb_fact_chooser_free);
+  g_free (self->by_fact);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Grouping, grouping_clear)
+
+static Grouping
+grouping_make (const GbSummary *summary)
+{
+  return (Grouping){ summary, .by_fact = gb_summary_new_groups (summary) };
+}
+
+static void
+grouping_assign (Grouping *self, const GbNode *node, guint group)
+{
+  gb_summary_assign (self->summary, node->slices[0], group, self->by_fact);
+  self->n_assigned += node->slices[0].n;
+  self->n_groups = MAX (self->n_groups, group + 1);
+}
+
+static gboolean
+grouping_finish (Grouping *self, GError **error)
+{
+  GError *failure = NULL;
+
+  self->chooser = gb_fact_chooser_new (self->summary, self->by_fact);
+  if (self->n_assigned == self->summary->n_items)
+    self->strides =
+        gb_strides_new (self->summary->plan, &self->chooser->chooser, self->n_groups, &failure);
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+  return failure == NULL;
+}
+
+/* As gb_contest_find_peaks(). */
+static gboolean
+grouping_find_peaks (Grouping *self, guint n_wanted, gint64 *peaks, GCancellable *cancellable,
+                     GError **error)
+{
+  const GbPlan *plan = self->summary->plan;
+  const GbChooser *chooser = &self->chooser->chooser;
+
+  return self->strides != NULL ? gb_contest_find_peaks (
+             plan, chooser, self->strides, self->n_groups, n_wanted, peaks, cancellable, error)
+                               : gb_peak_find_for_groups (plan, chooser, self->n_groups, NULL,
+                                                          peaks, cancellable, error);
+}
+
+/* Orders the first @max_lines of @candidates for the legend.  When some must give way to "Other",
+ * blocks go by their peaks: what was merely allocated often would draw a flat line. */
 static GbPair *
 rank_candidates (GbNodes *nodes, GPtrArray *candidates, guint max_lines, GCancellable *cancellable,
                  GError **error)
 {
-  const GbSummary *summary = nodes->answer->sides[0];
   GbNode **list = (GbNode **) candidates->pdata;
   guint n = candidates->len;
   g_autofree gint64 *weights = g_new0 (gint64, n + 1);
@@ -105,11 +168,12 @@ rank_candidates (GbNodes *nodes, GPtrArray *candidates, guint max_lines, GCancel
 
   if (n > max_lines && nodes->answer->view->table->shape == GB_SHAPE_BLOCKS)
     {
-      g_autofree guint32 *by_fact = gb_summary_new_groups (summary);
+      g_auto (Grouping) grouping = grouping_make (nodes->answer->sides[0]);
 
       for (guint i = 0; i < n; i++)
-        gb_summary_assign (summary, list[i]->slices[0], i, by_fact);
-      if (!gb_summary_find_peaks (summary, by_fact, n, NULL, weights, cancellable, error))
+        grouping_assign (&grouping, list[i], i);
+      if (!grouping_finish (&grouping, error)
+          || !grouping_find_peaks (&grouping, max_lines, weights, cancellable, error))
         return NULL;
     }
   else
@@ -161,7 +225,7 @@ outline (GbSeries *self)
 static gint64
 find_highest (const GbSeries *self, const GbLine *line)
 {
-  gint64 highest = 0;
+  gint64 highest = line->peak;
 
   for (guint bin = 0; bin < self->n_bins; bin++)
     highest = MAX (highest, line->high[bin]);
@@ -182,23 +246,65 @@ choose_measure (GbTrace *trace, const GbView *view)
   return view->table->has_sums ? gb_view_choose_measure (view, trace) : NULL;
 }
 
+/* What is left of the lines' own highs is the same, however the bins were filled. */
+static void
+drop_highs (GbSeries *self, const gint64 *peaks)
+{
+  for (guint i = 0; i < self->n_lines; i++)
+    {
+      GbLine *line = &self->lines[i];
+
+      line->peak = MAX (peaks[i], find_highest (self, line));
+      memcpy (line->high, line->stacked, self->n_bins * sizeof *line->high);
+    }
+}
+
+static gboolean
+fill_lines (GbSeries *self, Grouping *grouping, const GbView *view, GbRange range,
+            GCancellable *cancellable, GError **error)
+{
+  const GbPlan *plan = grouping->summary->plan;
+  gboolean needs_highs = self->shape != GB_SHAPE_BLOCKS || gb_series_needs_highs (view);
+  g_autofree gint64 *peaks = g_new0 (gint64, self->n_lines);
+  GbStriding outcome = GB_STRIDING_UNSUITED;
+
+  if (!grouping_finish (grouping, error))
+    return FALSE;
+  if (grouping->strides != NULL)
+    outcome = gb_bins_fill_by_strides (self, plan, &grouping->chooser->chooser, grouping->strides,
+                                       needs_highs, cancellable, error);
+  if (outcome == GB_STRIDING_FAILED
+      || (outcome == GB_STRIDING_LACKS_HIGHS
+          && !grouping_find_peaks (grouping, self->n_lines, peaks, cancellable, error))
+      || (outcome == GB_STRIDING_UNSUITED
+          && !gb_bins_fill (self, plan, range, &grouping->chooser->chooser,
+                            choose_measure (plan->trace, view), cancellable, error)))
+    return FALSE;
+  if (!needs_highs)
+    drop_highs (self, peaks);
+  return TRUE;
+}
+
+gboolean
+gb_series_needs_highs (const GbView *view)
+{
+  return view->chart != GB_CHART_STACKED || view->hidden_series[0] != NULL;
+}
+
 static gboolean
 fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range, guint max_lines,
                GCancellable *cancellable, GError **error)
 {
   g_autoptr (GbNodes) nodes = gb_nodes_new (trace, view, NULL, cancellable, error);
   g_autoptr (GPtrArray) candidates = nodes ? list_candidates (nodes) : NULL;
-  g_autofree guint32 *by_fact = NULL;
   g_autofree GbPair *order = NULL;
-  g_autoptr (GbFactChooser) chooser = NULL;
-  const GbSummary *summary;
+  g_auto (Grouping) grouping = { 0 };
 
   if (nodes == NULL
       || !(order = rank_candidates (nodes, candidates, max_lines, cancellable, error)))
     return FALSE;
 
-  summary = nodes->answer->sides[0];
-  by_fact = gb_summary_new_groups (summary);
+  grouping = grouping_make (nodes->answer->sides[0]);
   for (guint i = 0; i < candidates->len && (i < max_lines || self->is_additive); i++)
     {
       const GbNode *node = candidates->pdata[order[i].value];
@@ -207,11 +313,11 @@ fill_by_group (GbSeries *self, GbTrace *trace, const GbView *view, GbRange range
         add_line (self, new_node_line (self, nodes, node));
       else if (i == max_lines)
         add_line (self, new_line (self, g_strdup (_ ("Other")), NULL));
-      gb_summary_assign (summary, node->slices[0], MIN (i, max_lines), by_fact);
+      grouping_assign (&grouping, node, MIN (i, max_lines));
     }
-  chooser = candidates->len > 1 ? gb_fact_chooser_new (summary, by_fact) : NULL;
-  if (!gb_bins_fill (self, summary->plan, range, chooser ? &chooser->chooser : &(GbChooser){ 0 },
-                     choose_measure (trace, view), cancellable, error))
+  if (candidates->len > 1 ? !fill_lines (self, &grouping, view, range, cancellable, error)
+                          : !gb_bins_fill (self, grouping.summary->plan, range, &(GbChooser){ 0 },
+                                           choose_measure (trace, view), cancellable, error))
     return FALSE;
   /* These few were ranked by size, which spared a pass.  Their peaks are known now. */
   if (candidates->len <= max_lines && view->table->shape == GB_SHAPE_BLOCKS)

@@ -16,6 +16,9 @@
 GbSeries *gb_series_new (GbTrace *trace, const GbView *view, guint n_bins, guint max_lines,
                          GCancellable *cancellable, GError **error);
 
+/* FALSE if @view draws a whole stack of lines, which then come without their own highs. */
+gboolean gb_series_needs_highs (const GbView *view);
+
 /* Heap, custom, commit and resident size as lines of one graph, as far as the trace has them.
  * They are layers over the same memory, so they are not additive. */
 GbSeries *gb_series_new_layers (GbTrace *trace, const GbRange *range, guint n_bins,

@@ -170,6 +170,15 @@ gb_trace_get_blame (GbTrace *trace)
   return gb_trace_derive (trace, &blame);
 }
 
+guint32 *
+gb_blame_stacks (const GbCatalog *catalog)
+{
+  g_autoptr (GbStore) store = gb_store_new_empty (catalog);
+  g_autoptr (GbTrace) trace = gb_trace_new (store, NULL);
+
+  return g_memdup2 (gb_trace_get_blame (trace)->of_stack, catalog->stacks->len * sizeof (guint32));
+}
+
 static void
 locate_place (GbTrace *trace, guint32 place, const GbFrameInfo *frame, gpointer data)
 {

@@ -20,5 +20,9 @@ char *gb_format_folded_run (const char *label, guint n_frames);
 /* @labels with short names, and each run of library frames as one. */
 GStrv gb_trace_fold_stack (GbTrace *trace, const char *const *labels, guint n_labels);
 
+/* For each stack of a trace that is still being written, a number for the frame that it would be
+ * blamed on.  It suits a GbBlamer. */
+guint32 *gb_blame_stacks (const GbCatalog *catalog);
+
 /* FALSE if @pattern, as --mine takes it, would change nothing in @trace. */
 gboolean gb_trace_has_match (GbTrace *trace, const char *pattern);

@@ -79,6 +79,7 @@ gb_report_append_timeline (GString *out, GbTrace *trace, const GbView *peak,
   /* The peak of a table of snapshots is one of them, and the timeline has them all. */
   while (view->filters[0] != NULL)
     gb_view_remove_filter (view, 0);
+  view->chart = GB_CHART_STACKED;
   if (!gb_field_parse (&blame, view->table, "blame", error)
       || !(series = gb_series_new (trace, view, N_BINS, N_LINES, cancellable, error)))
     return FALSE;

@@ -34,9 +34,9 @@ void gb_encoder_submit_slim (GbEncoder *self, GbChunk chunk, GbSlimBatch *slim);
 /* Submits @records, from index 1, as chunks with a column for each of their 32-bit fields. */
 void gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records);
 
-/* The GbChunks of the layer's rows, and the first columns of a chunk as they are stored.  Both wait
- * for all that was submitted. */
-GArray *gb_encoder_list_rows (GbEncoder *self, GbLayer layer);
+/* The GbChunks so far, from index 1, and the first columns of a chunk as they are stored.  Both
+ * wait for all that was submitted. */
+GArray *gb_encoder_copy_directory (GbEncoder *self);
 gboolean gb_encoder_read_back (GbEncoder *self, const GbChunk *chunk, guint n_columns,
                                GbBatch *batch);
 

@@ -241,10 +241,12 @@ write_job (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
   static const guint8 deltas[GB_N_CHUNK_KINDS] = {
     [GB_CHUNK_OF_CLOCK] = 3,   [GB_CHUNK_OF_LEVELS] = 3, [GB_CHUNK_OF_KEYS] = 1 << 2,
     [GB_CHUNK_OF_AMOUNTS] = 1, [GB_CHUNK_OF_KIN] = 3,    [GB_CHUNK_OF_BINS] = 1,
+    [GB_CHUNK_OF_LEAPS] = 3,
   };
 
   chunk->n_rows = batch->n_rows;
-  if (chunk->kind == GB_CHUNK_OF_ROWS || chunk->kind == GB_CHUNK_OF_CLOCK)
+  if (chunk->kind == GB_CHUNK_OF_ROWS || chunk->kind == GB_CHUNK_OF_CLOCK
+      || chunk->kind == GB_CHUNK_OF_LEAPS)
     {
       find_bounds (batch->parts[0], batch->n_rows, &chunk->min_start, &chunk->max_start);
       find_bounds (batch->parts[1], batch->n_rows, &chunk->min_end, &chunk->max_end);
@@ -469,19 +471,10 @@ gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *reco
 }
 
 GArray *
-gb_encoder_list_rows (GbEncoder *self, GbLayer layer)
+gb_encoder_copy_directory (GbEncoder *self)
 {
-  GArray *list = g_array_new (FALSE, FALSE, sizeof (GbChunk));
-
   wait_for_thread (self);
-  for (guint i = 1; i < self->chunks->len; i++)
-    {
-      const GbChunk *chunk = &g_array_index (self->chunks, GbChunk, i);
-
-      if (chunk->kind == GB_CHUNK_OF_ROWS && chunk->layer == layer)
-        g_array_append_vals (list, chunk, 1);
-    }
-  return list;
+  return g_array_copy (self->chunks);
 }
 
 gboolean

@@ -8,6 +8,7 @@
 
 #include "base/containers/gb-intern.h"
 #include "base/gb-state.h"
+#include "store/writer/gb-leaper-private.h"
 #include "store/writer/gb-taper-private.h"
 
 /* A shorter trace is swept quickly enough from its rows, and is spared the cost of tapes. */
@@ -38,6 +39,7 @@ typedef struct
   GbTick past_taped[GB_N_LAYERS]; /* until when, of the ticks before the first taped one */
   GArray *rekeys;                 /* pairs of guint32, from index 1; NULL without tapes */
   GbIntern *rekey_index;
+  GbBlamer blamer; /* or zeroed */
 
   GbTick next_tick;
   gint64 time;

@@ -75,6 +75,12 @@ gb_ledger_tape_past (GbLedger *self, GbLayer layer, const GArray *live)
   self->past_taped[layer] += GB_PAST_WINDOW;
 }
 
+static gboolean
+has_whole_tape (const GbLedger *self, GbLayer layer)
+{
+  return self->tapers[layer] != NULL && self->past_taped[layer] >= GB_FIRST_TAPED_TICK;
+}
+
 static void
 finish_tapes (GbLedger *self)
 {
@@ -84,7 +90,7 @@ finish_tapes (GbLedger *self)
     {
       while (gb_ledger_has_past (self, layer))
         gb_ledger_tape_past (self, layer, NULL);
-      if (self->tapers[layer] == NULL || self->past_taped[layer] == 0)
+      if (!has_whole_tape (self, layer))
         continue;
       gb_taper_flush (self->tapers[layer]);
       gb_taper_seal (self->tapers[layer]);
@@ -399,5 +405,10 @@ gb_ledger_finish (GbLedger *self, const GbCatalog *catalog, GError **error)
   gb_ledger_flush (self);
   finish_tapes (self);
   submit_levels (self, &extent);
+  for (guint layer = 0; layer < GB_N_LAYERS && self->blamer.blame != NULL; layer++)
+    if (has_whole_tape (self, layer))
+      gb_write_leaps (self->encoder, layer,
+                      &(GbBinTicks){ self->bin_ticks, self->bin, self->shift }, catalog,
+                      &self->blamer);
   return gb_encoder_finish (self->encoder, catalog, &extent, error);
 }

@@ -33,16 +33,19 @@ put (Window *self, GbTick tick, guint64 key, guint64 size)
 }
 
 static gboolean
-fill (Window *self, GbEncoder *encoder, const GArray *chunks, GbBatch *batch)
+fill (Window *self, GbEncoder *encoder, GbLayer layer, GbBatch *batch)
 {
+  g_autoptr (GArray) chunks = gb_encoder_copy_directory (encoder);
   guint64 *const *parts = batch->parts;
 
-  for (guint i = 0; i < chunks->len; i++)
+  for (guint i = 1; i < chunks->len; i++)
     {
       const GbChunk *chunk = &g_array_index (chunks, GbChunk, i);
       gboolean has_ends =
           chunk->max_end >= self->from && chunk->min_end < self->from + self->length;
 
+      if (chunk->kind != GB_CHUNK_OF_ROWS || chunk->layer != layer)
+        continue;
       if (!has_ends
           && (chunk->max_start < self->from || chunk->min_start >= self->from + self->length))
         continue;
@@ -85,7 +88,6 @@ play (const Window *self, GbTaper *taper)
 gboolean
 gb_tape_past (GbEncoder *encoder, GbLayer layer, GbTick from, const GArray *live)
 {
-  g_autoptr (GArray) chunks = gb_encoder_list_rows (encoder, layer);
   g_autoptr (GArray) others = g_array_new (FALSE, FALSE, sizeof (GbPair));
   g_autofree guint64 *words = gb_new_large (guint64, GB_PAST_WINDOW);
   g_autoptr (GbBatch) batch = gb_batch_new ();
@@ -100,7 +102,7 @@ gb_tape_past (GbEncoder *encoder, GbLayer layer, GbTick from, const GArray *live
 
       put (&window, block->start, block->key, block->size);
     }
-  if ((goes_on = fill (&window, encoder, chunks, batch) && play (&window, taper)))
+  if ((goes_on = fill (&window, encoder, layer, batch) && play (&window, taper)))
     gb_taper_flush (taper);
   gb_taper_free (taper);
   return goes_on;

@@ -64,6 +64,12 @@ gb_writer_list_live (GbWriter *self, GbLayer layer, guint32 process)
   return list;
 }
 
+void
+gb_writer_set_blamer (GbWriter *self, const GbBlamer *blamer)
+{
+  self->ledger.blamer = *blamer;
+}
+
 gboolean
 gb_writer_finish (GbWriter *self, GError **error)
 {
