@@ -1,8 +1,8 @@
 /* gb-store-open.c: opening a .goldbar file, and checking its catalog and its directory. */
 #include "base/containers/gb-containers.h"
-#include "base/containers/gb-memory.h"
 #include "store/gb-fd-db-private.h"
 #include "store/gb-reader-private.h"
+#include "store/gb-records-private.h"
 #include "store/gb-sentences-private.h"
 
 #include <errno.h>
@@ -90,13 +90,6 @@ order_clock (GbStore *self)
 }
 
 static gboolean
-has_records (const GbChunk *chunk)
-{
-  return chunk->kind == GB_CHUNK_OF_STACKS || chunk->kind == GB_CHUNK_OF_KEYS
-         || chunk->kind == GB_CHUNK_OF_AMOUNTS;
-}
-
-static gboolean
 index_chunks (GbStore *self, guint64 *n_records)
 {
   guint open[GB_N_LAYERS][GB_N_TIERS] = { 0 };
@@ -125,7 +118,7 @@ index_chunks (GbStore *self, guint64 *n_records)
           sound = chunk->shift < 62
                   && chunk->n_rows == ((self->extent.duration - 1) >> chunk->shift) + 1;
         }
-      else if (has_records (chunk))
+      else if (gb_chunk_has_records (chunk))
         *n_records += chunk->n_rows;
 
       n_rows += chunk->kind == GB_CHUNK_OF_ROWS ? chunk->n_rows : 0;
@@ -134,56 +127,6 @@ index_chunks (GbStore *self, guint64 *n_records)
         return FALSE;
     }
   return order_clock (self) && self->extent.n_ticks - self->extent.kept_tick <= 2 * n_rows + 1;
-}
-
-static void
-reserve_records (GbStore *self, GbStoredChunkKind kind, GArray **records)
-{
-  gsize n = 1;
-
-  for (guint i = 1; i < self->contents.chunks->len; i++)
-    n += gb_store_get_chunk (self, i)->kind == kind ? gb_store_get_chunk (self, i)->n_rows : 0;
-  gb_array_reserve (records, n);
-}
-
-/* Appends a chunk of stacks, keys or amounts to the catalog. */
-static gboolean
-load_records (GbReader *reader, const GbChunk *chunk, guint64 *values, GError **error)
-{
-  GbCatalog *catalog = reader->store->catalog;
-  gboolean stacks = chunk->kind == GB_CHUNK_OF_STACKS;
-  gboolean amounts = chunk->kind == GB_CHUNK_OF_AMOUNTS;
-  GArray *records = stacks ? catalog->stacks : amounts ? catalog->amounts : catalog->keys;
-  guint64 stack_limits[] = { G_MAXUINT32, catalog->locations->len };
-  guint64 key_limits[] = { catalog->processes->len, catalog->threads->len, catalog->stacks->len,
-                           catalog->traits->len };
-  guint64 amount_limits[] = { catalog->keys->len, GB_N_MEASURES, G_MAXUINT32 + 1ull,
-                              G_MAXUINT32 + 1ull };
-  guint n_fields = gb_chunk_count_columns (chunk->kind);
-  gsize first = records->len;
-  gsize n = chunk->n_rows;
-  gboolean sound = TRUE;
-  guint32 *fields;
-
-  if (!gb_reader_read_columns (reader, chunk, n_fields, values, error))
-    return FALSE;
-  for (gsize i = 0; stacks && i < n; i++)
-    {
-      values[i] = first + i - values[i];
-      sound &= values[i] < first + i;
-    }
-  fields = (guint32 *) g_array_set_size (records, first + n)->data + first * n_fields;
-  for (guint field = 0; field < n_fields; field++)
-    {
-      guint64 limit = (stacks ? stack_limits : amounts ? amount_limits : key_limits)[field];
-
-      for (gsize i = 0; i < n; i++)
-        {
-          fields[i * n_fields + field] = values[field * n + i];
-          sound &= values[field * n + i] < limit;
-        }
-    }
-  return sound || gb_schema_damaged (error, _ ("a value is out of range"));
 }
 
 static gboolean
@@ -305,8 +248,7 @@ load (GbStore *self, sqlite3 *db, guint64 size, GbProgress *progress, GCancellab
       GError **error)
 {
   g_autoptr (GbReader) reader = gb_reader_new (self);
-  g_autofree guint64 *values = g_new (guint64, 4 * GB_CHUNK_ROWS);
-  guint64 n_records = 0, n_loaded = 0;
+  guint64 n_records = 0;
 
   gb_progress_begin (progress, _ ("Opening the trace"));
   if (!gb_schema_read (db, &self->format, &self->contents, error))
@@ -328,21 +270,9 @@ load (GbStore *self, sqlite3 *db, guint64 size, GbProgress *progress, GCancellab
                        "file, which no real trace does"),
                     RECORDS_PER_BYTE);
 
-  reserve_records (self, GB_CHUNK_OF_STACKS, &self->catalog->stacks);
-  reserve_records (self, GB_CHUNK_OF_KEYS, &self->catalog->keys);
-  reserve_records (self, GB_CHUNK_OF_AMOUNTS, &self->catalog->amounts);
+  if (!gb_store_load_records (self, progress, cancellable, error))
+    return FALSE;
   self->contents.catalog = *self->catalog;
-  for (guint i = 1; i < self->contents.chunks->len; i++)
-    {
-      const GbChunk *chunk = gb_store_get_chunk (self, i);
-
-      if (!has_records (chunk))
-        continue;
-      if (g_cancellable_set_error_if_cancelled (cancellable, error)
-          || !load_records (reader, chunk, values, error))
-        return FALSE;
-      gb_progress_set (progress, n_loaded += chunk->n_rows, n_records);
-    }
   return gb_schema_check_indexes (&self->format, &self->contents, error)
          && check_depths (self->catalog, error) && check_amounts (self->catalog, error)
          && gb_reader_find_tapes (reader, error);

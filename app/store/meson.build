@@ -9,6 +9,7 @@ sources = files(
   'gb-layer.c',
   'gb-leaps.c',
   'gb-reader.c',
+  'gb-records.c',
   'gb-sample.c',
   'gb-schema.c',
   'gb-sentences.c',

@@ -11,6 +11,7 @@
 #include "base/io/gb-fd.h"
 #include "store/gb-codec.h"
 #include "store/gb-fd-db-private.h"
+#include "store/gb-records-private.h"
 #include "store/gb-totals.h"
 
 #define MAX_WAITING 3
@@ -239,8 +240,9 @@ static void
 write_job (GbEncoder *self, GbChunk *chunk, GbBatch *batch)
 {
   static const guint8 deltas[GB_N_CHUNK_KINDS] = {
-    [GB_CHUNK_OF_CLOCK] = 3,   [GB_CHUNK_OF_LEVELS] = 3, [GB_CHUNK_OF_KEYS] = 1 << 2,
-    [GB_CHUNK_OF_AMOUNTS] = 1, [GB_CHUNK_OF_KIN] = 3,    [GB_CHUNK_OF_BINS] = 1,
+    [GB_CHUNK_OF_CLOCK] = 3,
+    [GB_CHUNK_OF_LEVELS] = 3,
+    [GB_CHUNK_OF_BINS] = 1,
     [GB_CHUNK_OF_LEAPS] = 3,
   };
 
@@ -453,21 +455,23 @@ gb_encoder_check (GbEncoder *self, GError **error)
 void
 gb_encoder_submit_records (GbEncoder *self, GbStoredChunkKind kind, GArray *records)
 {
-  guint n_fields = g_array_get_element_size (records) / sizeof (guint32);
-  const guint32 *fields = (const guint32 *) records->data;
+  guint n_fields = gb_chunk_count_columns (kind);
+  g_autoptr (GPtrArray) blobs = NULL;
 
-  for (gsize first = 1; first < records->len; first += GB_CHUNK_ROWS)
+  if (records->len <= 1)
+    return;
+  wait_for_thread (self);
+  if (self->db == NULL)
+    return;
+  blobs = gb_pack_records (kind, records, self->next_blob);
+  for (gsize first = 1, at = 0; first < records->len; first += GB_CHUNK_ROWS)
     {
-      GbBatch *batch = gb_encoder_take_batch (self);
-
-      batch->n_rows = MIN (GB_CHUNK_ROWS, records->len - first);
+      list_chunk (self,
+                  &(GbChunk){ .kind = kind, .n_rows = MIN (GB_CHUNK_ROWS, records->len - first) });
       for (guint field = 0; field < n_fields; field++)
-        for (guint i = 0; i < batch->n_rows; i++)
-          batch->parts[field][i] = fields[(first + i) * n_fields + field];
-      for (guint i = 0; kind == GB_CHUNK_OF_STACKS && i < batch->n_rows; i++)
-        batch->parts[0][i] = first + i - batch->parts[0][i];
-      gb_encoder_submit (self, (GbChunk){ .kind = kind }, batch);
+        write_blob (self, blobs->pdata[at++]);
     }
+  commit (self);
 }
 
 GArray *

@@ -7,6 +7,7 @@
 #include "base/containers/gb-memory.h"
 #include "base/containers/gb-sort.h"
 
+#define LOOK_AHEAD 24
 #define SIZE_SHIFT 34
 #define IS_THERE ((guint64) 1 << 33)
 #define IS_END ((guint64) 1 << 32)
@@ -36,7 +37,7 @@ static gboolean
 fill (Window *self, GbEncoder *encoder, GbLayer layer, GbBatch *batch)
 {
   g_autoptr (GArray) chunks = gb_encoder_copy_directory (encoder);
-  guint64 *const *parts = batch->parts;
+  guint64 *const *parts = batch->parts, *starts = parts[GB_PART_START], *ends = parts[GB_PART_END];
 
   for (guint i = 1; i < chunks->len; i++)
     {
@@ -51,13 +52,15 @@ fill (Window *self, GbEncoder *encoder, GbLayer layer, GbBatch *batch)
         continue;
       if (!gb_encoder_read_back (encoder, chunk, GB_PART_SIZE + 1, batch))
         return FALSE;
+      for (guint row = 0; row < chunk->n_rows && chunk->tier <= GB_TIER_LONG; row++)
+        starts[row] = ends[row] - starts[row];
       for (guint row = 0; row < chunk->n_rows; row++)
         {
-          GbTick start = parts[GB_PART_START][row], end = parts[GB_PART_END][row];
+          GbTick ahead = starts[MIN (row + LOOK_AHEAD, chunk->n_rows - 1)] - self->from;
 
-          put (self, chunk->tier <= GB_TIER_LONG ? end - start : start, parts[GB_PART_KEY][row],
-               parts[GB_PART_SIZE][row]);
-          put (self, end, IS_END | parts[GB_PART_KEY][row], parts[GB_PART_SIZE][row]);
+          __builtin_prefetch (&self->words[MIN (ahead, self->length - 1)], 1);
+          put (self, starts[row], parts[GB_PART_KEY][row], parts[GB_PART_SIZE][row]);
+          put (self, ends[row], IS_END | parts[GB_PART_KEY][row], parts[GB_PART_SIZE][row]);
         }
     }
   gb_sort_pairs ((GbPair *) self->others->data, self->others->len);
