@@ -46,6 +46,18 @@ gb_slim_batch_add (GbSlimBatch *self, const GbEntry *entry)
   if (G_UNLIKELY (((lifetime | end | entry->size) >> 31 | entry->metadata) != 0
                   || (entry->address != 0) != self->has_addresses))
     return FALSE;
+  /* The encoder's processor has had these lines last. */
+  if (G_UNLIKELY (row % 16 == 0))
+    {
+      __builtin_prefetch (&self->lifetimes[row + 64], 1);
+      __builtin_prefetch (&self->ends[row + 64], 1);
+      __builtin_prefetch (&self->keys[row + 64], 1);
+      __builtin_prefetch (&self->sizes[row + 64], 1);
+      __builtin_prefetch (&self->flags[row + 64], 1);
+      __builtin_prefetch (&self->free_keys[row + 64], 1);
+      __builtin_prefetch (&self->addresses[row + 64], 1);
+      __builtin_prefetch (&self->addresses[row + 72], 1);
+    }
   self->n_rows = row + 1;
   self->lifetimes[row] = lifetime;
   self->ends[row] = end;
