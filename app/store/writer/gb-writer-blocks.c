@@ -198,6 +198,8 @@ play_run (GbWriter *self, const GbHeapCall *calls, guint most)
   gboolean have_moved = FALSE;
   guint n = 0;
 
+  for (guint i = 0; i < most && gb_live_set_is_vast (&space->blocks); i++)
+    gb_live_set_prepare (&space->blocks, calls[i].address);
   for (; n < most && calls[n].process == calls->process; n++)
     __builtin_prefetch (slots[n] = gb_live_set_find (&space->blocks, calls[n].address), 1);
   for (guint i = 0; i < n; i++)

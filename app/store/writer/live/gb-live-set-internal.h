@@ -97,6 +97,24 @@ gb_live_set_find (const GbLiveSet *self, guint64 address)
          + (address % GB_LIVE_PAGE_SIZE >> page % sizeof (GbLiveSlot));
 }
 
+/* Whether finding a slot would mostly wait for memory, before the slot itself is waited for. */
+static inline gboolean
+gb_live_set_is_vast (const GbLiveSet *self)
+{
+  return self->n_regions > 1024;
+}
+
+/* Fetches what gb_live_set_find() will need, in a set that has had a block. */
+static inline void
+gb_live_set_prepare (const GbLiveSet *self, guint64 address)
+{
+  guintptr pages =
+      (guintptr) gb_live_set_find_region (self, (address >> GB_LIVE_REGION_BITS) + 1)->pages;
+
+  __builtin_prefetch (
+      (void *) (pages + address / GB_LIVE_PAGE_SIZE % GB_LIVE_REGION_PAGES * sizeof (GbLivePage)));
+}
+
 static inline GbTick
 gb_live_slot_get_start (const GbLiveSlot *slot)
 {

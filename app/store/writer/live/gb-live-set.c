@@ -234,13 +234,29 @@ pick_sample (const GbBlock *block, gpointer data)
     self->pairs[self->n++] = (GbPair){ block->start };
 }
 
-static inline void
-pick_period (const GbBlock *block, gpointer data)
+/* Slots are empty at random, so it takes no branch for them. */
+static void
+pick_period (Picking *self, const GbLivePage *pages, guint64 region)
 {
-  Picking *self = data;
+  const Period period = self->period;
+  GbPair *next = self->pairs + self->n;
 
-  self->pairs[self->n] = (GbPair){ block->start, block->address };
-  self->n += block->start - self->period.from < self->period.to - self->period.from;
+  for (guint64 at = 0; at < GB_LIVE_REGION_PAGES; at++)
+    {
+      guint64 base = region << GB_LIVE_REGION_BITS | at * GB_LIVE_PAGE_SIZE;
+      const GbLiveSlot *slots = get_slots (pages[at]);
+
+      __builtin_prefetch (get_slots (pages[(at + 4) % GB_LIVE_REGION_PAGES]));
+      for (guint i = 0, n = pages[at] != 0 ? 1u << get_order (pages[at]) : 0; i < n; i++)
+        {
+          guint64 word = slots[i].word;
+          GbTick start = word >> GB_LIVE_START_SHIFT;
+
+          *next = (GbPair){ start, base + word % GB_LIVE_PAGE_SIZE };
+          next += (word != 0) & (start - period.from < period.to - period.from);
+        }
+    }
+  self->n = next - self->pairs;
 }
 
 static void
@@ -252,8 +268,11 @@ walk_pairs (const GbLiveSet *self, const GbPair *pairs, gsize n, GbBlockFunc fun
       GbBlock block =
           gb_live_set_unpack (self, gb_live_set_find (self, pairs[i].value), pairs[i].value);
 
-      if (i + LOOK_AHEAD < n)
-        __builtin_prefetch (gb_live_set_find (self, pairs[i + LOOK_AHEAD].value));
+      if (i + 2 * LOOK_AHEAD < n)
+        {
+          gb_live_set_prepare (self, pairs[i + 2 * LOOK_AHEAD].value);
+          __builtin_prefetch (gb_live_set_find (self, pairs[i + LOOK_AHEAD].value));
+        }
       func (&block, user_data);
     }
 }
@@ -283,7 +302,7 @@ walk_by_start (const GbLiveSet *self, const GbPair *regions, GbBlockFunc func, g
       picking = (Picking){ order, 0, { bounds[round], bounds[round + 1] } };
       for (gsize i = 0; i < self->n_regions; i++)
         if (n_rounds == 1 || (periods[i].from < bounds[round + 1] && periods[i].to > bounds[round]))
-          walk_region (self, regions[i], pick_period, &picking);
+          pick_period (&picking, self->regions[regions[i].value].pages, regions[i].key);
       gb_sort_pairs (order, picking.n);
       walk_pairs (self, order, picking.n, func, user_data);
     }
