@@ -17,32 +17,8 @@ find_most (GbInquest *inquest, const GbTable *table, const char *column, gint64 
     return NULL;
   finding = gb_inquest_add (inquest, id, title, gb_view_copy (view));
   finding->count = total;
-  gb_inquest_add_sites (inquest, finding, total, FALSE);
+  gb_inquest_add_sites (inquest, finding, total, g_str_equal (column, "count"));
   return finding;
-}
-
-/* Gives the finding and its sites the bytes of their blocks. */
-static void
-weigh (GbInquest *inquest, GbFinding *finding)
-{
-  g_autoptr (GbView) view = gb_inquest_new_view (finding->view->table, GB_SITE, "size", NULL);
-  g_autoptr (GArray) sums = gb_inquest_ask (inquest, view, 0, FALSE);
-
-  finding->bytes = 0;
-  for (guint i = 0; i < sums->len; i++)
-    {
-      const GbSum *sum = gb_sum_at (sums, i);
-
-      finding->bytes += sum->numbers[2];
-      for (guint j = 0; j < finding->culprits->len; j++)
-        {
-          GbCulprit *culprit = finding->culprits->pdata[j];
-
-          if (g_strcmp0 (culprit->blame, sum->texts[0]) == 0
-              && g_strcmp0 (culprit->blame_line, sum->texts[1]) == 0)
-            culprit->bytes = sum->numbers[2];
-        }
-    }
 }
 
 static void
@@ -72,7 +48,7 @@ gb_find_churn (GbInquest *inquest)
     return;
   if ((finding = find_most (inquest, heap, "count", LEAST_CALLS, "calls", _ ("Calls"))))
     {
-      weigh (inquest, finding);
+      finding->bytes = gb_inquest_total (inquest, inquest->trace, finding->view, "size");
       finding->headline =
           g_strdup_printf (_ ("%s allocations, of %s in all"), gb_count_text (finding->count),
                            gb_size_text (finding->bytes));

@@ -64,9 +64,9 @@ GbCulprit *gb_finding_add_site (GbFinding *self, const char *blame, const char *
                                 gint64 bytes);
 
 /* Adds the sites of the finding's view, which has the groups GB_SITE and one data column, that have
- * a hundredth of @total or more.  @counted says that the view's count is that of the very blocks.
- */
-void gb_inquest_add_sites (GbInquest *self, GbFinding *finding, gint64 total, gboolean counted);
+ * a hundredth of @total or more.  @with_both gives them a count and bytes, which must then be
+ * those of the very blocks. */
+void gb_inquest_add_sites (GbInquest *self, GbFinding *finding, gint64 total, gboolean with_both);
 
 /* "1.50 MB" and "1,024" for a format's arguments.  They last until the end of the block. */
 #define gb_size_text(bytes) gb_inquest_spell ((char[32]){ 0 }, GB_TYPE_BYTES, bytes)

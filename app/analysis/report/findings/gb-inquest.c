@@ -175,31 +175,33 @@ gb_finding_add_site (GbFinding *self, const char *blame, const char *blame_line,
 }
 
 void
-gb_inquest_add_sites (GbInquest *self, GbFinding *finding, gint64 total, gboolean counted)
+gb_inquest_add_sites (GbInquest *self, GbFinding *finding, gint64 total, gboolean with_both)
 {
   g_autoptr (GbView) view = gb_view_copy (finding->view);
   g_autoptr (GArray) sums = NULL;
+  gboolean is_bytes, counted;
   GbField field;
 
   gb_field_parse (&field, view->table, view->columns[0], NULL);
+  is_bytes = field.column->type == GB_TYPE_BYTES;
+  counted = with_both && is_bytes;
   g_free (view->sort);
   view->sort = g_strconcat ("-", view->columns[0], NULL);
-  if (counted)
-    gb_view_place_column (view, "count", FALSE, 1);
+  if (with_both)
+    gb_view_place_column (view, is_bytes ? "count" : "size", FALSE, 1);
   sums = gb_inquest_ask (self, view, GB_MOST_CULPRITS, FALSE);
 
   for (guint i = 0; i < sums->len; i++)
     {
       const GbSum *sum = gb_sum_at (sums, i);
-      gboolean is_bytes = field.column->type == GB_TYPE_BYTES;
-      gint64 amount = sum->numbers[2];
+      gint64 amount = sum->numbers[2], other = with_both ? sum->numbers[3] : GB_UNKNOWN;
       GbCulprit *culprit;
 
       if (amount <= 0 || (i > 0 && amount < total / LEAST_SHARE))
         break;
-      culprit = gb_finding_add_site (finding, sum->texts[0], sum->texts[1],
-                                     is_bytes ? amount : GB_UNKNOWN);
-      culprit->count = !is_bytes ? amount : counted ? sum->numbers[3] : GB_UNKNOWN;
+      culprit =
+          gb_finding_add_site (finding, sum->texts[0], sum->texts[1], is_bytes ? amount : other);
+      culprit->count = is_bytes ? other : amount;
       if (!is_bytes)
         {
           g_free (culprit->amount);
