@@ -5,7 +5,7 @@
 #include "base/io/gb-lines.h"
 #include "import/gb-digits.h"
 
-#define N_RUNS 6
+#define N_RUNS 24
 #define SHORTEST_EVENT (sizeof "+ 0")
 #define PIECE 4096 /* bytes of text whose lines are read at once */
 #define NO_EVENT G_MAXUINT32
