@@ -85,6 +85,16 @@ class Timeline(StoryCase):
         app.key("ctrl+z", "ctrl+z")
         app.wait_equal(shown, [True, True, True])
 
+    def test_a_stack_has_the_peaks_of_its_lines_with_or_without_the_others(self):
+        app = self.open("--chart", "stacked")
+
+        def legend():
+            return [(button.get_description(), app.has_state(button, "PRESSED"))
+                    for button in (app.find(BUTTONS, name) for name in (GAME, TOOL))]
+        app.wait_equal(legend, [("68.00 MB", True), ("2.00 MB", True)])
+        app.click(app.find(BUTTONS, GAME))
+        app.wait_equal(legend, [("68.00 MB", False), ("2.00 MB", True)])
+
     def test_selected_rows_are_shaded(self):
         app = self.open()
         app.click(app.cell(TOOL))
