@@ -1,6 +1,7 @@
 """The cost of a command: wall time, CPU time, memory, and the time until a window is at rest."""
 import contextlib
 import os
+import re
 import select
 import statistics
 import subprocess
@@ -42,12 +43,28 @@ def watch(root: int, program: str) -> float:
     raise RuntimeError(f"{program} never ran")
 
 
-def run(command: Command, env: dict[str, str] | None = None, program: str | None = None) -> Cost:
+def read_peak(pid: int) -> float:
+    """The most megabytes that the process has had so far, or 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def follow_peak(pid: int) -> float:
+    peak = 0.0
+    while os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
+        peak = max(peak, read_peak(pid))
+        time.sleep(0.02)
+    return peak
+
+
+def run(command: Command, env: dict[str, str] | None = None, program: str | None = None, own: bool = False) -> Cost:
+    """The memory is that of the largest process, or with `own`, the command's without its children's."""
     with open(os.memfd_create("output"), "w+", errors="replace") as output:
         started = time.perf_counter()
         process = subprocess.Popen(command, env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
                                    stdout=output, stderr=output)
         inside = watch(process.pid, program) if program else 0
+        peak = follow_peak(process.pid) if own else None
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -55,7 +72,7 @@ def run(command: Command, env: dict[str, str] | None = None, program: str | None
         text = output.read()
     if process.returncode != 0:
         raise RuntimeError(f"{command} failed:\n{text[-2000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, inside, text)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, peak or usage.ru_maxrss / 1024, inside, text)
 
 
 def medians(runs: int, *jobs: Callable[[], Cost]) -> list[Cost]:
@@ -81,8 +98,8 @@ def until_at_rest(command: Command, env: dict[str, str]) -> Cost:
             # A blinking cursor costs a tick now and then, which is not work.
             if int(fields[11]) + int(fields[12]) > ticks + 1:
                 ticks, busy = int(fields[11]) + int(fields[12]), time.perf_counter()
-        peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+        peak = read_peak(process.pid)
     finally:
         process.kill()
         process.wait()
-    return Cost(busy - started, ticks / os.sysconf("SC_CLK_TCK"), int(peak) / 1024, 0, "")
+    return Cost(busy - started, ticks / os.sysconf("SC_CLK_TCK"), peak, 0, "")

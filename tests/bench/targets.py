@@ -48,11 +48,13 @@ def invent(shape: str, millions: int) -> Workload:
 
 
 def scale(bench: Bench, sizes: list[int]) -> None:
-    heading("Recording, with one block in fifty live", "Trace", "CPU added, ns a block", "Memory, MB", "Bytes a block")
+    heading("Recording, with one block in fifty live", "Trace", "CPU added, ns a block", "Memory of goldbar, MB",
+            "Bytes a block")
     for millions in sorted({10, *sizes}):
         work = invent("live", millions)
-        alone, cost = run(work.command), bench.ours(work)
-        store = bench.trace(work, ".goldbar")
+        store = bench.folder / f"{work.name}.goldbar"
+        store.unlink(missing_ok=True)
+        alone, cost = run(work.command), run([GOLDBAR, "record", "-o", store, "--", *work.command], own=True)
         count = bench.totals(store)[0]
         bench.agree(count, millions * 10**6 + 1, 0)
         row(work.name, f"{(cost.cpu - alone.cpu) / count * 1e9:.0f}", f"{cost.megabytes:.0f}",
