@@ -359,7 +359,8 @@ class ViewOptions(GameCase):
 
     def test_unusable_input(self):
         self.refused("table", "missing.txt", "heap", saying="missing.txt", status=1)
-        self.refused("info", self.tmp, saying="goldbar: ", status=1)
+        (self.tmp / "empty").mkdir()
+        self.refused("info", self.tmp / "empty", saying="Is a directory", status=1)
         self.refused("info", self.write("notes.txt", "Buy milk.\n"), saying="Goldbar", status=1)
         for option in "--profile", "--stack-tags", "--suppressions":
             self.refused("table", self.trace, "heap", option, "absent", saying="absent", status=1)

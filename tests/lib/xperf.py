@@ -101,5 +101,5 @@ class Dump:
     def buffers(self):
         rows = [text for _, text in sorted(self.rows, key=lambda row: row[0])]
         start = [] if self.late is None else [f"OS Version: 10.0.19045, Trace Start: {133 * 10 ** 15 + 10 * self.late}"]
-        return [f"{line}\r\n".encode()
-                for line in (*HEADER, *start, f"FirstReliableEventTimeStamp, {max(self.own(self.whole_from), 0)}", *rows)]
+        reliable = f"FirstReliableEventTimeStamp, {max(self.own(self.whole_from), 0)}"
+        return [f"{line}\r\n".encode() for line in (*HEADER, *start, reliable, *rows)]

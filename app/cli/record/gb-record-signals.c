@@ -56,13 +56,27 @@ start_witness (void)
   witness_socket = ends[0];
 }
 
+/* Handlers on two threads take turns, or each might get the other's answer. */
+static gboolean
+ask_witness (int number)
+{
+  static int is_asked;
+  char answer = (char) number;
+  gboolean has_answered;
+
+  while (!g_atomic_int_compare_and_exchange (&is_asked, FALSE, TRUE))
+    nanosleep (&(struct timespec){ 0, 1000000 }, NULL);
+  has_answered = send (witness_socket, &answer, 1, MSG_NOSIGNAL) == 1
+                 && recv (witness_socket, &answer, 1, 0) == 1;
+  g_atomic_int_set (&is_asked, FALSE);
+  return has_answered && answer;
+}
+
 static void
 handle (int number)
 {
   int saved = errno;
-  char answer = (char) number;
-  gboolean to_group = send (witness_socket, &answer, 1, MSG_NOSIGNAL) == 1
-                      && recv (witness_socket, &answer, 1, 0) == 1 && answer;
+  gboolean to_group = ask_witness (number);
 
   if (number != SIGUSR1 && number != SIGUSR2)
     (to_group ? gb_recorder_share_signal : gb_recorder_send_signal) (recorder, number);

@@ -28,8 +28,8 @@ typedef struct
   guint32 *buckets;
 } GbBlockIndex;
 
-/* Borrows @blocks. */
-void gb_block_index_init (GbBlockIndex *self, const GbHeapBlocks *blocks);
+/* Borrows @all. */
+void gb_block_index_init (GbBlockIndex *self, const GbHeapBlocks *all);
 void gb_block_index_clear (GbBlockIndex *self);
 
 /* The bucket for @address, or NULL if it lies in no zone. */
