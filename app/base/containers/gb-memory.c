@@ -19,6 +19,12 @@ gb_advise_large (gpointer memory, gsize size)
 }
 
 void
+gb_trim_memory (void)
+{
+  malloc_trim (0);
+}
+
+void
 gb_array_reserve (GArray **array, gsize n)
 {
   g_autoptr (GArray) old = *array;

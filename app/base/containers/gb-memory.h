@@ -17,6 +17,9 @@ gpointer gb_advise_large (gpointer memory, gsize size);
 #define gb_new_large(type, n) ((type *) gb_advise_large (g_new (type, n), (n) * sizeof (type)))
 #define gb_new_large0(type, n) ((type *) gb_advise_large (g_new0 (type, n), (n) * sizeof (type)))
 
+/* Hands back to the system what has been freed, after work that took much for a while. */
+void gb_trim_memory (void);
+
 /* Replaces @array by a copy with room for @n elements, which does not clear new ones. */
 void gb_array_reserve (GArray **array, gsize n);
 

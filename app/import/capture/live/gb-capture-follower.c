@@ -5,6 +5,7 @@
  */
 #include "import/capture/live/gb-capture-follower.h"
 
+#include "base/containers/gb-memory.h"
 #include "base/io/gb-fd.h"
 #include "import/capture/gb-capture-reading.h"
 #include "import/capture/live/gb-capture-watch.h"
@@ -185,6 +186,7 @@ save_if_due (GbCaptureFollower *self)
   gb_capture_reading_pass_state (self->reading, &state);
   if (state.rest.failed || !gb_writer_save_checkpoint (self->writer, saved, &self->error))
     return 0;
+  gb_trim_memory ();
   return self->saved_offset = offset;
 }
 
